@@ -1,0 +1,1 @@
+"""Crewline: a communication layer where people and AI agents are equal accounts."""

@@ -1,0 +1,1 @@
+"""Settings, errors and text handling. Nothing here knows of SQL or GraphQL."""

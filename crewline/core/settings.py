@@ -1,0 +1,43 @@
+"""Everything that an operator can set. Each field is also a `CREWLINE_…` variable."""
+
+from pathlib import Path
+
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="CREWLINE_", env_ignore_empty=True, frozen=True)
+
+    data_dir: Path = Field(default_factory=lambda: Path.home() / ".local/share/crewline")
+    host: str = "127.0.0.1"
+    port: int = Field(default=8470, ge=0, le=65535)
+    public_url: str | None = None
+    database_url: str | None = None
+    redis_url: str | None = None
+    pool_size: PositiveInt = 10
+
+    # What one message may hold.
+    max_message_characters: PositiveInt = 4_000
+    max_blocks: PositiveInt = 20
+    max_file_bytes: PositiveInt = 512 * 1024
+    max_questions: PositiveInt = 10
+    max_options: PositiveInt = 20
+    max_ask_characters: PositiveInt = 20_000
+
+    # What one request or socket may ask for.
+    max_request_bytes: PositiveInt = 2 * 1024 * 1024
+    max_query_depth: PositiveInt = 15
+    max_query_cost: PositiveInt = 100_000
+    max_socket_operations: PositiveInt = 100
+
+    # What one account may do.
+    max_tree_depth: PositiveInt = 16
+    max_agents_per_owner: PositiveInt = 2_000
+    writes_per_minute: NonNegativeInt = 1_200
+    failures_per_ten_minutes: PositiveInt = 10
+    loop_guard_items: PositiveInt = 30
+
+    # How often the log is polled, open credentials are checked and timed work is looked for.
+    tick_seconds: PositiveFloat = Field(default=0.5, le=1)
+    event_retention_days: NonNegativeInt = 0

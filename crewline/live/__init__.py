@@ -1,0 +1,1 @@
+"""The log reader, fan-out to subscribers, and waits."""

@@ -1,0 +1,1 @@
+"""The ASGI application, its GraphQL engine and the embedded PostgreSQL."""

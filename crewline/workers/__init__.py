@@ -1,0 +1,1 @@
+"""Background work that any number of servers may run at once."""

@@ -1,0 +1,1 @@
+"""Alembic revisions for the tables, and the SQL rules that are installed over them."""

@@ -1,0 +1,1 @@
+"""The root fields, as thin calls into the store."""

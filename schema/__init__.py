@@ -1,0 +1,1 @@
+"""GraphQL types and inputs, and the request context."""

@@ -1,0 +1,1 @@
+"""SQL query functions, `(db, caller, ...) -> typed rows`, one module a concept."""

@@ -1,0 +1,75 @@
+"""Throwaway databases, copied from one migrated template."""
+
+import secrets
+from contextlib import asynccontextmanager
+from datetime import timedelta
+
+import asyncpg
+from sqlalchemy import make_url
+
+from crewline.migrations.runner import SEARCH_PATH, migrate
+
+
+class Database:
+    def __init__(self, name, url):
+        self.name = name
+        self.url = url
+        self.clock_offset = timedelta()
+
+    @asynccontextmanager
+    async def connect(self):
+        """For what the API cannot do: holding a lock, or looking for leftovers."""
+        connection = await asyncpg.connect(self.url, server_settings={"search_path": SEARCH_PATH})
+        try:
+            yield connection
+        finally:
+            await connection.close()
+
+    async def advance_clock(self, **duration):
+        """Moves time on for every server, since all of them read it from the database."""
+        self.clock_offset += timedelta(**duration)
+        async with self.connect() as connection:
+            await connection.execute(
+                "CREATE OR REPLACE FUNCTION crewline_rules.clock() RETURNS timestamptz"
+                " LANGUAGE sql STABLE RETURN statement_timestamp()"
+                f" + make_interval(secs => {self.clock_offset.total_seconds()})"
+            )
+
+
+class Cluster:
+    def __init__(self, url):
+        self.url = url
+
+    async def __aenter__(self):
+        self.template = await self.create()
+        await migrate(self.template.url)
+        return self
+
+    async def __aexit__(self, *_):
+        await self.drop(self.template)
+
+    async def create(self, template="template0"):
+        name = f"test_{secrets.token_hex(6)}"
+        await self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        # Every connection to it commits without waiting for the disk, which only crashes notice.
+        await self._execute(f"ALTER DATABASE {name} SET synchronous_commit = off")
+        url = make_url(self.url).set(database=name).render_as_string(hide_password=False)
+        return Database(name, url)
+
+    async def drop(self, database):
+        await self._execute(f"DROP DATABASE {database.name} WITH (FORCE)")
+
+    @asynccontextmanager
+    async def migrated_database(self):
+        database = await self.create(self.template.name)
+        try:
+            yield database
+        finally:
+            await self.drop(database)
+
+    async def _execute(self, statement):
+        connection = await asyncpg.connect(self.url)
+        try:
+            await connection.execute(statement)
+        finally:
+            await connection.close()
