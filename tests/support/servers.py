@@ -54,7 +54,10 @@ class Deployment:
 
     async def start(self, **overrides):
         """One more server. `overrides` are fields of Settings."""
-        place = {"data_dir": self.folder / str(len(self.servers)), "database_url": self.database.url}
+        place = {
+            "data_dir": self.folder / str(len(self.servers)),
+            "database_url": self.database.url,
+        }
         server = Server(Settings(**TEST_SETTINGS | place | overrides), self.http)
         self.servers.append(server)
         return await server.start()
