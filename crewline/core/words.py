@@ -1,0 +1,128 @@
+"""Cuts text into words, the same way for indexing, querying and highlighting.
+
+Text is first split at whitespace into chunks, and a chunk's words never depend on its neighbours.
+So whatever is copied out of a message is cut as it was there, and common chunks can be cached.
+"""
+
+import hashlib
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+import Stemmer  # type: ignore[import-not-found]
+
+QUOTES = '"“”„‟«»＂'
+# Scripts that put no space around a word. Korean does, but joins particles to it.
+UNSPACED = (
+    r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ーｰ]"
+    r"&&[\p{L}\p{Nl}]]"
+)
+SPACED = rf"[[\p{{L}}\p{{N}}]--{UNSPACED}]"
+
+_MARK = r"[\p{M}\u00ad\u200c\u200d\u2060\uff9e\uff9f]"
+_WORD = regex.compile(
+    rf"""
+      (?P<spaced> {SPACED} [{SPACED}{_MARK}]* ) (?: \+\+ | \#(?![\p{{L}}\p{{N}}]) )?
+    | {UNSPACED} [{_MARK}\u1160-\u11ff]*
+    | (?P<emoji> \p{{Extended_Pictographic}} | \p{{Regional_Indicator}}{{2}} )
+      [\ufe0f\p{{Emoji_Modifier}}]*
+    | (?P<pause> (?=\p{{P}}) (?<={UNSPACED}) [\p{{P}}--[{QUOTES}]]++ (?={UNSPACED}) )
+    """,
+    regex.VERBOSE | regex.VERSION1,
+)
+# The last condition keeps the plural of an acronym, such as URLs, in one piece.
+_HUMP = regex.compile(
+    r"(?<=\p{Ll}\p{M}*)(?=\p{Lu})|(?<=[\p{Lu}\d]\p{M}*)(?=\p{Lu}\p{M}*\p{Ll})(?!.s(?!\p{Ll}))",
+    regex.VERSION1,
+)
+_NUMBERED = regex.compile(r"(\p{L}{2,})\d+")
+# Accents, and the optional vowels of Hebrew and Arabic. Marks that spell, as in Hindi, stay.
+_IGNORED = regex.compile(
+    r"[[\p{M}&&[\p{Inherited}\p{Hebrew}\p{Arabic}]--[\u3099\u309a]]\p{Cf}\u0640]", regex.VERSION1
+)
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
+)
+_NO_QUOTES = str.maketrans("", "", QUOTES)
+_SINGLE_DASH = regex.compile(r"(?<!-)-(?![->])")
+
+_LONGEST_LEXEME = 64
+_LONGEST_CACHED_CHUNK = 48
+# More humps than this are a key or base64, whose pieces nobody looks for.
+_MOST_HUMPS = 12
+_stemmer = Stemmer.Stemmer("english", 0)
+
+
+class Word(NamedTuple):
+    lexemes: tuple[str, ...]
+    """What finds it, escaped for PostgreSQL. A query asks for the first."""
+    width: int
+    """The positions that it takes: none for a chunk of bare punctuation, which phrases skip."""
+    start: int
+    end: int
+
+
+def cut(chunk: str) -> tuple[Word, ...]:
+    """The words of a piece of text that holds no whitespace."""
+    return _cut_cached(chunk) if len(chunk) <= _LONGEST_CACHED_CHUNK else _cut(chunk)
+
+
+def as_option(lexeme: str) -> str:
+    """The further lexeme of a word that is written like a command's option: `-la`."""
+    return f"-{lexeme}"
+
+
+def _cut(chunk: str) -> tuple[Word, ...]:
+    words = [Word(_lexemes(found), 1, *found.span()) for found in _WORD.finditer(chunk)]
+    if not words:
+        return (Word((_escape(chunk.translate(_NO_QUOTES) or '"'),), 0, 0, len(chunk)),)
+    first = words[0]
+    if first.start and _SINGLE_DASH.search(chunk, 0, first.start):
+        words[0] = first._replace(lexemes=(*first.lexemes, as_option(first.lexemes[0])))
+    return tuple(words)
+
+
+_cut_cached = lru_cache(maxsize=20_000)(_cut)
+
+
+def _lexemes(found: regex.Match[str]) -> tuple[str, ...]:
+    kind = found.lastgroup
+    if kind == "emoji":
+        return (found["emoji"],)
+    if kind == "pause":
+        # It takes a position, so that the characters on its two sides do not read as one word.
+        return ("、",)
+    written = found[0]
+    if kind is None or (written.isalpha() and written[1:].islower()):
+        return (_lexeme(written),)
+    word = found["spaced"]
+    # C++ and C# are names of their own, but a longer word before a # is only that word.
+    whole = word if written.endswith("#") and len(word) > 1 else written
+    return tuple(dict.fromkeys(map(_lexeme, [whole, word, *_parts(word)])))
+
+
+def _parts(word: str) -> list[str]:
+    """Each hump of camelCase, runs of two and three of them, and `python` for `python3`."""
+    humps = _HUMP.split(word)
+    if len(humps) > _MOST_HUMPS:
+        return []
+    runs = ["".join(humps[i : i + n]) for n in (2, 3) for i in range(len(humps) - n + 1)]
+    names = [found[1] for hump in humps if (found := _NUMBERED.fullmatch(hump))]
+    return humps + runs + names
+
+
+def _lexeme(word: str) -> str:
+    return _escape(_stemmer.stemWord(word.lower() if word.isascii() else _fold(word)))
+
+
+def _fold(word: str) -> str:
+    lower = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", word).casefold())
+    plain = _IGNORED.sub("", lower).translate(_PLAIN_LETTERS)
+    return unicodedata.normalize("NFC", plain) or word
+
+
+def _escape(lexeme: str) -> str:
+    if len(lexeme) > _LONGEST_LEXEME or not lexeme.isprintable():
+        return hashlib.blake2s(lexeme.encode(errors="surrogatepass"), digest_size=12).hexdigest()
+    return lexeme.replace("\\", "\\\\").replace("'", "''")
