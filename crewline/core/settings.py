@@ -1,20 +1,42 @@
 """Everything that an operator can set. Each field is also a `CREWLINE_…` variable."""
 
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, HttpUrl, NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
+def _url_of(*schemes: str) -> AfterValidator:
+    def check(url: str) -> str:
+        if not url.startswith(tuple(f"{scheme}://" for scheme in schemes)):
+            raise ValueError(f"It must start with {':// or '.join(schemes)}://")
+        return url
+
+    return AfterValidator(check)
+
+
+def _base_of_links(url: str) -> str:
+    try:
+        parsed = HttpUrl(url)
+    except ValueError:
+        raise ValueError("It must be an address such as https://crew.example.com") from None
+    if parsed.query is not None or parsed.fragment is not None or parsed.username:
+        raise ValueError("It must have no user name, query or fragment")
+    return str(parsed).rstrip("/")
+
+
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="CREWLINE_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="CREWLINE_", env_ignore_empty=True, frozen=True, str_strip_whitespace=True
+    )
 
     data_dir: Path = Field(default_factory=lambda: Path.home() / ".local/share/crewline")
     host: str = "127.0.0.1"
     port: int = Field(default=8470, ge=0, le=65535)
-    public_url: str | None = None
-    database_url: str | None = None
-    redis_url: str | None = None
+    public_url: Annotated[str, AfterValidator(_base_of_links)] | None = None
+    database_url: Annotated[str, _url_of("postgresql", "postgres")] | None = None
+    redis_url: Annotated[str, _url_of("redis", "rediss", "unix")] | None = None
     pool_size: PositiveInt = 10
 
     # What one message may hold.

@@ -1,0 +1,111 @@
+"""`crewline serve`."""
+
+import json
+import shlex
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from crewline.core.settings import Settings
+    from crewline.server.run import Running
+
+MAKE_A_KEY = 'mutation { createApiKey(handle: "admin") { secret } }'
+OPEN_FILES_WANTED = 10_240
+
+
+def _flag(metavar: str, setting: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=f"{meaning} [CREWLINE_{setting}]")
+
+
+def serve(
+    data_dir: Annotated[
+        str | None,
+        _flag("FOLDER", "DATA_DIR", "Where the data is kept. Default: ~/.local/share/crewline."),
+    ] = None,
+    host: Annotated[
+        str | None, _flag("ADDRESS", "HOST", "The address to listen on. Default: 127.0.0.1.")
+    ] = None,
+    port: Annotated[
+        str | None, _flag("NUMBER", "PORT", "The port; 0 takes any free one. Default: 8470.")
+    ] = None,
+    public_url: Annotated[
+        str | None, _flag("URL", "PUBLIC_URL", "The address that links use, if it is another.")
+    ] = None,
+    database_url: Annotated[
+        str | None,
+        _flag("URL", "DATABASE_URL", "A PostgreSQL 15 or later, in place of the embedded one."),
+    ] = None,
+    redis_url: Annotated[
+        str | None,
+        _flag("URL", "REDIS_URL", "A Redis, for prompt events between several servers."),
+    ] = None,
+) -> None:
+    """Run the server until Ctrl-C."""
+    import logging
+
+    import uvloop
+
+    from crewline.cli.settings import load_settings
+
+    settings = load_settings(
+        data_dir=data_dir,
+        host=host,
+        port=port,
+        public_url=public_url,
+        database_url=database_url,
+        redis_url=redis_url,
+    )
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    _allow_many_connections()
+    uvloop.run(_serve_until_signalled(settings))
+
+
+async def _serve_until_signalled(settings: "Settings") -> None:
+    import asyncio
+    import signal
+
+    from crewline.server.run import running
+
+    async def serve_for_ever() -> None:
+        async with running(settings) as server:
+            typer.echo(_greeting(server, await server.services.first_sign_in_code()))
+            await asyncio.Event().wait()
+
+    def stop() -> None:
+        # One Ctrl-C can come twice, from the terminal and from a launcher such as uv.
+        if not task.cancelling():
+            task.cancel()
+
+    task = asyncio.create_task(serve_for_ever())
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+    with suppress(asyncio.CancelledError):
+        await task
+
+
+def _allow_many_connections() -> None:
+    """Each subscriber holds a socket, and a shell's limit may be as low as 256."""
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft < OPEN_FILES_WANTED:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, OPEN_FILES_WANTED), hard))
+
+
+def _greeting(server: "Running", sign_in_code: str | None) -> str:
+    curl = ["curl", "--unix-socket", str(server.socket_path), "http://localhost/graphql"]
+    curl += ["-H", "Content-Type: application/json", "-d", json.dumps({"query": MAKE_A_KEY})]
+    lines = [
+        f"Crewline is running at {server.url}",
+        "",
+        f"  GraphQL and GraphiQL  {server.public_url}/graphql",
+        f"  Data folder           {server.data_dir}",
+        "",
+    ]
+    if sign_in_code:
+        link = f"{server.public_url}/#code={sign_in_code}"
+        lines += ["Sign in as admin (the link works once):", f"  {link}", ""]
+    lines += ["Make an API key:", f"  {shlex.join(curl)}", "", "Press Ctrl-C to stop."]
+    return "\n".join(lines)

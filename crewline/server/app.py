@@ -1,0 +1,23 @@
+"""The ASGI application. It has no middleware, since every post would pay for it."""
+
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from crewline.schema.context import Services
+from crewline.server.graphql.routes import graphql_routes
+
+
+def create_app(services: Services, *, local: bool) -> Starlette:
+    """`local` is for admin.sock alone: there every caller is the bootstrap admin."""
+    return Starlette(
+        routes=[
+            *graphql_routes(services, local=local),
+            Route("/healthz", _health),
+        ]
+    )
+
+
+async def _health(_: Request) -> Response:
+    return PlainTextResponse("ok\n")
