@@ -11,22 +11,18 @@ from tests.support.clients import Client
 TEST_SETTINGS = {"port": 0, "tick_seconds": 0.05, "writes_per_minute": 0, "pool_size": 5}
 
 
-class Server:
-    def __init__(self, settings, http):
-        self.settings = settings
+class Reachable:
+    """What a test does with a server, wherever that runs. Subclasses add `start`."""
+
+    def __init__(self, http):
         self.http = http
         self._stack = AsyncExitStack()
 
-    async def start(self):
-        self.running = await self._stack.enter_async_context(running(self.settings))
-        self.url = self.running.url
-        # A restart comes back at the same address.
-        self.settings = self.settings.model_copy(update={"port": int(self.url.rsplit(":")[-1])})
-        local = aiohttp.ClientSession(
-            connector=aiohttp.UnixConnector(str(self.running.socket_path))
-        )
+    async def _connect(self, url, socket_path):
+        self.url = url
+        self.port = int(url.rsplit(":")[-1])
+        local = aiohttp.ClientSession(connector=aiohttp.UnixConnector(str(socket_path)))
         self.admin = Client(await self._stack.enter_async_context(local), "http://local", "admin")
-        return self
 
     async def stop(self):
         await self._stack.aclose()
@@ -43,6 +39,19 @@ class Server:
         made = await self.admin.mutate("createUser", "id", input={"handle": handle, **fields})
         key = await self.admin.mutate("createApiKey", "id secret", handle=handle)
         return Client(self.http, self.url, handle, key["secret"], made["id"], key["id"])
+
+
+class Server(Reachable):
+    def __init__(self, settings, http):
+        super().__init__(http)
+        self.settings = settings
+
+    async def start(self):
+        self.running = await self._stack.enter_async_context(running(self.settings))
+        await self._connect(self.running.url, self.running.socket_path)
+        # A restart comes back at the same address.
+        self.settings = self.settings.model_copy(update={"port": self.port})
+        return self
 
 
 class Deployment:
