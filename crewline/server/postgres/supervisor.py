@@ -9,7 +9,7 @@ import signal
 import sys
 import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -73,22 +73,29 @@ GUARANTEES = {
 async def embedded_postgres(data_dir: Path) -> AsyncIterator[str]:
     """Keeps PostgreSQL running in a folder that the caller has locked, and gives its URL."""
     cluster = Cluster(data_dir)
-    data_dir = cluster.folder.parent
-    data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if cluster.folder.exists():
-        cluster.check_version()
-    else:
-        await _create(cluster)
+    async with AsyncExitStack() as stack:
+        try:
+            if cluster.folder.exists():
+                cluster.check_version()
+            else:
+                await _create(cluster)
+            await stack.enter_async_context(_supervised(cluster))
+            url = stack.enter_context(cluster.url())
+        except OSError as error:
+            raise StartupError(f"PostgreSQL could not start: {error}.") from error
+        yield url
+
+
+@asynccontextmanager
+async def _supervised(cluster: Cluster) -> AsyncIterator[None]:
     started = asyncio.Event()
     supervisor = asyncio.create_task(_keep_running(cluster, started))
-    # A first start that fails ends the task, and its error is raised on the way out.
     supervisor.add_done_callback(lambda _: started.set())
     try:
         await started.wait()
         if supervisor.done():
-            supervisor.result()
-        with cluster.url() as url:
-            yield url
+            supervisor.result()  # raises the reason why the first start failed
+        yield
     finally:
         supervisor.cancel()
         await asyncio.wait([supervisor])
@@ -97,6 +104,7 @@ async def embedded_postgres(data_dir: Path) -> AsyncIterator[str]:
 async def _create(cluster: Cluster) -> None:
     """The folder gets its name only when it is whole."""
     draft = cluster.unfinished_folder
+    draft.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     async with _sole_use(cluster) as lock:
         if draft.exists():
             shutil.rmtree(draft)
