@@ -9,14 +9,16 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 
 # A regular expression cannot be interrupted, so only lexers tried on hostile input are used.
+# Those for C and C++ are left out: a long run of blank lines takes them seconds.
 LANGUAGES = {
-    *("bash", "console", "c", "cpp", "css", "diff", "docker", "go", "graphql", "html", "ini"),
+    *("bash", "console", "css", "diff", "docker", "go", "graphql", "html", "ini"),
     *("java", "javascript", "json", "kotlin", "python", "pytb", "rust", "sql", "toml"),
     *("typescript", "xml", "yaml"),
 }
 _LONGEST_CODE = 8_000
 _LONGEST_LINE = 400
 # Several times what ordinary code needs.
+_CPU_SECONDS_TO_START = 0.03
 _CPU_SECONDS_A_CHARACTER = 20e-6
 
 _NAMES = {
@@ -34,7 +36,7 @@ def colour_code(code: str, language: str, _attributes: str = "") -> str:
     if not name or len(code) > _LONGEST_CODE or max(map(len, code.split("\n"))) > _LONGEST_LINE:
         return ""
     lexer = _lexer(name)
-    deadline = time.thread_time() + _CPU_SECONDS_A_CHARACTER * (len(code) + 100)
+    deadline = time.thread_time() + _CPU_SECONDS_TO_START + _CPU_SECONDS_A_CHARACTER * len(code)
     tokens = []
     for token in lexer.get_tokens(code):
         if time.thread_time() > deadline:

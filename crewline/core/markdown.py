@@ -1,6 +1,7 @@
 """Renders a message's Markdown as HTML that is safe to put into a page."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from html import escape
 
 import nh3
@@ -61,6 +62,7 @@ class _Renderer(RendererHTML):
 _renderer = _Renderer()
 
 
+@lru_cache(maxsize=256)
 def render_html(text: str) -> str:
     """Line breaks are kept, raw HTML shows as text, and nothing is loaded from elsewhere."""
     return _cleaner.clean(_renderer.render(parse(text), OPTIONS, {}))

@@ -2,6 +2,7 @@
 
 import regex
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, paragraph
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
@@ -10,6 +11,8 @@ from crewline.core.words import SPACED
 
 LINK_SCHEMES = ("http", "https", "mailto")
 
+# Each level is one more pass over a run of brackets. A list takes two levels.
+_DEEPEST_NESTING = 20
 _LINK = regex.compile(rf"(?:{'|'.join(LINK_SCHEMES)}):", regex.IGNORECASE | regex.ASCII)
 # Every repeat is bounded, so that each @ costs a constant time.
 _MENTION = regex.compile(
@@ -39,9 +42,18 @@ def _mention(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Shows as plain text what markdown-it would drop for being nested past its limit."""
+    return state.level >= _DEEPEST_NESTING - 2 and paragraph(state, start, end, silent)
+
+
 class _ChatMarkdown(MarkdownIt):
     def __init__(self, *, tables: bool) -> None:
         super().__init__("js-default", {"breaks": True, "linkify": True, "highlight": colour_code})
+        self.options["maxNesting"] = _DEEPEST_NESTING
+        self.block.ruler.before("blockquote", "too_deep", _too_deep)
+        # A line such as `[1]: https://…` is meant to be read, but a definition would be hidden.
+        self.disable("reference")
         self.inline.ruler.after("text", "mention", _mention)
         # Otherwise main.py and README.md would be links, to Paraguay and Moldova.
         assert self.linkify is not None

@@ -23,16 +23,22 @@ def index_words(texts: Sequence[str]) -> str:
                 position += width
                 for lexeme in lexemes:
                     entries.append(f"'{lexeme}':{position}")
-    if len(entries) > _POSITIONS_A_LEXEME or position > _LAST_POSITION:
-        lexemes_used = Counter(entry.rpartition(":")[0] for entry in entries)
-        if position > _LAST_POSITION or max(lexemes_used.values()) > _POSITIONS_A_LEXEME:
-            return " ".join(_within_size(_beyond_limits(entries, texts)))
-    return " ".join(entries)
+    literal = " ".join(entries)
+    if position > _LAST_POSITION or len(literal.encode()) > _MOST_BYTES or _repeats_much(entries):
+        return " ".join(_within_size(_beyond_limits(entries, texts)))
+    return literal
 
 
 def pair_lexemes(lexemes: Sequence[str]) -> list[str]:
     """One lexeme for each two neighbours: how phrases are found where positions run out."""
     return [f"{first} {second}" for first, second in pairwise(lexemes)]
+
+
+def _repeats_much(entries: list[str]) -> bool:
+    if len(entries) <= _POSITIONS_A_LEXEME:
+        return False
+    uses = Counter(entry.rpartition(":")[0] for entry in entries)
+    return max(uses.values()) > _POSITIONS_A_LEXEME
 
 
 def _beyond_limits(entries: list[str], texts: Sequence[str]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """Turns what was typed into a tsquery literal, and finds the words that it matched."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -11,8 +11,10 @@ from crewline.core.errors import invalid
 from crewline.core.search_index import pair_lexemes
 from crewline.core.words import QUOTES, Word, as_option, cut
 
-# A longer query matches nothing: cutting it short would match messages that lack the rest.
+# Past these a query matches nothing: cutting it short would match messages that lack the rest.
 _LONGEST_QUERY = 4_000
+# PostgreSQL walks a word's index entries once for each time that the query names it.
+_MOST_USES_OF_A_WORD = 128
 # `--force` and `->` exclude nothing. A quote that is never closed is ordinary punctuation.
 _TERM = re.compile(rf"(?P<minus>(?<!\S)-(?![->\s]))?(?:[{QUOTES}][^{QUOTES}]*[{QUOTES}]|\S+)")
 
@@ -85,14 +87,22 @@ def parse_query(text: str) -> SearchQuery:
     ]
     if not typed:
         # Punctuation, such as `&&` or `:)`, counts only when there is nothing else to look for.
-        typed = [(False, _Term(word.lexemes)) for word in _words(text)]
+        signs = [chunk for chunk in text.split() if chunk.strip(QUOTES)] or text.split()
+        typed = [(False, _Term(cut(sign)[0].lexemes)) for sign in signs]
+    alternatives = _split_at_or(typed)
+    uses = Counter(lexeme for terms in alternatives for term in terms for lexeme in term.lexemes)
+    return SearchQuery(alternatives if max(uses.values()) <= _MOST_USES_OF_A_WORD else [])
+
+
+def _split_at_or(typed: list[tuple[bool, _Term]]) -> list[tuple[_Term, ...]]:
+    """An `or` with nothing on one side is an ordinary word."""
     alternatives: list[list[_Term]] = [[]]
     for number, (is_or, term) in enumerate(typed, 1):
         if is_or and alternatives[-1] and number < len(typed):
             alternatives.append([])
         else:
             alternatives[-1].append(term)
-    return SearchQuery(list(dict.fromkeys(tuple(dict.fromkeys(terms)) for terms in alternatives)))
+    return list(dict.fromkeys(tuple(dict.fromkeys(terms)) for terms in alternatives))
 
 
 def _words(text: str) -> list[Word]:
