@@ -26,6 +26,8 @@ _cleaner = nh3.Cleaner(
         "td": {"align"},
     },
     url_schemes=set(LINK_SCHEMES),
+    # `[a]()` would otherwise link to the page that shows it.
+    attribute_filter=lambda _tag, _name, value: value or None,
     link_rel="noopener noreferrer nofollow",
 )
 

@@ -3,7 +3,7 @@ from html import unescape
 from html.parser import HTMLParser
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from crewline.core.code_colours import LANGUAGES
@@ -101,5 +101,6 @@ hostile = st.sampled_from(
 
 
 @given(st.lists(hostile | st.characters(exclude_categories=["Cs"]), max_size=40))
+@example(["[a]() ![b]()"])
 def test_any_text_gives_safe_markup(pieces):
     SafeMarkup().feed(render_html("".join(pieces)))
