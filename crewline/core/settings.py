@@ -35,6 +35,7 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(default=8470, ge=0, le=65535)
     public_url: Annotated[str, AfterValidator(_base_of_links)] | None = None
+    allowed_origins: str = ""  # of web apps that may call the API, separated by commas
     database_url: Annotated[str, _url_of("postgresql", "postgres")] | None = None
     redis_url: Annotated[str, _url_of("redis", "rediss", "unix")] | None = None
     pool_size: PositiveInt = 10
@@ -49,9 +50,13 @@ class Settings(BaseSettings):
 
     # What one request or socket may ask for.
     max_request_bytes: PositiveInt = 2 * 1024 * 1024
+    max_document_characters: PositiveInt = 100_000
+    max_document_tokens: PositiveInt = 5_000
     max_query_depth: PositiveInt = 15
-    max_query_cost: PositiveInt = 100_000
+    max_query_cost: PositiveInt = 250_000
     max_socket_operations: PositiveInt = 100
+    socket_sign_in_seconds: PositiveFloat = 10
+    keep_alive_seconds: PositiveFloat = 12
 
     # What one account may do.
     max_tree_depth: PositiveInt = 16

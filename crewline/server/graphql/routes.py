@@ -1,0 +1,26 @@
+"""`/graphql`, for Crewline's schema and callers."""
+
+from starlette.routing import BaseRoute
+from starlette.types import Scope
+
+from crewline.resolvers.root import schema
+from crewline.schema.context import Context, Services
+from crewline.server.graphql.door import Door
+from crewline.server.graphql.engine import Engine
+from crewline.server.graphql.transports import transport_routes
+
+
+def graphql_routes(services: Services, local: bool) -> list[BaseRoute]:
+    """With `local`, whoever connects is the bootstrap admin."""
+
+    async def admit_local(token: str | None, scope: Scope) -> Context:
+        return Context(services, await services.identify_local(), "local")
+
+    async def admit(token: str | None, scope: Scope) -> Context:
+        caller = await services.identify(token) if token else None
+        client = scope.get("client")
+        return Context(services, caller, client[0] if client else "unknown")
+
+    return transport_routes(
+        Door(Engine(schema, services.settings), admit_local if local else admit)
+    )
