@@ -219,7 +219,8 @@ async def both_see(connect, url, world, document, *variables):
     return await asyncio.gather(*(socket.event() for socket in sockets))
 
 
-WITH_VARIABLES = """subscription($after: String! = "", $suffix: String! = "", $me: Boolean! = false) {
+WITH_VARIABLES = """
+subscription($after: String! = "", $suffix: String! = "", $me: Boolean! = false) {
     events(after: $after) { ... on Widget { loaded(suffix: $suffix) viewer @include(if: $me) } }
 }"""
 
