@@ -43,7 +43,7 @@ class Socket:
 
 
 @pytest.fixture
-async def connect(open_door, http):
+async def connect(http):
     async def connected(url, payload=None, headers=ANA, init=True):
         socket = Socket(await http.ws_connect(url, protocols=PROTOCOLS, headers=headers))
         if init:
@@ -145,13 +145,18 @@ async def test_origins(connect, open_door):
         await connect(url, headers={"Origin": "https://other.test"})
 
 
+async def test_a_large_frame_closes(connect, open_door):
+    socket = await connect(await open_door(max_request_bytes=500))
+    await socket.start("q", "{ viewer }" + " " * 500)
+    assert await socket.close_code() == 1009
+
+
 async def test_the_limit_on_operations(connect, open_door, world):
     socket = await connect(await open_door(max_socket_operations=2))
     for id in "abc":
         await socket.start(id, EVENTS)
     assert await socket.refusal() == "RATE_LIMITED"
     await socket.raw.send_json({"type": "complete", "id": "a"})
-    await until(lambda: len(world.feeds) == 1)
     assert await socket.ask("{ viewer }") == {"data": {"viewer": "ana"}}
 
 

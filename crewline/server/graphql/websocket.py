@@ -155,7 +155,7 @@ class _Socket:
             raise Closing(DUPLICATE_ID, "A subscriber with that id already exists")
         limit = self._door.engine.settings.max_socket_operations
         try:
-            if len(self._tasks) >= limit:
+            if sum(not task.cancelling() for task in self._tasks) >= limit:
                 raise rate_limited(f"operations at once on this socket (the limit is {limit})", 1)
             request = self._door.engine.prepare(*read_parameters(payload))
         except Exception as error:
