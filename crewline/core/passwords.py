@@ -1,0 +1,43 @@
+"""Argon2 hashing, off the event loop and with bounded memory."""
+
+import asyncio
+import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
+from crewline.core.errors import invalid
+from crewline.core.names import within
+
+SHORTEST = 8
+LONGEST = 1024
+
+# OWASP's recommended minimum for Argon2id.
+_hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
+_threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="argon2")
+
+
+async def hash_password(password: str) -> str:
+    if len(within(password, "password", LONGEST)) < SHORTEST:
+        raise invalid(f"password must have at least {SHORTEST} characters.")
+    return await asyncio.wrap_future(_threads.submit(_hasher.hash, _normal(password)))
+
+
+async def is_password(stored_hash: str | None, password: str) -> bool:
+    return await asyncio.wrap_future(_threads.submit(_verify, stored_hash, password[: LONGEST + 1]))
+
+
+def _verify(stored_hash: str | None, password: str) -> bool:
+    if stored_hash is None:
+        _hasher.hash(password)  # takes as long as a real check
+        return False
+    try:
+        return _hasher.verify(stored_hash, _normal(password))
+    except VerificationError:
+        return False
+
+
+def _normal(password: str) -> str:
+    """Keyboards differ in how they compose accents."""
+    return unicodedata.normalize("NFC", password)

@@ -1,0 +1,23 @@
+"""The limit on how fast one account may write to one process."""
+
+import math
+import time
+
+from crewline.core.errors import rate_limited
+
+
+class WriteLimiter:
+    """A token bucket for each account: a minute's writes at once, refilled evenly."""
+
+    def __init__(self, per_minute: int) -> None:
+        self._interval = 60 / per_minute if per_minute else 0
+        self._full_at: dict[int, float] = {}
+
+    def admit(self, account_id: int) -> None:
+        if not self._interval:
+            return
+        now = time.monotonic()
+        full_at = max(self._full_at.get(account_id, now), now) + self._interval
+        if (excess := full_at - now - 60) > 1e-6:
+            raise rate_limited("writes", math.ceil(excess))
+        self._full_at[account_id] = full_at

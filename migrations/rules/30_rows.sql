@@ -1,0 +1,65 @@
+-- The shapes that the store reads. Columns stand in the order of the fields in store/rows.py.
+
+CREATE VIEW profiles AS
+SELECT id, handle, display_name, kind, nullif(owner_id, id) AS owner_id, retired_at FROM accounts;
+
+CREATE FUNCTION profile(account bigint) RETURNS profiles LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    RETURN (SELECT p FROM profiles p WHERE id = account);
+END $$;
+
+CREATE VIEW group_rows AS
+SELECT id, organization_id, name, ref, visibility, owner_id, parent_id FROM channel_groups;
+
+CREATE VIEW channel_rows AS
+SELECT id, organization_id, name, display_name, kind, access, membership, group_id, anchor_id,
+    created_by_id, created_at, archived
+FROM channels;
+
+CREATE VIEW topic_rows AS SELECT id, channel_id, name, archived FROM topics;
+
+-- An ask is expired from the moment that its time is up, before the worker records it.
+CREATE FUNCTION ask_state(state text, expires_at timestamptz) RETURNS text LANGUAGE sql STABLE
+RETURN CASE WHEN state = 'PENDING' AND expires_at <= clock() THEN 'EXPIRED' ELSE state END;
+
+CREATE VIEW ask_rows AS
+SELECT id, message_id, channel_id, profile(author_id) AS author,
+    ARRAY(SELECT profile(named) FROM unnest(to_ids) named) AS addressees,
+    ask_state(state, expires_at) AS state, questions, ref, created_at, expires_at,
+    profile(answered_by_id) AS answered_by, answered_at, mirror_state, mirror_url
+FROM asks;
+
+CREATE FUNCTION asks_in(message bigint) RETURNS ask_rows[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(SELECT ask FROM ask_rows ask WHERE message_id = message ORDER BY id);
+END $$;
+
+CREATE VIEW message_rows AS
+SELECT m.id, m.channel_id, m.position, topic, author, m.reply_to_id, m.state, m.text, m.layout,
+    CASE WHEN m.layout IS NOT NULL THEN asks_in(m.id) END AS asks, m.created_at, m.edited_at,
+    m.topic_id
+FROM messages m
+JOIN topic_rows topic ON topic.id = m.topic_id
+JOIN profiles author ON author.id = m.author_id;
+
+CREATE VIEW board_rows AS
+SELECT agent, b.tasks, b.focus_task_key, b.halt, b.written_turn, b.written_at, b.agent_id
+FROM boards b
+JOIN profiles agent ON agent.id = b.agent_id;
+
+-- OFFSET 0 keeps the planner from merging the scan, so that a count can stop early.
+CREATE VIEW unread_messages AS
+SELECT p.account_id, t.channel_id, t.id AS topic_id
+FROM participants p
+JOIN topics t USING (channel_id)
+LEFT JOIN read_marks mark ON mark.account_id = p.account_id AND mark.topic_id = t.id
+CROSS JOIN LATERAL (
+    SELECT FROM messages m
+    WHERE m.topic_id = t.id AND m.position > coalesce(mark.position, 0)
+        AND m.position <= CASE t.last_author_id WHEN p.account_id THEN t.monologue_from
+            ELSE t.last_position END
+        AND m.author_id <> p.account_id AND m.state <> 'DELETED'
+    ORDER BY m.position DESC
+    OFFSET 0
+) unread
+WHERE t.last_position > coalesce(mark.position, 0);

@@ -1,0 +1,107 @@
+-- Who should take part in a channel. A retired agent keeps its memberships, which is how its
+-- owner goes on reading what it wrote.
+CREATE FUNCTION entitled(channel channels) RETURNS TABLE (account_id bigint, overseer boolean)
+LANGUAGE sql STABLE AS $$
+    WITH named AS (
+        SELECT a.id, a.owner_id, a.retired_at
+        FROM memberships m JOIN accounts a ON a.id = m.account_id
+        WHERE m.channel_id = channel.id
+        UNION ALL
+        SELECT a.id, a.owner_id, a.retired_at
+        FROM accounts a
+        WHERE channel.membership = 'TREE' AND a.owner_id = channel.audience_owner_id
+            AND (a.kind = 'USER' OR channel.anchor_id = ANY (a.lineage))
+    )
+    SELECT claim.account_id, bool_and(claim.overseer)
+    FROM named
+    CROSS JOIN LATERAL (VALUES (named.id, false), (named.owner_id, true)) claim (account_id, overseer)
+    WHERE (claim.overseer OR named.retired_at IS NULL) AND EXISTS (
+        SELECT FROM organization_members o
+        WHERE o.organization_id = channel.organization_id AND o.account_id = named.id)
+    GROUP BY claim.account_id
+$$;
+
+-- The only writer of `participants`: makes it match `entitled`, and tells those concerned.
+-- With `quietly`, only newcomers hear of it. Needs the organization's lock.
+CREATE FUNCTION sync_participants(channel bigint, actor bigint, quietly boolean DEFAULT false)
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    c channels;
+    gone bigint[];
+    come bigint[];
+BEGIN
+    SELECT * INTO c FROM channels WHERE id = channel FOR NO KEY UPDATE;
+    WITH wanted AS MATERIALIZED (
+        SELECT * FROM entitled(c)
+    ), removed AS (
+        DELETE FROM participants
+        WHERE channel_id = channel AND account_id = ANY (ARRAY(
+            SELECT account_id FROM participants WHERE channel_id = channel
+            EXCEPT SELECT account_id FROM wanted))
+        RETURNING account_id
+    ), added AS (
+        INSERT INTO participants (channel_id, account_id, overseer, addressed, subscribed, joined_at)
+        SELECT channel, account_id, overseer,
+            (c.kind = 'DIRECT' AND NOT overseer) OR account_id IS NOT DISTINCT FROM c.agent_id,
+            c.membership = 'TREE' AND account_id = c.anchor_id,
+            CASE WHEN c.membership <> 'TREE' THEN clock() END
+        FROM (
+            SELECT account_id, overseer FROM wanted
+            EXCEPT SELECT account_id, overseer FROM participants WHERE channel_id = channel) news
+        ON CONFLICT (channel_id, account_id) DO UPDATE SET overseer = excluded.overseer
+        RETURNING account_id)
+    SELECT ARRAY(TABLE removed), ARRAY(TABLE added) INTO gone, come;
+    IF gone = '{}' AND come = '{}' THEN
+        RETURN false;
+    END IF;
+
+    PERFORM emit('ChannelLeft', 'self', account, channel, actor) FROM unnest(gone) account;
+    IF quietly THEN
+        PERFORM emit('ChannelChanged', 'self', account, channel, actor) FROM unnest(come) account;
+    ELSE
+        PERFORM emit('ChannelChanged', 'viewers', channel, channel, actor);
+    END IF;
+    PERFORM end_ask(id, 'CANCELLED', actor)
+    FROM asks WHERE channel_id = channel AND state = 'PENDING' AND author_id = ANY (gone);
+    RETURN true;
+END $$;
+
+CREATE FUNCTION sync_channels(ids bigint[], actor bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    -- All channel locks come first, in one order, before any lock that ranks after them.
+    PERFORM FROM channels WHERE id = ANY (ids) ORDER BY id FOR NO KEY UPDATE;
+    PERFORM sync_participants(id, actor) FROM (SELECT DISTINCT unnest(ids) AS id ORDER BY 1) c;
+END $$;
+
+-- After a change of parent or approval: recomputes lineage and pause from these agents down,
+-- then the TREE channels that they entered or left. Needs the organization's lock.
+CREATE FUNCTION sync_subtrees(tops bigint[], actor bigint) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    changed bigint[];
+    anchors bigint[];
+BEGIN
+    WITH RECURSIVE tree AS (
+        SELECT a.id, coalesce(parent.lineage, '{}') || a.id AS lineage,
+            NOT a.approved OR coalesce(parent.paused, false) AS paused, a.lineage AS was
+        FROM accounts a LEFT JOIN accounts parent ON parent.id = a.parent_id
+        WHERE a.id = ANY (tops)
+        UNION ALL
+        SELECT child.id, tree.lineage || child.id, tree.paused OR NOT child.approved, child.lineage
+        FROM tree
+        CROSS JOIN LATERAL (
+            SELECT * FROM accounts WHERE parent_id = tree.id AND retired_at IS NULL OFFSET 0) child
+    ), updated AS (
+        UPDATE accounts a SET lineage = tree.lineage, paused = tree.paused
+        FROM tree
+        WHERE a.id = tree.id AND (a.lineage, a.paused) <> (tree.lineage, tree.paused)
+        RETURNING a.id, tree.lineage, tree.was)
+    SELECT ARRAY(SELECT id FROM updated UNION SELECT unnest(tops)),
+        ARRAY(SELECT DISTINCT unnest(lineage || was) FROM updated WHERE lineage <> was)
+    INTO changed, anchors;
+
+    PERFORM sync_channels(
+        ARRAY(SELECT id FROM channels WHERE membership = 'TREE' AND anchor_id = ANY (anchors)), actor);
+    PERFORM emit('AccountChanged', 'viewers', id, id, actor), announce_presence(id, true)
+    FROM unnest(changed) id;
+END $$;

@@ -1,0 +1,179 @@
+"""Reading and ending asks. They are made by posting."""
+
+from crewline.core.errors import denied, wrong_state
+from crewline.core.kinds import AskState
+from crewline.core.names import handle_key
+from crewline.core.questions import GivenAnswer, check_answers
+from crewline.core.search import index_words
+from crewline.store import tokens
+from crewline.store.callers import Caller
+from crewline.store.database import Db
+from crewline.store.paging import Listing
+from crewline.store.rows import Ask, Message, searched_texts
+
+ON_A_BOARD = 20
+_MAY_ANSWER = "EXISTS (SELECT FROM answerers WHERE ask_id = ask.id AND account_id = $caller)"
+
+
+async def by_id(db: Db, caller: Caller, ids: list[int]) -> dict[int, Ask]:
+    records = await db.rows(
+        "SELECT * FROM ask_rows WHERE id = ANY ($ids) AND takes_part($caller, channel_id)",
+        ids=ids,
+        caller=caller.id,
+    )
+    return {record[0]: Ask.of(record) for record in records}
+
+
+async def find(db: Db, caller: Caller, ask_id: int) -> Ask | None:
+    return (await by_id(db, caller, [ask_id])).get(ask_id)
+
+
+async def answerable(db: Db, caller: Caller, ids: list[int]) -> dict[int, bool]:
+    return await db.mapping(
+        f"""
+        SELECT id, ask_state(state, expires_at) = 'PENDING' AND {_MAY_ANSWER}
+        FROM asks ask WHERE id = ANY ($ids)
+        """,
+        ids=ids,
+        caller=caller.id,
+    )
+
+
+def listing(state: AskState | None, author: str | None, for_me: bool) -> Listing[Ask]:
+    """Newest first; but what waits for the caller comes oldest first."""
+    found = Listing(
+        "asks",
+        "(SELECT row FROM ask_rows row WHERE row.id = ask.id)",
+        """
+        asks ask
+        WHERE ask.channel_id IN (SELECT channel_id FROM participants WHERE account_id = $caller)
+        """,
+        {"ask.id": int},
+        lambda columns: Ask.of(columns[0]),
+        descending=not for_me,
+    )
+    if for_me:
+        found.where(_MAY_ANSWER)
+        state = state or AskState.PENDING
+    if state == AskState.PENDING:
+        found.where("ask.state = 'PENDING'")  # names the partial indexes
+    found.where_given("ask_state(ask.state, ask.expires_at) = $state", state=state)
+    found.where_given(
+        "ask.author_id IN (SELECT id FROM accounts WHERE handle_key = $author)",
+        author=None if author is None else handle_key(author),
+    )
+    return found
+
+
+async def on_boards(db: Db, caller: Caller, agent_ids: list[int]) -> dict[int, list[Ask]]:
+    """Each agent's pending asks, then those answered in the last day; newest first in each."""
+    records = await db.rows(
+        f"""
+        SELECT agent.id, (SELECT row FROM ask_rows row WHERE row.id = shown.id)
+        FROM unnest($agents::bigint[]) agent (id), LATERAL (
+            SELECT id FROM (
+                SELECT id, channel_id, false AS answered FROM asks
+                WHERE author_id = agent.id AND state = 'PENDING'
+                    AND ask_state(state, expires_at) = 'PENDING'
+                UNION ALL
+                SELECT id, channel_id, true FROM asks
+                WHERE author_id = agent.id AND answered_at > clock() - interval '24 hours'
+            ) recent
+            WHERE takes_part($caller, channel_id)
+            ORDER BY answered, id DESC LIMIT {ON_A_BOARD}
+        ) shown
+        """,
+        agents=agent_ids,
+        caller=caller.id,
+    )
+    found: dict[int, list[Ask]] = {agent_id: [] for agent_id in agent_ids}
+    for agent_id, ask in records:
+        found[agent_id].append(Ask.of(ask))
+    return found
+
+
+async def respond(db: Db, caller: Caller, ask_id: int, answers: list[GivenAnswer]) -> Ask:
+    message, ask = await _enter(db, caller, ask_id)
+    values = {"ask": ask_id, "caller": caller.id}
+    if ask.author.id == caller.id:
+        raise denied("An ask's author may never answer it.")
+    if not await db.value(f"SELECT {_MAY_ANSWER} FROM asks ask WHERE id = $ask", **values):
+        named = ", ".join(f"@{account.handle}" for account in ask.to)
+        raise denied(f"Only {named or 'a user'} may answer this ask.")
+    _require_pending(ask)
+    checked = check_answers(ask.questions, answers, db.settings.max_message_characters)
+    for question, answer in zip(ask.questions, checked, strict=True):
+        question.answer = answer
+    await db.rows(
+        """
+        WITH indexed AS (UPDATE messages SET words = $words::text::tsvector WHERE id = $message)
+        UPDATE asks SET questions = $questions, answered_by_id = $caller, answered_at = clock()
+        WHERE id = $ask
+        """,
+        message=message.id,
+        words=index_words(searched_texts(message.blocks)),
+        questions=ask.questions,
+        **values,
+    )
+    answered = await _end(db, caller, ask_id, AskState.ANSWERED)
+    if not caller.is_agent:
+        await db.rows("SELECT release_held($channel, $caller)", channel=ask.channel_id, **values)
+    return answered
+
+
+async def cancel(db: Db, caller: Caller, ask_id: int) -> Ask:
+    _, ask = await _enter(db, caller, ask_id)
+    if caller.id not in (ask.author.id, ask.author.owner_id):
+        raise denied("Only an ask's author, or its owner, may cancel it.")
+    if ask.state == AskState.CANCELLED:
+        return ask
+    _require_pending(ask)
+    return await _end(db, caller, ask_id, AskState.CANCELLED)
+
+
+async def overdue(db: Db) -> list[int]:
+    return await db.column(
+        """
+        SELECT id FROM asks WHERE state = 'PENDING' AND expires_at <= clock()
+        ORDER BY expires_at LIMIT 500
+        """
+    )
+
+
+async def expire(db: Db, ask_id: int) -> None:
+    await db.rows(
+        """
+        SELECT end_ask($ask, 'EXPIRED', NULL) FROM (
+            SELECT FROM channels WHERE id = (SELECT channel_id FROM asks WHERE id = $ask)
+            FOR NO KEY UPDATE) locked
+        """,
+        ask=ask_id,
+    )
+
+
+async def _enter(db: Db, caller: Caller, ask_id: int) -> tuple[Message, Ask]:
+    """Locks the ask's channel. The ask is the message's own block, unless that is deleted."""
+    message = Message.of(
+        await db.one(
+            """
+            SELECT * FROM enter_message(
+                $caller, (SELECT message_id FROM asks WHERE id = $ask), 'The ask')
+            """,
+            caller=caller.id,
+            ask=ask_id,
+        )
+    )
+    asks = {block.id: block for block in message.blocks if isinstance(block, Ask)}
+    return message, (asks or await by_id(db, caller, [ask_id]))[ask_id]
+
+
+def _require_pending(ask: Ask) -> None:
+    if ask.state != AskState.PENDING:
+        by = f" by @{ask.answered_by.handle}" if ask.answered_by else ""
+        raise wrong_state(f"The ask is already {ask.state.lower()}{by}.")
+
+
+async def _end(db: Db, caller: Caller, ask_id: int, ending: AskState) -> Ask:
+    await db.rows("SELECT end_ask($ask, $ending, $by)", ask=ask_id, ending=ending, by=caller.id)
+    await tokens.charge(db, caller)
+    return (await by_id(db, caller, [ask_id]))[ask_id]

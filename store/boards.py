@@ -1,0 +1,152 @@
+"""Agents' boards: writing one's own, and listing those of visible agents."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from crewline.core.boards import Contents, Halt, Patch, Task, patched
+from crewline.core.kinds import HaltKind
+from crewline.core.names import clean_ref, fold, handle_key, handle_keys
+from crewline.store import accounts, tokens
+from crewline.store.callers import Caller
+from crewline.store.database import Db
+from crewline.store.paging import Listing, Window, fetch_page
+from crewline.store.rows import Account, Columns
+
+MAX_BOARDS = 100
+
+
+@dataclass(slots=True)
+class Board(Contents):
+    agent: Account
+    written_turn: int | None
+    written_at: datetime | None
+
+    @staticmethod
+    def of(columns: Columns) -> "Board":
+        agent, tasks, focus, halt, turn, written_at, _ = columns
+        tasks = [Task.of(task) for task in tasks]
+        return Board(tasks, focus, halt and Halt(**halt), Account(*agent), turn, written_at)
+
+
+@dataclass(slots=True)
+class BoardView:
+    board: Board
+    matching_task_keys: list[str]
+    stale: bool
+
+
+async def reached(db: Db, caller: Caller | None, agent_ids: list[int]) -> dict[int, Board]:
+    """Unchecked: for the boards of agents that the caller sees."""
+    records = await db.rows("SELECT * FROM board_rows WHERE agent_id = ANY ($ids)", ids=agent_ids)
+    return {record[-1]: Board.of(record) for record in records}
+
+
+def listing(
+    *,
+    handles: list[str] | None = None,
+    text: str | None = None,
+    ref: str | None = None,
+    waiting: str | None = None,
+    state: str | None = None,
+    halt: str | None = None,
+) -> Listing[BoardView]:
+    task_filters = {
+        "text": fold(text or "") or None,
+        "ref": clean_ref(ref, "ref"),
+        "waiting": waiting,
+        "state": state,
+    }
+    matching_tasks = """
+        SELECT task ->> 'key' FROM jsonb_array_elements(b.tasks) task
+        WHERE ($text::text IS NULL OR strpos(task ->> 'folded_text', $text) > 0)
+            AND ($ref::text IS NULL OR task -> 'all_refs' ? $ref)
+            AND ($waiting::text IS NULL
+                OR task -> 'waiting' @> jsonb_build_array(jsonb_build_object('on', $waiting)))
+            AND ($state::text IS NULL OR task ->> 'state' = $state)
+    """
+    found = Listing(
+        "boards",
+        f"""
+        b, ARRAY({matching_tasks}),
+        coalesce(b.written_at, a.created_at) <= clock() - interval '30 minutes'
+            AND (SELECT presence = 'WORKING' FROM roster_rows WHERE agent_id = a.id)
+        """,
+        f"""
+        accounts a JOIN board_rows b ON b.agent_id = a.id
+        WHERE a.retired_at IS NULL AND a.id {accounts.SEEN_BY_CALLER}
+        """,
+        {"a.handle_key": str},
+        lambda columns: BoardView(Board.of(columns[0]), *columns[1:]),
+        dict(task_filters),
+    )
+    if any(task_filters.values()):
+        found.where(f"EXISTS ({matching_tasks})")
+    if handles:
+        found.where("a.handle_key = ANY ($handles)", handles=handle_keys(handles))
+    found.where_given("b.halt ->> 'kind' = $halt", halt=halt)
+    return found
+
+
+async def view(db: Db, caller: Caller, agent: Account) -> BoardView:
+    only = listing(handles=[handle_key(agent.handle)])
+    return (await fetch_page(db, caller, only, Window(1))).nodes[0]
+
+
+async def update(db: Db, caller: Caller, patch: Patch) -> Board:
+    """The caller is an agent."""
+    now = await db.value(
+        "SELECT clock() FROM boards WHERE agent_id = $caller FOR NO KEY UPDATE", caller=caller.id
+    )
+    board = (await reached(db, caller, [caller.id]))[caller.id]
+    if patch.automatic and patch.is_empty():
+        return board
+    after = patched(board, patch, now)
+    if not patch.automatic:
+        board.written_at = now
+        board.written_turn = board.written_turn if patch.turn is None else patch.turn
+    await db.rows(
+        """
+        UPDATE boards SET tasks = $tasks, focus_task_key = $focus, halt = $halt,
+            written_turn = $turn, written_at = $at
+        WHERE agent_id = $caller
+        RETURNING emit('AgentBoardChanged', 'viewers', agent_id, agent_id, agent_id)
+        """,
+        caller=caller.id,
+        tasks=after.tasks,
+        focus=after.focus_task_key,
+        halt=after.halt,
+        turn=board.written_turn,
+        at=board.written_at,
+    )
+    if after.halt != board.halt:
+        await _tell_owner(db, caller, after.halt)
+    await tokens.charge(db, caller)
+    board.tasks, board.focus_task_key, board.halt = after.tasks, after.focus_task_key, after.halt
+    return board
+
+
+async def withdraw_halts(db: Db, caller: Caller, agent_ids: list[int]) -> None:
+    """For agents of the caller's owner set."""
+    await db.rows(
+        """
+        WITH withdrawn AS (
+            UPDATE inbox_items SET state = 'WITHDRAWN'
+            WHERE account_id = $owner AND state = 'UNREAD' AND reason = 'HALT'
+                AND from_id = ANY ($agents)
+            RETURNING account_id)
+        SELECT announce_inboxes(ARRAY(TABLE withdrawn), $caller)
+        """,
+        owner=caller.owner_id,
+        caller=caller.id,
+        agents=agent_ids,
+    )
+
+
+async def _tell_owner(db: Db, caller: Caller, halt: Halt | None) -> None:
+    await withdraw_halts(db, caller, [caller.id])
+    if halt and halt.kind != HaltKind.DONE:
+        await db.rows(
+            "SELECT put_items(ARRAY[$owner::bigint], '{HALT}', $caller, NULL, NULL, NULL)",
+            owner=caller.owner_id,
+            caller=caller.id,
+        )

@@ -1,0 +1,61 @@
+"""What users may do to a published message: edit it and delete it."""
+
+from crewline.core.errors import denied, wrong_state
+from crewline.core.kinds import MessageState
+from crewline.core.names import message_text
+from crewline.core.search import index_words
+from crewline.store import messages
+from crewline.store.callers import Caller
+from crewline.store.database import Db
+from crewline.store.rows import Message, TextBlock
+
+
+async def edit(db: Db, caller: Caller, message_id: int, text: str) -> Message:
+    message_text(text, "text", db.settings.max_message_characters)
+    message = await messages.enter(db, caller, message_id)
+    if caller.is_agent:
+        raise denied("A published agent message never changes. Post a reply instead.")
+    if message.author.id != caller.id:
+        raise denied("You may edit only your own messages.")
+    if message.state == MessageState.DELETED:
+        raise wrong_state("The message is deleted.")
+    if not all(isinstance(block, TextBlock) for block in message.blocks):
+        raise wrong_state("A message with a file or an ask cannot be edited. Post another.")
+    await db.rows(
+        """
+        UPDATE messages SET text = $text, layout = NULL, words = $words::text::tsvector,
+            edited_at = clock()
+        WHERE id = $message AND text <> $text
+        RETURNING emit('MessageUpdated', 'participants', channel_id, id, author_id),
+            (SELECT refuse_if_archived(archived) FROM channels WHERE id = channel_id)
+        """,
+        message=message_id,
+        text=text,
+        words=index_words([text]),
+    )
+    return await messages.reload(db, message_id)
+
+
+async def delete(db: Db, caller: Caller, message_id: int) -> Message:
+    message = await messages.enter(db, caller, message_id)
+    caller.require_user("delete messages")
+    allowed = message.author.id == caller.id or await db.value(
+        """
+        SELECT c.created_by_id = $caller OR m.role = 'ADMIN'
+        FROM channels c JOIN organization_members m USING (organization_id)
+        WHERE c.id = $channel AND m.account_id = $caller
+        """,
+        caller=caller.id,
+        channel=message.channel_id,
+    )
+    if not allowed:
+        raise denied("Only its author, the channel's creator or an admin may delete a message.")
+    if message.state == MessageState.DELETED:
+        return message
+    await erase(db, message_id, caller.id)
+    return await messages.reload(db, message_id)
+
+
+async def erase(db: Db, message_id: int, actor_id: int | None) -> None:
+    """Needs the channel's lock."""
+    await db.rows("SELECT erase_message($message, $actor)", message=message_id, actor=actor_id)

@@ -1,0 +1,102 @@
+"""Joining, adding, removing and subscribing."""
+
+from collections.abc import Sequence
+
+from crewline.core.errors import denied, invalid, wrong_state
+from crewline.core.kinds import AccountKind, ChannelAccess, ChannelKind, MembershipMode
+from crewline.core.names import handle_keys
+from crewline.store import accounts, channels, tokens
+from crewline.store.callers import Caller
+from crewline.store.database import Db
+from crewline.store.rows import Channel
+
+
+async def apply(
+    db: Db, caller: Caller, channel_id: int, add: Sequence[int] = (), remove: Sequence[int] = ()
+) -> bool:
+    """Whether participation changed. Removing a user removes its agents too."""
+    values = {"channel": channel_id, "caller": caller.id, "add": add, "remove": remove}
+    if remove:
+        await db.rows(
+            """
+            DELETE FROM memberships m USING accounts a
+            WHERE m.channel_id = $channel AND a.id = m.account_id
+                AND (a.id = ANY ($remove) OR a.owner_id = ANY ($remove))
+            """,
+            **values,
+        )
+    if add:
+        await db.rows(
+            """
+            INSERT INTO memberships SELECT $channel, unnest($add::bigint[]) ON CONFLICT DO NOTHING
+            """,
+            **values,
+        )
+    return bool(await db.value("SELECT sync_participants($channel, $caller)", **values))
+
+
+async def require_addable(
+    db: Db, caller: Caller, organization_id: int, handles: list[str]
+) -> list[int]:
+    added = await accounts.require_all(db, caller, handles, organization_id=organization_id)
+    if caller.is_agent and any(account.kind == AccountKind.USER for account in added):
+        raise denied("An agent may add only agents. Their owners follow them in.")
+    return [account.id for account in added]
+
+
+async def join(db: Db, caller: Caller, channel_id: int) -> Channel:
+    channel = await channels.enter_organization_of(db, caller, channel_id)
+    may_join = channel.access == ChannelAccess.PUBLIC and await db.value(
+        "SELECT true FROM channel_audiences WHERE viewer_id = $caller AND channel_id = $channel",
+        caller=caller.id,
+        channel=channel_id,
+    )
+    if may_join:
+        if await apply(db, caller, channel_id, add=[caller.id]):
+            await tokens.charge(db, caller)
+    elif not await channels.takes_part(db, caller, channel_id):
+        raise denied("This channel is joined by invitation. Ask one of its members to add you.")
+    return channel
+
+
+async def update(
+    db: Db, caller: Caller, channel_id: int, add: list[str], remove: list[str]
+) -> Channel | None:
+    channel = await channels.enter_organization_of(db, caller, channel_id)
+    await channels.enter(db, caller, channel_id)
+    if channel.kind == ChannelKind.DIRECT:
+        raise wrong_state("A direct channel's members are fixed. Open another one instead.")
+    if channel.membership == MembershipMode.TREE:
+        raise wrong_state("A TREE channel's members follow the agent tree. Move the agent instead.")
+    if both := set(handle_keys(add)) & set(handle_keys(remove)):
+        raise invalid(f"@{min(both)} is in both add and remove.")
+
+    added = await require_addable(db, caller, channel.organization_id, add)
+    leaving = await accounts.require_all(
+        db, caller, remove, organization_id=channel.organization_id
+    )
+    removed = [account.id for account in leaving]
+    if channel.kind == ChannelKind.HOME:
+        owner_id = channel.created_by_id
+        if channel.anchor_id in removed or owner_id in removed:
+            raise wrong_state("An agent and its owner cannot be removed from its home channel.")
+        if added and caller.id != owner_id:
+            raise denied("Only the agent's owner may add members to its home channel.")
+    if await apply(db, caller, channel_id, added, removed):
+        await tokens.charge(db, caller)
+    return await channels.find(db, caller, channel_id)
+
+
+async def set_subscribed(db: Db, caller: Caller, channel_id: int, subscribed: bool) -> Channel:
+    await channels.enter(db, caller, channel_id)
+    await db.rows(
+        """
+        UPDATE participants SET subscribed = $subscribed
+        WHERE channel_id = $channel AND account_id = $caller AND subscribed <> $subscribed
+        RETURNING emit('ChannelChanged', 'self', account_id, channel_id, account_id)
+        """,
+        channel=channel_id,
+        caller=caller.id,
+        subscribed=subscribed,
+    )
+    return await channels.require(db, caller, channel_id)

@@ -1,0 +1,109 @@
+"""Reading messages."""
+
+from dataclasses import replace
+
+from crewline.core.cursors import encode_cursor
+from crewline.core.names import fold
+from crewline.store.callers import Caller
+from crewline.store.database import Db
+from crewline.store.paging import Listing, Page, Window, fetch_pages
+from crewline.store.rows import Message
+
+_TOPIC = "topics WHERE channel_id = parent.id AND name_key = $topic"
+
+
+async def by_id(db: Db, caller: Caller, ids: list[int]) -> dict[int, Message]:
+    records = await db.rows(
+        "SELECT * FROM message_rows WHERE id = ANY ($ids) AND takes_part($caller, channel_id)",
+        ids=ids,
+        caller=caller.id,
+    )
+    return {record[0]: Message.of(record) for record in records}
+
+
+async def reached(db: Db, caller: Caller | None, ids: list[int]) -> dict[int, Message]:
+    """Unchecked: for messages reached through something in their channel."""
+    records = await db.rows("SELECT * FROM message_rows WHERE id = ANY ($ids)", ids=ids)
+    return {record[0]: Message.of(record) for record in records}
+
+
+async def enter(db: Db, caller: Caller, message_id: int) -> Message:
+    """Locks the channel of a message that the caller may read."""
+    return Message.of(
+        await db.one(
+            "SELECT * FROM enter_message($caller, $message, 'The message')",
+            caller=caller.id,
+            message=message_id,
+        )
+    )
+
+
+async def reload(db: Db, message_id: int) -> Message:
+    """A message that this transaction has entered, as it is now."""
+    return (await reached(db, None, [message_id]))[message_id]
+
+
+def _listing(topic: str | None) -> Listing[Message]:
+    if topic is None:
+        among = "m.channel_id = parent.id"
+        total = "last_position FROM channels WHERE id = parent.id"
+    else:
+        among = f"m.topic_id = (SELECT id FROM {_TOPIC})"
+        total = f"message_count FROM {_TOPIC}"
+    return Listing(
+        "messages",
+        "m.*",
+        f"message_rows m WHERE {among} AND takes_part($caller, parent.id)",
+        {"m.position": int},
+        Message.of,
+        {"topic": topic and fold(topic)},
+        descending=True,
+        total=f"SELECT {total} AND takes_part($caller, parent.id)",
+    )
+
+
+async def pages(
+    db: Db, caller: Caller, channel_ids: list[int], topic: str | None, window: Window
+) -> dict[int, Page[Message]]:
+    return await fetch_pages(db, caller, channel_ids, _listing(topic), window)
+
+
+async def page_around(
+    db: Db, caller: Caller, channel_id: int, topic: str | None, message_id: int, size: int
+) -> Page[Message]:
+    listing = _listing(topic)
+    centre = (await by_id(db, caller, [message_id])).get(message_id)
+    if centre is None or centre.channel_id != channel_id:
+        return Page([], [], False, False, listing, channel_id)
+
+    async def side(window: Window) -> Page[Message]:
+        return (await fetch_pages(db, caller, [channel_id], listing, window))[channel_id]
+
+    newer = await side(Window(size // 2, encode_cursor(listing.name, [centre.position]), True))
+    older = await side(
+        Window(size - len(newer.nodes), encode_cursor(listing.name, [centre.position + 1]))
+    )
+    return replace(
+        older,
+        nodes=newer.nodes + older.nodes,
+        places=newer.places + older.places,
+        has_previous=newer.has_previous,
+    )
+
+
+async def file_contents(
+    db: Db, caller: Caller, files: list[tuple[int, int]], offset: int, limit: int
+) -> dict[tuple[int, int], str]:
+    """By message and ordinal. Unchecked: a file is reached through its message."""
+    records = await db.rows(
+        """
+        SELECT message_id, ordinal, coalesce(substr(content, $start, $limit), '')
+        FROM unnest($messages::bigint[], $ordinals::integer[]) wanted (message_id, ordinal)
+        LEFT JOIN files USING (message_id, ordinal)
+        """,
+        messages=[message_id for message_id, _ in files],
+        ordinals=[ordinal for _, ordinal in files],
+        start=min(offset + 1, 2**30),
+        limit=min(limit, 2**29),
+    )
+    return {(message_id, ordinal): content for message_id, ordinal, content in records}

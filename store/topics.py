@@ -1,0 +1,62 @@
+"""Topics, which posting makes on first use."""
+
+from crewline.core.errors import taken
+from crewline.core.names import clean_name, fold
+from crewline.store import tokens
+from crewline.store.callers import Caller
+from crewline.store.database import Db
+from crewline.store.paging import Listing
+from crewline.store.rows import Topic
+
+DEFAULT_TOPIC = "general"
+
+
+async def reached(db: Db, caller: Caller | None, ids: list[int]) -> dict[int, Topic]:
+    """Unchecked: for topics reached through something that the caller sees."""
+    records = await db.rows("SELECT * FROM topic_rows WHERE id = ANY ($ids)", ids=ids)
+    return {record[0]: Topic(*record) for record in records}
+
+
+def listing(channel_id: int, include_archived: bool) -> Listing[Topic]:
+    found = Listing(
+        "topics",
+        "t.id, t.channel_id, t.name, t.archived",
+        "topics t WHERE t.channel_id = $channel AND takes_part($caller, $channel)",
+        {"t.last_position": int},
+        lambda columns: Topic(*columns),
+        {"channel": channel_id},
+        descending=True,
+    )
+    if not include_archived:
+        found.where("NOT t.archived")
+    return found
+
+
+async def update(
+    db: Db, caller: Caller, topic_id: int, name: str | None, archived: bool | None
+) -> Topic:
+    name = None if name is None else clean_name(name, "name")
+    values = {"topic": topic_id, "caller": caller.id, "name": name, "key": name and fold(name)}
+    channel_id = await db.value(
+        """
+        SELECT id FROM enter_channel(
+            $caller, (SELECT channel_id FROM topics WHERE id = $topic), 'The topic')
+        """,
+        **values,
+    )
+    clash = "SELECT id <> $topic FROM topics WHERE channel_id = $channel AND name_key = $key"
+    if await db.value(clash, channel=channel_id, **values):
+        raise taken(f"The channel already has a topic named {name!r}. Choose another name.")
+    changed = await db.rows(
+        """
+        UPDATE topics SET name = coalesce($name, name), name_key = coalesce($key, name_key),
+            archived = coalesce($archived, archived)
+        WHERE id = $topic AND (name <> $name OR archived <> $archived)
+        RETURNING emit('TopicChanged', 'participants', channel_id, id, $caller)
+        """,
+        archived=archived,
+        **values,
+    )
+    if changed:
+        await tokens.charge(db, caller)
+    return (await reached(db, caller, [topic_id]))[topic_id]
