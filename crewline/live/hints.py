@@ -1,0 +1,108 @@
+"""Tells other servers to look at the log. The only module that touches the retired `broadcaster`.
+
+A hint carries nothing and may be lost: every server also polls.
+"""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from broadcaster import Broadcast, BroadcastBackend, Event
+from redis.asyncio import Redis
+from redis.exceptions import RedisError
+
+log = logging.getLogger(__name__)
+
+_PATIENCE = 2.0  # seconds before a silent Redis is pinged, and then given up on
+_RETRY_SECONDS = 0.25
+
+
+class RedisBackend(BroadcastBackend):
+    """broadcaster's own backend stops for good when Redis restarts; this one reconnects."""
+
+    def __init__(self, url: str) -> None:
+        self._redis = Redis.from_url(
+            url, socket_timeout=_PATIENCE * 2, socket_connect_timeout=_PATIENCE
+        )
+        self._latest: asyncio.Queue[Event] = asyncio.Queue(maxsize=1)
+        self._listening: asyncio.Task[None] | None = None
+
+    async def connect(self) -> None:
+        """Connections are made on use, so that a server starts while Redis is down."""
+
+    async def disconnect(self) -> None:
+        await self._redis.aclose()
+
+    async def subscribe(self, channel: str) -> None:
+        self._listening = asyncio.create_task(self._keep_listening(channel))
+
+    async def unsubscribe(self, channel: str) -> None:
+        if self._listening:
+            self._listening.cancel()
+            await asyncio.wait([self._listening])
+
+    async def publish(self, channel: str, message: Any) -> None:
+        with suppress(RedisError, OSError):
+            await self._redis.publish(channel, message)
+
+    async def next_published(self) -> Event:
+        return await self._latest.get()
+
+    async def _keep_listening(self, channel: str) -> None:
+        was_up = True
+        while True:
+            try:
+                async with self._redis.pubsub() as pubsub:
+                    await pubsub.subscribe(channel)
+                    was_up = True
+                    await self._listen(pubsub, channel)
+            except (RedisError, OSError) as error:
+                if was_up:
+                    log.warning(
+                        "Redis is unreachable (%s); polling for events", type(error).__name__
+                    )
+                was_up = False
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _listen(self, pubsub: Any, channel: str) -> None:
+        pinged = False
+        while (received := await pubsub.get_message(timeout=_PATIENCE)) or not pinged:
+            pinged = received is None
+            if received is None:
+                await pubsub.ping()
+            elif received["type"] == "message":
+                await self._latest.put(Event(channel, received["data"].decode(errors="replace")))
+
+
+class Hints:
+    def __init__(self, redis_url: str | None, channel: str, on_hint: Callable[[], None]) -> None:
+        self._broadcast = (
+            Broadcast(backend=RedisBackend(redis_url)) if redis_url else Broadcast("memory://")
+        )
+        self._channel = channel
+        self._on_hint = on_hint
+        self._sender = secrets.token_hex(8)
+        self._wanted = asyncio.Event()
+
+    def send(self) -> None:
+        """Returns at once, so a slow Redis delays no request. Hints that pile up become one."""
+        self._wanted.set()
+
+    async def run(self) -> None:
+        async with (
+            self._broadcast,
+            self._broadcast.subscribe(self._channel) as subscriber,
+            asyncio.TaskGroup() as tasks,
+        ):
+            tasks.create_task(self._keep_sending())
+            while True:
+                if (await subscriber.get()).message != self._sender:
+                    self._on_hint()
+
+    async def _keep_sending(self) -> None:
+        while await self._wanted.wait():
+            self._wanted.clear()
+            await self._broadcast.publish(self._channel, self._sender)

@@ -1,0 +1,30 @@
+"""Opens what a process's requests share, and runs its background work."""
+
+import asyncio
+import hmac
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from crewline.core.settings import Settings
+from crewline.live.hub import Hub
+from crewline.schema.context import Services
+from crewline.store import credentials, event_log
+from crewline.store.database import Database
+from crewline.workers import timed
+
+
+@asynccontextmanager
+async def open_services(settings: Settings, database_url: str) -> AsyncIterator[Services]:
+    async with Database(database_url, settings) as database:
+        secret = await database.run(credentials.server_secret)
+        head, _ = await database.run(event_log.number)
+        # Deployments that share a Redis do not wake each other.
+        name = f"crewline:{hmac.digest(secret, b'hints', 'sha256').hex()[:16]}"
+        hub = Hub(database, settings, name, head)
+        background = [asyncio.create_task(work) for work in (hub.run(), timed.run(hub, settings))]
+        try:
+            yield Services(settings, database, hub, secret)
+        finally:
+            for task in background:
+                task.cancel()
+            await asyncio.wait(background)

@@ -1,0 +1,43 @@
+"""Work that falls due with time. Each step rechecks under a lock, so it happens once."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from functools import partial
+
+from crewline.core.settings import Settings
+from crewline.live.hub import Hub, survive
+from crewline.store import asks, attempts, credentials, event_log, roster, streaming
+from crewline.store.database import Db
+
+_Find = Callable[[Db], Awaitable[list[int]]]
+_Settle = Callable[[Db, int], Awaitable[None]]
+
+_DUE: list[tuple[_Find, _Settle]] = [
+    (asks.overdue, asks.expire),
+    (streaming.idle, streaming.interrupt),
+    (roster.gone_silent, roster.announce),
+]
+_TIDY_EVERY = 120  # ticks
+
+
+async def run(hub: Hub, settings: Settings) -> None:
+    while True:
+        for _ in range(_TIDY_EVERY):
+            await asyncio.sleep(settings.tick_seconds)
+            await survive(partial(_settle_what_is_due, hub))
+        await survive(partial(hub.database.run, _tidy))
+
+
+async def _settle_what_is_due(hub: Hub) -> None:
+    for find, settle in _DUE:
+        for due in await hub.database.run(find):
+            await hub.database.transact(settle, due)
+            hub.look()
+
+
+async def _tidy(db: Db) -> None:
+    await credentials.forget_expired(db)
+    await attempts.forget_expired(db)
+    if days := db.settings.event_retention_days:
+        await event_log.forget_older_than(db, timedelta(days=days))

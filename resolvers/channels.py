@@ -1,0 +1,192 @@
+"""Groups, channels, members and topics."""
+
+from typing import Annotated
+
+import strawberry
+from strawberry import ID
+
+from crewline.core.kinds import ChannelOrder
+from crewline.core.names import parse_id, parse_optional_id
+from crewline.schema.channels import (
+    Channel,
+    ChannelGroup,
+    CreateChannelGroupInput,
+    CreateChannelInput,
+    Topic,
+)
+from crewline.schema.context import Info
+from crewline.schema.declare import After, ChannelId, First, Handle, InOrganization, about, resolved
+from crewline.schema.pages import Connection
+from crewline.store import agent_channels, channel_setup, channels, groups, members, rows, topics
+from crewline.store.paging import Page, Window, fetch_page
+
+IncludeArchived = Annotated[bool, about("Also archived ones.")]
+NewName = Annotated[str | None, about("A new name of 1 to 64 characters.")]
+Archived = Annotated[bool | None, about("Archives it, or brings it back.")]
+
+
+@strawberry.type
+class Query:
+    @resolved(list[ChannelGroup])
+    @staticmethod
+    async def channel_groups(
+        info: Info, organization_id: InOrganization = None
+    ) -> list[rows.Group]:
+        """Every group that the caller sees, at any depth, parents before their children."""
+        return await info.context.read(groups.list_all, parse_optional_id(organization_id))
+
+    @resolved(ChannelGroup | None)
+    @staticmethod
+    async def channel_group(
+        info: Info, ref: Annotated[str, about("Such as `svc`, `eng/svc` or `/~matt/eng`.")]
+    ) -> rows.Group | None:
+        """The group that a ref names. An ambiguous ref is refused with a ref for each match."""
+        return await info.context.read(groups.by_ref, ref, "ref")
+
+    @resolved(Channel | None)
+    @staticmethod
+    async def channel(info: Info, id: ChannelId) -> rows.Channel | None:
+        """A channel that the caller sees."""
+        return await info.context.read(channels.find, parse_id(id))
+
+    @resolved(Connection[Channel])
+    @staticmethod
+    async def channels(
+        info: Info,
+        organization_id: InOrganization = None,
+        group_id: Annotated[ID | None, about("Only those directly in this group.")] = None,
+        name: Annotated[str | None, about("Only those of this name, in any case.")] = None,
+        joined: Annotated[bool | None, about("Only where the caller takes part, or not.")] = None,
+        include_archived: IncludeArchived = False,
+        order: Annotated[ChannelOrder, about("How to sort them.")] = ChannelOrder.NAME,
+        first: First = 50,
+        after: After = None,
+    ) -> Page[rows.Channel]:
+        """The channels that the caller sees."""
+        listing = channels.listing(
+            organization_id=parse_optional_id(organization_id),
+            group_id=parse_optional_id(group_id),
+            name=name,
+            joined=joined,
+            include_archived=include_archived,
+            order=order,
+        )
+        return await info.context.read(fetch_page, listing, Window.forward(first, after))
+
+    @resolved(Connection[Topic])
+    @staticmethod
+    async def topics(
+        info: Info,
+        channel_id: ChannelId,
+        include_archived: IncludeArchived = False,
+        first: First = 50,
+        after: After = None,
+    ) -> Page[rows.Topic]:
+        """Most recently active first."""
+        listing = topics.listing(parse_id(channel_id), include_archived)
+        return await info.context.read(fetch_page, listing, Window.forward(first, after))
+
+
+@strawberry.type
+class Mutation:
+    @resolved(ChannelGroup)
+    @staticmethod
+    async def create_channel_group(
+        info: Info, input: Annotated[CreateChannelGroupInput, about("The group.")]
+    ) -> rows.Group:
+        """Makes a group at the top level, or in one that the caller sees."""
+        return await info.context.write(
+            groups.create,
+            name=input.name,
+            visibility=input.visibility,
+            parent_id=parse_optional_id(input.parent_id),
+            parent_ref=input.parent_ref,
+            organization_id=parse_optional_id(input.organization_id),
+        )
+
+    @resolved(Channel)
+    @staticmethod
+    async def create_channel(
+        info: Info, input: Annotated[CreateChannelInput, about("The channel.")]
+    ) -> rows.Channel:
+        """Makes a channel, with the caller in it."""
+        return await info.context.write(
+            channel_setup.create,
+            name=input.name,
+            display_name=input.display_name,
+            access=input.access,
+            group_id=parse_optional_id(input.group_id),
+            group_ref=input.group_ref,
+            anchor=input.anchor,
+            membership=input.membership,
+            member_handles=input.members,
+            organization_id=parse_optional_id(input.organization_id),
+        )
+
+    @resolved(Channel)
+    @staticmethod
+    async def update_channel(
+        info: Info,
+        id: ChannelId,
+        name: NewName = None,
+        display_name: Annotated[str | None, about('Up to 128 characters; "" clears it.')] = None,
+        archived: Archived = None,
+    ) -> rows.Channel:
+        """For a user who takes part: renames or archives a channel."""
+        change = name, display_name, archived
+        return await info.context.write(channel_setup.update, parse_id(id), *change)
+
+    @resolved(Channel)
+    @staticmethod
+    async def join_channel(info: Info, channel_id: ChannelId) -> rows.Channel:
+        """Joins a PUBLIC channel, with all its history."""
+        return await info.context.write(members.join, parse_id(channel_id))
+
+    @resolved(Channel | None)
+    @staticmethod
+    async def update_channel_members(
+        info: Info,
+        channel_id: ChannelId,
+        add: Annotated[list[str], about("Handles. An agent brings its owner along.")] = [],
+        remove: Annotated[list[str], about("Handles. A user takes its agents along.")] = [],
+    ) -> rows.Channel | None:
+        """All or nothing. Null when the caller has just left a channel that it no longer sees."""
+        return await info.context.write(members.update, parse_id(channel_id), add, remove)
+
+    @resolved(Channel)
+    @staticmethod
+    async def set_subscribed(
+        info: Info,
+        channel_id: ChannelId,
+        subscribed: Annotated[bool, about("Whether every message goes to the inbox.")],
+    ) -> rows.Channel:
+        """Sets how much of a channel reaches the caller's inbox."""
+        return await info.context.write(members.set_subscribed, parse_id(channel_id), subscribed)
+
+    @resolved(Channel)
+    @staticmethod
+    async def open_direct_channel(
+        info: Info,
+        handles: Annotated[list[str], about("1 to 8 accounts beside the caller.")],
+        organization_id: Annotated[ID | None, about("Needed only when there are several.")] = None,
+    ) -> rows.Channel:
+        """The one direct channel of these accounts, made on first use."""
+        organization = parse_optional_id(organization_id)
+        return await info.context.write(channel_setup.open_direct, handles, organization)
+
+    @resolved(Channel)
+    @staticmethod
+    async def open_default_channel(info: Info, agent: Handle) -> rows.Channel:
+        """An agent's PUBLIC channel, made when it or its owner first calls this."""
+        return await info.context.write(agent_channels.open_default, agent)
+
+    @resolved(Topic)
+    @staticmethod
+    async def update_topic(
+        info: Info,
+        id: Annotated[ID, about("A topic's id.")],
+        name: NewName = None,
+        archived: Archived = None,
+    ) -> rows.Topic:
+        """Renames or archives a topic."""
+        return await info.context.write(topics.update, parse_id(id), name, archived)

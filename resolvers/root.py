@@ -1,0 +1,36 @@
+"""Joins the root fields into the schema. `python -m crewline.resolvers.root` prints it."""
+
+import strawberry
+from strawberry.schema.config import StrawberryConfig
+
+from crewline.resolvers import (
+    accounts,
+    asks,
+    channels,
+    credentials,
+    events,
+    fleet,
+    inbox,
+    messages,
+)
+from crewline.schema.events import CommsEvent
+from crewline.schema.scalars import SCALARS
+
+_MODULES = (credentials, accounts, channels, messages, asks, fleet, inbox, events)
+
+
+def _root(name: str, description: str) -> type:
+    parts = [getattr(module, name) for module in _MODULES if hasattr(module, name)]
+    return strawberry.type(type(name, tuple(reversed(parts)), {}), description=description)
+
+
+schema = strawberry.Schema(
+    query=_root("Query", "Reads. What is missing or hidden gives null or an empty page."),
+    mutation=_root("Mutation", "Writes. A refusal changes nothing and costs nothing."),
+    subscription=_root("Subscription", "Live events."),
+    types=CommsEvent.__subclasses__(),
+    config=StrawberryConfig(scalar_map=SCALARS),
+)
+
+if __name__ == "__main__":
+    print(schema.as_str())

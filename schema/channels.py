@@ -1,0 +1,212 @@
+"""Groups, channels and their members."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated
+
+from strawberry import ID
+
+from crewline.core.kinds import ChannelAccess, ChannelKind, GroupVisibility, MembershipMode
+from crewline.schema.accounts import WHICH_ORGANIZATION, Account
+from crewline.schema.context import Info
+from crewline.schema.declare import (
+    After,
+    First,
+    InTopic,
+    Loaded,
+    field,
+    id_field,
+    input_type,
+    later,
+    output,
+    resolved,
+)
+from crewline.schema.pages import Connection
+from crewline.store import accounts, channels, groups, inbox, messages, rows, unread
+from crewline.store.paging import Page, Window, fetch_pages
+
+if TYPE_CHECKING:
+    from crewline.schema.messages import Message
+
+GroupType = Annotated["ChannelGroup", later("channels")]
+ChannelType = Annotated["Channel", later("channels")]
+MessageType = Annotated["Message", later("messages")]
+
+
+@output()
+class ChannelGroup:
+    """A folder of channels and groups. Whoever sees it may create in it."""
+
+    id: ID = id_field()
+    organization_id: ID = field("Where it belongs.")
+    name: str = field("Unique under its parent, or at the top among its owner's.")
+    ref: str = field("Owner-qualified, such as /~matt/eng/infra.")
+    visibility: GroupVisibility = field("That of its top-level group.")
+
+    @resolved(Account, shared=True)
+    @staticmethod
+    def owner(root: rows.Group, info: Info) -> Loaded[rows.Account]:
+        """The user who made it, or whose agent did."""
+        return info.context.load(accounts.profiles, root.owner_id)
+
+    @resolved(GroupType | None, shared=True)
+    @staticmethod
+    def parent(root: rows.Group, info: Info) -> Loaded[rows.Group]:
+        """Null at the top level."""
+        return info.context.load(groups.reached, root.parent_id)
+
+    @resolved(list[GroupType], size=5)
+    @staticmethod
+    def children(root: rows.Group, info: Info) -> Loaded[list[rows.Group]]:
+        """The groups directly in it, by name."""
+        return info.context.load(groups.children, root.id)
+
+    @resolved(Connection[ChannelType])
+    @staticmethod
+    def channels(
+        root: rows.Group, info: Info, first: First = 50, after: After = None
+    ) -> Loaded[Page[rows.Channel]]:
+        """The unarchived channels directly in it that the caller sees, by name."""
+        window = Window.forward(first, after)
+        return info.context.load(fetch_pages, root.id, channels.IN_GROUP, window)
+
+
+@output()
+class Member:
+    """A participant of a channel."""
+
+    account: Account = field("Who it is.")
+    overseer: bool = field("Whether it is there only because it owns a member.")
+    joined_at: datetime | None = field("Null in a TREE channel.")
+
+
+@output()
+class Channel:
+    """Seeing one shows its name and members. All else needs taking part."""
+
+    id: ID = id_field()
+    organization_id: ID = field("Where it belongs.")
+    name: str = field("Unique in its place, among the channels that its creator saw.")
+    display_name: str | None = field("A longer name.")
+    kind: ChannelKind = field("What it is for.")
+    access: ChannelAccess = field("What the audience of its place may do.")
+    membership: MembershipMode = field("How its members are decided.")
+    created_at: datetime = field("When it was made.")
+    archived: bool = field("An archived channel can be read and searched, and refuses posts.")
+
+    @resolved(ChannelGroup | None)
+    @staticmethod
+    def group(root: rows.Channel, info: Info) -> Loaded[rows.Group]:
+        """Null also where the caller cannot see the group."""
+        return info.context.load(groups.by_id, root.group_id)
+
+    @resolved(Account | None, shared=True)
+    @staticmethod
+    def anchor(root: rows.Channel, info: Info) -> Loaded[rows.Account]:
+        """The agent that it is attached to."""
+        return info.context.load(accounts.profiles, root.anchor_id)
+
+    @resolved(Account | None, shared=True)
+    @staticmethod
+    def created_by(root: rows.Channel, info: Info) -> Loaded[rows.Account]:
+        """Null for direct and default channels. A home channel is its agent's owner's."""
+        return info.context.load(accounts.profiles, root.created_by_id)
+
+    @resolved(datetime | None)
+    @staticmethod
+    def last_message_at(root: rows.Channel, info: Info) -> Loaded[datetime]:
+        """Null also where the caller takes no part."""
+        return info.context.load(channels.participation, root.id, "last_message_at")
+
+    @resolved(bool)
+    @staticmethod
+    def joined(root: rows.Channel, info: Info) -> Loaded[bool]:
+        """Whether the caller takes part."""
+        return info.context.load(channels.participation, root.id, "joined")
+
+    @resolved(bool)
+    @staticmethod
+    def subscribed(root: rows.Channel, info: Info) -> Loaded[bool]:
+        """Whether every message goes to the caller's inbox."""
+        return info.context.load(channels.participation, root.id, "subscribed")
+
+    @resolved(int, cost=5)
+    @staticmethod
+    def unread_count(root: rows.Channel, info: Info) -> Loaded[int]:
+        """Others' messages past the caller's read marks. Stops counting at 100."""
+        return info.context.load(unread.counts, root.id, "channel_id")
+
+    @resolved(int)
+    @staticmethod
+    def held_count(root: rows.Channel, info: Info) -> Loaded[int]:
+        """How many inbox items the loop guard holds here."""
+        return info.context.load(inbox.held_counts, root.id)
+
+    @resolved(Connection[Member])
+    @staticmethod
+    def members(
+        root: rows.Channel, info: Info, first: First = 50, after: After = None
+    ) -> Loaded[Page[channels.Member]]:
+        """Its participants, by handle."""
+        window = Window.forward(first, after)
+        return info.context.load(fetch_pages, root.id, channels.MEMBERS, window)
+
+    @resolved(Connection[MessageType])
+    @staticmethod
+    def messages(
+        root: rows.Channel,
+        info: Info,
+        topic: InTopic = None,
+        first: First = 50,
+        after: After = None,
+    ) -> Loaded[Page[rows.Message]]:
+        """Newest first."""
+        return info.context.load(messages.pages, root.id, topic, Window.forward(first, after))
+
+
+@output()
+class Topic:
+    """A named thread in a channel."""
+
+    id: ID = id_field()
+    channel_id: ID = field("Its channel.")
+    name: str = field("Unique in the channel.")
+    archived: bool = field("Left out of lists until someone posts in it.")
+
+    @resolved(int, cost=5)
+    @staticmethod
+    def unread_count(root: rows.Topic, info: Info) -> Loaded[int]:
+        """Others' messages past the caller's read mark. Stops counting at 100."""
+        return info.context.load(unread.counts, root.id, "topic_id")
+
+
+@input_type
+class CreateChannelGroupInput:
+    """A new group."""
+
+    name: str = field("1 to 64 characters, with no `/` and no leading `~`.")
+    visibility: GroupVisibility | None = field("The parent's, or else OWNER.", default=None)
+    parent_id: ID | None = field("How a user names the parent.", default=None)
+    parent_ref: str | None = field(
+        "How an agent does: `svc`, `eng/svc`, `/~matt/eng`.", default=None
+    )
+    organization_id: ID | None = field(WHICH_ORGANIZATION, default=None)
+
+
+@input_type
+class CreateChannelInput:
+    """A new channel: at the top level, in a group, or attached to an anchor."""
+
+    name: str = field("1 to 64 characters.")
+    display_name: str | None = field("Up to 128 characters.", default=None)
+    access: ChannelAccess | None = field(
+        "By default PRIVATE at the top level and LISTED in a group. Always LISTED when attached.",
+        default=None,
+    )
+    group_id: ID | None = field("How a user names the group.", default=None)
+    group_ref: str | None = field(
+        "How an agent does: `svc`, `eng/svc`, `/~matt/eng`.", default=None
+    )
+    anchor: str | None = field("An agent of the caller's owner set, by handle.", default=None)
+    membership: MembershipMode = field("TREE needs an anchor.", default=MembershipMode.EXPLICIT)
+    members: list[str] = field("Handles to add beside the creator.", default_factory=list)
+    organization_id: ID | None = field(WHICH_ORGANIZATION, default=None)

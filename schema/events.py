@@ -1,0 +1,110 @@
+"""The events of `comms`. Each carries its subject's present state."""
+
+from datetime import datetime
+
+import strawberry
+from strawberry import ID
+
+from crewline.schema.accounts import Account
+from crewline.schema.boards import Board
+from crewline.schema.channels import Channel, ChannelGroup, Topic
+from crewline.schema.declare import field, output
+from crewline.schema.fleet import RosterEntry
+from crewline.schema.messages import Message
+from crewline.store.events import Event
+
+
+@strawberry.interface(description="Something that happened, in one order for all servers.")
+class CommsEvent:
+    cursor: str = field("Resume after this, on any server.")
+    occurred_at: datetime = field("When it happened.")
+    actor: Account | None = field("Who caused it. Null for the server.")
+
+    @classmethod
+    def resolve_type(cls, event: Event, *_: object) -> str:
+        return event.kind
+
+    @classmethod
+    def is_type_of(cls, event: Event, _: object) -> bool:
+        return event.kind == cls.__name__
+
+
+@output()
+class CaughtUp(CommsEvent):
+    """The replay is over and the stream is live."""
+
+
+@output()
+class ResyncRequired(CommsEvent):
+    """`after` cannot be honoured: read the lists again and subscribe after this cursor.
+
+    It ends the stream.
+    """
+
+
+@output()
+class MessagePosted(CommsEvent):
+    """A new message."""
+
+    subject: Message = field("The message.", name="message")
+
+
+@output()
+class MessageUpdated(CommsEvent):
+    """An edit, a streamed piece, a deletion, or a change to one of its asks."""
+
+    subject: Message = field("The message.", name="message")
+
+
+@output()
+class TopicChanged(CommsEvent):
+    """A topic was renamed, archived or brought back."""
+
+    subject: Topic = field("The topic.", name="topic")
+
+
+@output()
+class ChannelChanged(CommsEvent):
+    """A channel is new or changed, or its participants are. A newcomer reads the history."""
+
+    subject: Channel = field("The channel.", name="channel")
+
+
+@output()
+class ChannelLeft(CommsEvent):
+    """The caller no longer takes part in this channel."""
+
+    subject_id: ID = field("The channel.", name="channelId")
+
+
+@output()
+class InboxChanged(CommsEvent):
+    """The caller's own inbox or read marks changed."""
+
+
+@output()
+class ChannelGroupChanged(CommsEvent):
+    """A new group."""
+
+    subject: ChannelGroup = field("The group.", name="group")
+
+
+@output()
+class AccountChanged(CommsEvent):
+    """An account is new, moved, paused, resumed or retired, or its organizations changed."""
+
+    subject: Account = field("The account.", name="account")
+
+
+@output()
+class AgentBoardChanged(CommsEvent):
+    """An agent wrote its board."""
+
+    subject: Board = field("The board.", name="board")
+
+
+@output()
+class AgentPresenceChanged(CommsEvent):
+    """An agent's roster entry changed."""
+
+    subject: RosterEntry = field("The entry.", name="entry")
