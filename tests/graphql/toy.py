@@ -35,6 +35,8 @@ class Context:
     faults: bool = False  # whether rows hold values that do not fit their fields
     delays: bool = True  # whether resolvers answer later
 
+    identity = property(lambda self: self.caller)
+
 
 def later(info, value):
     """As a loader answers: by a future, on the next turn of the loop."""

@@ -17,7 +17,7 @@ Parameters = tuple[str, Json | None, str | None]  # document, variables, operati
 @dataclass(frozen=True, slots=True)
 class Door:
     engine: Engine
-    # (bearer token, connection) -> the resolvers' context, whose `caller` may be None
+    # (bearer token, connection) -> the resolvers' context, whose `identity` may be None
     admit: Callable[[str | None, Scope], Awaitable[Any]]
 
 

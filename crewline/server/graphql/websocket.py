@@ -143,7 +143,7 @@ class _Socket:
         except Exception as error:
             raise Closing(TRY_AGAIN_LATER, shown(error)[0]["extensions"]["code"]) from None
         # Without a credential the socket stays until the deadline, to be told UNAUTHENTICATED.
-        if context.caller is not None:
+        if context.identity is not None:
             deadline.reschedule(None)
         self._initialised = True
         await self._write('{"type":"connection_ack"}')
