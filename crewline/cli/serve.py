@@ -73,14 +73,16 @@ async def _serve_until_signalled(settings: "Settings") -> None:
             typer.echo(_greeting(server, await server.services.first_sign_in_code()))
             await asyncio.Event().wait()
 
-    def stop() -> None:
-        # One Ctrl-C can come twice, from the terminal and from a launcher such as uv.
-        if not task.cancelling():
-            task.cancel()
+    def stop(*_: object) -> None:
+        # One Ctrl-C can come twice: from the terminal, and a moment later from a launcher like uv.
+        for number in stop_signals:
+            signal.signal(number, signal.SIG_IGN)
+        task.get_loop().call_soon_threadsafe(task.cancel)
 
     task = asyncio.create_task(serve_for_ever())
-    for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, stop)
+    stop_signals = (signal.SIGINT, signal.SIGTERM)
+    for number in stop_signals:
+        signal.signal(number, stop)
     with suppress(asyncio.CancelledError):
         await task
 

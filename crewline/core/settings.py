@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     port: int = Field(default=8470, ge=0, le=65535)
     public_url: Annotated[str, AfterValidator(_base_of_links)] | None = None
     allowed_origins: str = ""  # of web apps that may call the API, separated by commas
+    trusted_proxies: str = ""  # whose X-Forwarded-For is believed, separated by commas
     database_url: Annotated[str, _url_of("postgresql", "postgres")] | None = None
     redis_url: Annotated[str, _url_of("redis", "rediss", "unix")] | None = None
     pool_size: PositiveInt = 10

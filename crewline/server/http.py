@@ -28,7 +28,8 @@ async def serving(app: ASGIApp, listener: socket.socket, settings: Settings) -> 
         log_config=None,
         access_log=False,
         server_header=False,
-        proxy_headers=False,
+        proxy_headers=bool(settings.trusted_proxies),
+        forwarded_allow_ips=settings.trusted_proxies,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
     )
     config.load()
