@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from crewline.server.postgres import embedded_postgres
+from tests.support.cli import Terminal
 from tests.support.databases import Cluster
 from tests.support.redis import RedisServer
 from tests.support.servers import Deployment
@@ -61,3 +62,8 @@ async def ana(server):
 @pytest.fixture
 async def bo(server):
     return await server.user("bo")
+
+
+@pytest.fixture
+def terminal(tmp_path):
+    return Terminal(tmp_path / "home")

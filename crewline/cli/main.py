@@ -4,21 +4,37 @@ Every command's module is imported for every command, so each imports heavy pack
 its functions.
 """
 
-import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
+from crewline.cli import agents, users
+from crewline.cli.output import note
 from crewline.cli.serve import serve
-from crewline.core.errors import StartupError
+from crewline.core.errors import Refusal, StartupError
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """A command fails by raising Refusal or StartupError."""
+        try:
+            return super().invoke(ctx)
+        except (Refusal, StartupError) as error:
+            note(f"crewline: {' '.join(str(error).splitlines())}")
+            raise typer.Exit(1) from None
+
 
 app = typer.Typer(
+    cls=_Commands,
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 app.command()(serve)
+app.add_typer(users.app, name="user")
+app.add_typer(agents.app, name="agent")
 
 
 def _print_version(wanted: bool) -> None:
@@ -39,7 +55,4 @@ def crewline(
 
 
 def main() -> None:
-    try:
-        app()
-    except StartupError as error:
-        sys.exit(f"crewline: {' '.join(str(error).splitlines())}")
+    app()

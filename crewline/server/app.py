@@ -7,6 +7,7 @@ from starlette.routing import Route
 
 from crewline.schema.context import Services
 from crewline.server.graphql.routes import graphql_routes
+from crewline.server.local_routes import local_routes
 
 
 def create_app(services: Services, *, local: bool) -> Starlette:
@@ -14,6 +15,7 @@ def create_app(services: Services, *, local: bool) -> Starlette:
     return Starlette(
         routes=[
             *graphql_routes(services, local=local),
+            *(local_routes(services) if local else ()),
             Route("/healthz", _health),
         ]
     )
