@@ -3,14 +3,17 @@
 from datetime import datetime
 from typing import Annotated
 
+import segno
 from strawberry import ID
 
+from crewline.core.errors import invalid
 from crewline.core.kinds import AccountKind, Role
 from crewline.schema.context import Info
 from crewline.schema.declare import (
     After,
     First,
     Loaded,
+    about,
     field,
     id_field,
     input_type,
@@ -19,8 +22,11 @@ from crewline.schema.declare import (
     resolved,
 )
 from crewline.schema.pages import Connection
-from crewline.store import accounts, organizations, rows
+from crewline.store import accounts, credentials, organizations, rows
 from crewline.store.paging import Page, Window, fetch_pages
+
+_LONGEST_BASE = 500
+LinkBase = Annotated[str | None, about("The server's address. By default its public URL.")]
 
 
 @output()
@@ -82,6 +88,26 @@ class SignInCode:
 
     code: str = field("For `redeemSignInCode`, or the link `/#code=…`. Never shown again.")
     expires_at: datetime = field("24 hours on.")
+
+    @resolved(str)
+    @staticmethod
+    def link(root: credentials.SignInCode, info: Info, base: LinkBase = None) -> str:
+        """Opens the web app and signs in."""
+        return _sign_in_link(root, info, base)
+
+    @resolved(str, cost=5000)
+    @staticmethod
+    def qr_code(root: credentials.SignInCode, info: Info, base: LinkBase = None) -> str:
+        """The link as an SVG picture in a `data:` URL, for a phone's camera."""
+        picture = segno.make_qr(_sign_in_link(root, info, base))
+        return picture.svg_data_uri(light="white", omitsize=True)
+
+
+def _sign_in_link(code: credentials.SignInCode, info: Info, base: str | None) -> str:
+    base = (base or info.context.services.settings.public_url or "").strip().rstrip("/")
+    if len(base.encode()) > _LONGEST_BASE:
+        raise invalid(f"base is longer than {_LONGEST_BASE} bytes.")
+    return f"{base}/#code={code.code}"
 
 
 @output()
