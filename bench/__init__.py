@@ -1,0 +1,1 @@
+"""Benchmarks: `uv run python -m bench --help`. docs/performance.md explains them."""
