@@ -10,13 +10,14 @@ from pathlib import Path
 
 import uvloop
 
-from bench import compare, growth, idle
+from bench import compare, growth, idle, survey
 from bench.machine import Machine, machine_in
 
 PARTS: dict[str, Callable[[Machine, float], Awaitable[None]]] = {
     "compare": compare.run,
     "growth": growth.run,
     "idle": idle.run,
+    "survey": survey.run,
 }
 EXTRA_PARTS = {"crewline": partial(compare.run, with_synapse=False)}
 

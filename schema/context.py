@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable, Mapping
+from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import strawberry
@@ -117,12 +118,15 @@ class Context:
         """
         if key is None:
             return None
-        batcher = self._batchers.get((query, *args))
-        if batcher is None:
-            run, caller = self.services.database.run, self._identity
-            batcher = Batcher(lambda keys: run(query, caller, keys, *args))
-            self._batchers[query, *args] = batcher
-        return batcher.get(key)
+        batch = (query, *args)
+        if batch not in self._batchers:
+            self._batchers[batch] = Batcher(partial(self._load_batch, batch))
+        return self._batchers[batch].get(key)
+
+    def _load_batch(self, batch: tuple[Any, ...], keys: list[K]) -> Awaitable[Mapping[K, Any]]:
+        del self._batchers[batch]  # or a subscription would collect them for ever
+        query, *args = batch
+        return self.services.database.run(query, self._identity, keys, *args)
 
     async def _write(
         self, run: Callable[..., Awaitable[T]], change: object, /, *args: Any, **kwargs: Any

@@ -1,7 +1,10 @@
 """Full-text search over the channels in which the caller takes part."""
 
+import asyncio
 from dataclasses import dataclass
 
+from crewline.core.cursors import decode_cursor
+from crewline.core.errors import wrong_state
 from crewline.core.kinds import SearchOrder
 from crewline.core.names import handle_key
 from crewline.core.search import SearchQuery, parse_query
@@ -11,6 +14,8 @@ from crewline.store.paging import Listing, Page, Window, fetch_page
 from crewline.store.rows import Message, searched_texts
 
 MATCHES_CONSIDERED = 10_000
+_LONGEST_SECONDS = 10
+_MATCHES = "newest_matches($caller, $query::text::tsquery, $channel, $author, {}, {})"
 
 
 @dataclass(slots=True)
@@ -36,27 +41,32 @@ async def search(
     hits = Listing(
         f"search.{order.lower()}",
         "(SELECT row FROM message_rows row WHERE row.id = m.id)",
-        """
-        messages m WHERE m.words @@ $query::text::tsquery
-            AND m.channel_id IN (SELECT channel_id FROM participants WHERE account_id = $caller)
-        """,
+        f"{_MATCHES.format('$before', '$most')} m WHERE true",
         {"m.id": int},
         lambda columns: SearchHit(Message.of(columns[0]), query),
-        {"query": query.tsquery},
+        {
+            "query": query.tsquery,
+            "channel": channel_id,
+            "author": None if author is None else handle_key(author),
+            "before": None,
+            "most": MATCHES_CONSIDERED,
+        },
         descending=True,
+        total=f"SELECT count(*) FROM {_MATCHES.format('NULL', MATCHES_CONSIDERED)}",
     )
-    hits.where_given("m.channel_id = $channel", channel=channel_id)
-    hits.where_given(
-        "m.author_id IN (SELECT id FROM accounts WHERE handle_key = $author)",
-        author=None if author is None else handle_key(author),
-    )
-    newest = f"FROM {hits.source} ORDER BY m.id DESC LIMIT {MATCHES_CONSIDERED}"
-    hits.total = f"SELECT count(*) FROM (SELECT {newest}) considered"
     if order == SearchOrder.RELEVANCE:
-        rank = "(ts_rank(m.words, $query::text::tsquery, 1) * 1e9)::bigint"
-        hits.source = f"(SELECT m.id, {rank} AS rank {newest}) m WHERE true"
-        hits.order = {"m.rank": int, "m.id": int}
-    async with db.transaction():
-        # The best plan depends on how common the words are.
-        await db.rows("SET LOCAL plan_cache_mode = force_custom_plan")
-        return await fetch_page(db, caller, hits, window)
+        hits.order = {
+            "(ts_rank(m.words, $query::text::tsquery, 1) * 1e9)::bigint": int,
+            "m.id": int,
+        }
+    else:
+        hits.values["most"] = window.size + 1
+        if window.cursor is not None:
+            [hits.values["before"]] = decode_cursor(hits.name, window.cursor, [int])
+    try:
+        async with asyncio.timeout(_LONGEST_SECONDS):
+            return await fetch_page(db, caller, hits, window)
+    except TimeoutError:
+        raise wrong_state(
+            f"The search took over {_LONGEST_SECONDS} s. Add a word that must match, or a channel."
+        ) from None

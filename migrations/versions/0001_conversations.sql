@@ -191,7 +191,8 @@ CREATE TABLE messages (
     words tsvector
 );
 CREATE UNIQUE INDEX messages_by_channel ON messages (channel_id, position);
-CREATE INDEX messages_by_topic ON messages (topic_id, position);
+-- It holds all that an unread count reads.
+CREATE INDEX messages_by_topic ON messages (topic_id, position) INCLUDE (author_id, state);
 CREATE INDEX messages_streaming ON messages (id) WHERE state = 'STREAMING';
 -- Every search reads the whole pending list, so it is kept short.
 CREATE INDEX messages_by_word ON messages USING gin (words) WITH (gin_pending_list_limit = 256);

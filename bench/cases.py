@@ -1,0 +1,165 @@
+"""What the survey times: every root field, every kind of event, and some awkward documents."""
+
+from dataclasses import dataclass
+
+from bench.crewline_server import MESSAGE
+from bench.worlds import ASK
+
+
+@dataclass
+class Case:
+    who: str
+    document: str
+    label: str = ""
+    # Run before each repetition, untimed, by (who, document). Its last value is `$made`/`$secret`.
+    setup: tuple[str, str] | None = None
+    event: str = ""  # also time until this event reaches `hearer`
+    hearer: str = "owner"
+
+
+def change(who: str, field: str, **more: object) -> Case:
+    return Case(who, f"mutation {{ {field} }}", **more)  # type: ignore[arg-type]
+
+
+def first(who: str, field: str) -> tuple[str, str]:
+    return who, f"mutation {{ {field} }}"
+
+
+_ASK = "id state author { handle } questions { key text options { key label } }"
+_NEW_AGENT = "createAgent(input: {handle: $name, parent: $worker}) { account { handle } }"
+_POST = "postMessage(input: {channelId: $channel, text: $text%s}) { id }"
+_ADD_GUEST = "updateChannelMembers(channelId: $channel, add: [$guest]) { id }"
+_DROP_GUEST = "updateChannelMembers(channelId: $channel, remove: [$guest]) { id }"
+_ENROL_GUEST = "addOrganizationMember(organizationId: $organization, handle: $guest) { id }"
+_EXPEL_GUEST = "removeOrganizationMember(organizationId: $organization, handle: $guest) { id }"
+_NEW_KEY = "createApiKey(handle: $worker) { id }"
+_NEW_CODE = "createSignInCode(handle: $owner) { code }"
+
+QUERIES = [
+    Case("worker", "{ viewer { account { handle } tokenBalance homeChannel { id } } }"),
+    Case("owner", "{ limits { maxBlocks } }"),
+    Case("guest", "{ account(handle: $peer) { id owner { handle } } }"),
+    Case("owner", "{ accounts { nodes { id handle owner { handle } } } }"),
+    Case("owner", "{ apiKeys(handle: $worker) { id label } }"),
+    Case("owner", "{ channelGroups { ref children { id } channels { nodes { name } } } }"),
+    Case("worker", '{ channelGroup(ref: "group0") { id } }'),
+    Case(
+        "worker",
+        "{ channel(id: $channel) { name members { totalCount nodes { overseer } } } }",
+    ),
+    Case("owner", "{ channels { nodes { name joined unreadCount lastMessageAt } } }"),
+    Case("owner", "{ channels(order: ACTIVITY) { nodes { name } } }", "channels by activity"),
+    Case("worker", "{ topics(channelId: $channel) { nodes { name unreadCount } } }"),
+    Case("worker", f"{{ message(id: $message) {{ {MESSAGE} }} }}"),
+    Case("worker", f"{{ messages(channelId: $channel) {{ totalCount nodes {{ {MESSAGE} }} }} }}"),
+    Case(
+        "owner",
+        """{ newest: messages(channelId: $channel, first: 25) { ...page }
+            near: messages(channelId: $channel, first: 25, around: $message) { ...page } }
+        fragment page on MessageConnection { edges { cursor node { ...message } } }
+        fragment message on Message { id replyTo { id } channel { name group { ref } }
+            author { handle owner { handle } } topic { name unreadCount }
+            blocks { ... on TextBlock { html } ... on Ask { mayAnswer } } }""",
+        "messages with fragments, aliases, nesting",
+    ),
+    Case("worker", '{ searchMessages(query: "deploy") { nodes { highlights message { text } } } }'),
+    Case("worker", f"{{ ask(id: $ask) {{ {_ASK} }} }}"),
+    Case("owner", f"{{ asks(forMe: true) {{ nodes {{ {_ASK} }} }} }}"),
+    Case("worker", "{ roster { nodes { agent { handle } presence } } }"),
+    Case(
+        "owner",
+        "{ roster { nodes { agent { handle } parent { handle } presence } } }",
+        "roster, fleet",
+    ),
+    Case(
+        "owner",
+        "{ agentBoards { nodes { board { tasks { key title state } } asks { id } derivedRefs { ref } } } }",
+    ),
+    Case(
+        "owner",
+        '{ agentBoards(filter: {text: "absent"}) { nodes { stale } } }',
+        "agentBoards, no match",
+    ),
+    Case("owner", "{ blockers { agent { handle } on { handle } since inCycle } }"),
+    Case("owner", f"{{ inbox {{ nodes {{ reason message {{ text }} ask {{ {_ASK} }} }} }} }}"),
+    Case("owner", "{ eventCursor }"),
+    Case("owner", "{ events(after: $cursor) { nodes { __typename cursor actor { handle } } } }"),
+]
+
+MUTATIONS = [
+    change("worker", _POST % "", event="MessagePosted"),
+    Case("worker", ASK, "postMessage, an ask", event="InboxChanged"),
+    change(
+        "worker",
+        'streamMessage(input: {id: $made, append: "more"}) { id }',
+        setup=first("worker", _POST % ", streaming: true"),
+        event="MessageUpdated",
+    ),
+    change("owner", "editMessage(id: $made, text: $name) { id }", setup=first("owner", _POST % "")),
+    change("owner", "deleteMessage(id: $made) { id }", setup=first("worker", _POST % "")),
+    change("owner", "markRead(messageId: $made) { id }", setup=first("worker", _POST % "")),
+    change(
+        "owner",
+        'respondToAsk(askId: $made, answers: [{questionKey: "q1", optionKeys: ["o1"]}]) { id }',
+        setup=("worker", ASK),
+    ),
+    change("worker", "cancelAsk(askId: $made) { id }", setup=("worker", ASK)),
+    change(
+        "owner",
+        "acknowledge(ids: [$made])",
+        setup=("owner", "{ inbox(first: 1) { nodes { id } } }"),
+    ),
+    change("owner", "releaseHeld(channelId: $channel)"),
+    change("owner", "updateTopic(id: $topic, name: $name) { id }", event="TopicChanged"),
+    change(
+        "worker",
+        'updateBoard(patch: {upsertTasks: [{key: "t1", title: $name}]}) { writtenAt }',
+        event="AgentBoardChanged",
+    ),
+    change(
+        "worker",
+        "setPresence(working: true, activity: $name) { presence }",
+        event="AgentPresenceChanged",
+    ),
+    change("owner", "openAgentWorkspace(agent: $worker) { id board { stale } }"),
+    change("owner", "createChannelGroup(input: {name: $name}) { id }", event="ChannelGroupChanged"),
+    change("worker", "createChannel(input: {name: $name, members: [$peer]}) { id }"),
+    change("owner", "updateChannel(id: $channel, name: $name) { id }", event="ChannelChanged"),
+    change("guest", "joinChannel(channelId: $channel) { id }", setup=first("owner", _DROP_GUEST)),
+    change(
+        "owner", _DROP_GUEST, setup=first("owner", _ADD_GUEST), event="ChannelLeft", hearer="guest"
+    ),
+    change("worker", "setSubscribed(channelId: $channel, subscribed: $toggle) { id }"),
+    change("worker", "openDirectChannel(handles: [$peer]) { id }"),
+    change("worker", "openDefaultChannel(agent: $worker) { id }"),
+    change("owner", _NEW_AGENT, event="AccountChanged"),
+    change(
+        "owner",
+        "reparentAgent(handle: $worker) { id }",
+        setup=first("owner", "reparentAgent(handle: $worker, parent: $lead) { id }"),
+    ),
+    change(
+        "owner",
+        "setAgentApproval(handle: $lead, approved: true) { id }",
+        setup=first("owner", "setAgentApproval(handle: $lead, approved: false) { id }"),
+    ),
+    change("owner", "retireAgent(handle: $secret) { id }", setup=first("owner", _NEW_AGENT)),
+    change("worker", "requestChallenge { id }"),
+    change("owner", "grantTokens(handle: $worker)"),
+    change("admin", "createUser(input: {handle: $name}) { id }"),
+    change("admin", _EXPEL_GUEST, setup=first("admin", _ENROL_GUEST)),
+    change("admin", _ENROL_GUEST, setup=first("admin", _EXPEL_GUEST)),
+    change("owner", _NEW_KEY),
+    change("owner", "revokeApiKey(id: $made)", setup=first("owner", _NEW_KEY)),
+    change("owner", _NEW_CODE),
+    change("owner", "redeemSignInCode(code: $secret) { token }", setup=first("owner", _NEW_CODE)),
+    change(
+        "admin",
+        'signIn(handle: $secret, password: "benchmark") { token }',
+        setup=first(
+            "admin", 'createUser(input: {handle: $name, password: "benchmark"}) { handle }'
+        ),
+    ),
+    change("owner", "signOut"),
+    change("admin", "createOrganization(name: $name) { id }"),
+]

@@ -1,0 +1,76 @@
+"""Every operation, one request at a time, on a small and on a large organization."""
+
+import re
+import time
+from collections import defaultdict
+from itertools import count
+from statistics import median
+from typing import Any
+
+from bench import worlds
+from bench.cases import MUTATIONS, QUERIES, Case
+from bench.crewline_server import crewline_on, next_event
+from bench.machine import Machine
+from bench.measure import print_table
+from bench.worlds import Size, World
+
+SIZES = [Size("small", 5, 0, 5), Size("large", 1_000, 4, 200)]
+REPETITIONS = 15
+
+_EVERY_EVENT = """subscription { comms { __typename cursor
+    ... on MessagePosted { message { text } } ... on MessageUpdated { message { text } }
+    ... on TopicChanged { topic { name } } ... on ChannelChanged { channel { name joined } }
+    ... on ChannelGroupChanged { group { ref } } ... on AccountChanged { account { handle } }
+    ... on AgentBoardChanged { board { tasks { title } } }
+    ... on AgentPresenceChanged { entry { presence } } } }"""
+_numbers = count()
+
+
+def _last_value(reply: Any) -> Any:
+    while isinstance(reply, dict | list) and reply:
+        reply = [*(reply.values() if isinstance(reply, dict) else reply)][-1]
+    return reply or "0"
+
+
+async def _fresh_values(world: World, case: Case) -> dict[str, object]:
+    number = next(_numbers)
+    values: dict[str, object] = {"name": f"name{number}", "toggle": number % 2 == 0}
+    if case.setup:
+        values["made"] = values["secret"] = _last_value(await world.call(*case.setup, **values))
+    return values
+
+
+async def _until_reply(world: World, case: Case) -> float:
+    values = await _fresh_values(world, case)
+    start = time.perf_counter()
+    await world.call(case.who, case.document, **values)
+    return time.perf_counter() - start
+
+
+async def _until_event(world: World, case: Case) -> float:
+    values = await _fresh_values(world, case)
+    async with world.server.subscribed(world.clients[case.hearer], _EVERY_EVENT) as socket:
+        await next_event(socket)
+        start = time.perf_counter()
+        await world.call(case.who, case.document, **values)
+        while (await next_event(socket))["__typename"] != case.event:
+            pass
+        return time.perf_counter() - start
+
+
+async def run(machine: Machine, seconds: float) -> None:
+    timings: dict[str, list[float]] = defaultdict(list)
+    for size in SIZES:
+        await machine.new_database("surveyed")
+        async with crewline_on(machine, "surveyed") as server:
+            world = await worlds.build(server, size)
+            for case in [*QUERIES, *MUTATIONS]:
+                label = case.label or re.findall(r"\{ (\w+)", case.document)[0]
+                timers = {label: _until_reply}
+                if case.event:
+                    timers[f"{label}, until {case.event}"] = _until_event
+                for name, timer in timers.items():
+                    samples = [await timer(world, case) for _ in range(REPETITIONS)]
+                    timings[name].append(median(samples) * 1e3)
+    header = ["Operation", *(f"{size.name}: ms" for size in SIZES)]
+    print_table("Every operation", header, ([name, *both] for name, both in timings.items()))
