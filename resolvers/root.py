@@ -12,11 +12,12 @@ from crewline.resolvers import (
     fleet,
     inbox,
     messages,
+    outside,
 )
 from crewline.schema.events import CommsEvent
 from crewline.schema.scalars import SCALARS
 
-_MODULES = (credentials, accounts, channels, messages, asks, fleet, inbox, events)
+_MODULES = (credentials, accounts, channels, messages, asks, fleet, inbox, outside, events)
 
 
 def _root(name: str, description: str) -> type:

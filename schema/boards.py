@@ -78,9 +78,9 @@ class BoardView:
 
     @resolved(list[DerivedRef])
     @staticmethod
-    def derived_refs(root: boards.BoardView) -> list[derived_refs.DerivedRef]:
+    def derived_refs(root: boards.BoardView, info: Info) -> Loaded[list[derived_refs.DerivedRef]]:
         """Every ref of its tasks and its halt."""
-        return derived_refs.refs_on(root.board)
+        return info.context.load(derived_refs.with_facts, derived_refs.refs_on(root.board))
 
     @resolved(list[Ask], size=3)
     @staticmethod

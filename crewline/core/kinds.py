@@ -191,3 +191,37 @@ class BlockerReason(Kind):
     ASK = auto()
     HALT = auto()
     WAITING = auto()
+
+
+class Forge(Kind):
+    """Where a repository is hosted. Forgejo counts as GITEA."""
+
+    GITHUB = auto()
+    GITEA = auto()
+
+
+class WebhookFormat(Kind):
+    """STANDARD is JSON for every inbox item. The others tell a person of what needs her."""
+
+    STANDARD = auto()
+    NTFY = auto()
+    SLACK = auto()
+
+
+class DeliveryKind(Kind):
+    """Sending an inbox item or a test, mirroring an ask, reading a ref, or checking a link."""
+
+    ITEM = auto()
+    TEST = auto()
+    MIRROR = auto()
+    REF = auto()
+    REPOSITORY = auto()
+
+
+class DeliveryHealth(Kind):
+    """WRONG_KEY means that this server lacks the key to its secrets; its work is kept."""
+
+    UNTRIED = auto()
+    WORKING = auto()
+    FAILING = auto()
+    WRONG_KEY = auto()

@@ -6,6 +6,10 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, HttpUrl, NonNegativeInt, PositiveFloat, PositiveInt
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from crewline.core.addresses import parse_networks
+
+SHORTEST_SECRET_KEY = 32
+
 
 def _url_of(*schemes: str) -> AfterValidator:
     def check(url: str) -> str:
@@ -24,6 +28,14 @@ def _base_of_links(url: str) -> str:
     if parsed.query is not None or parsed.fragment is not None or parsed.username:
         raise ValueError("It must have no user name, query or fragment")
     return str(parsed).rstrip("/")
+
+
+def _networks(listed: str) -> str:
+    try:
+        parse_networks(listed)
+    except ValueError:
+        raise ValueError("It must list networks such as 10.0.0.0/8, with commas between") from None
+    return listed
 
 
 class Settings(BaseSettings):
@@ -65,6 +77,12 @@ class Settings(BaseSettings):
     writes_per_minute: NonNegativeInt = 1_200
     failures_per_ten_minutes: PositiveInt = 10
     loop_guard_items: PositiveInt = 30
+
+    # Calling forges and webhooks.
+    secret_key: str | None = Field(default=None, min_length=SHORTEST_SECRET_KEY, repr=False)
+    allowed_networks: Annotated[str, AfterValidator(_networks)] = ""
+    outside_timeout_seconds: PositiveFloat = Field(default=15, le=30)
+    forge_poll_seconds: PositiveInt = 60
 
     # How often the log is polled, open credentials are checked and timed work is looked for.
     tick_seconds: PositiveFloat = Field(default=0.5, le=1)

@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from crewline.core.settings import Settings
 from crewline.live.hub import Hub
 from crewline.schema.context import Services
+from crewline.server.secret_key import with_secret_key
 from crewline.store import credentials, event_log
 from crewline.store.database import Database
 from crewline.workers import timed
@@ -15,6 +16,7 @@ from crewline.workers import timed
 
 @asynccontextmanager
 async def open_services(settings: Settings, database_url: str) -> AsyncIterator[Services]:
+    settings = with_secret_key(settings)
     async with Database(database_url, settings) as database:
         secret = await database.run(credentials.server_secret)
         head, _ = await database.run(event_log.number)
