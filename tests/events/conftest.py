@@ -1,0 +1,1 @@
+from tests.support.room import room, scout  # noqa: F401
