@@ -21,9 +21,9 @@ _SCOPES = """
 # The array keeps scope_id in the sort order, which only the index by scope can then supply.
 _IN_SCOPE = """
     events e WHERE e.scope_id = ANY (ARRAY[scope.scope_id]) AND e.audience = scope.audience
-        AND (scope.audience <> 'self' OR (
-            still_holds(e.kind, e.audience, e.scope_id, e.subject_id)
-            AND ($channels::bigint[] IS NULL OR e.subject_id = ANY ($channels))))
+        AND (scope.audience <> 'self' OR $channels::bigint[] IS NULL
+            OR e.subject_id = ANY ($channels))
+        AND still_holds(e.kind, e.audience, e.scope_id, e.subject_id)
         AND ($actor::text IS NULL
             OR e.actor_id = ANY (ARRAY(SELECT id FROM accounts WHERE handle_key = $actor)))
 """
@@ -122,7 +122,7 @@ async def replay(
 async def page(
     db: Db, caller: Caller, only: Filter, after: Place | None, head: Place, size: int
 ) -> Page[Event]:
-    """The audit trail, in which nothing is merged."""
+    """The audit trail, in which only the pieces of an ended stream are merged."""
     async with db.transaction(snapshot=True):
         if after and not await _holds(db, after):
             found = [Event.marker("ResyncRequired", head)]

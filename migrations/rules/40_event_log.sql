@@ -17,11 +17,18 @@ BEGIN
     SELECT position, tag INTO head, head_tag FROM events ORDER BY position DESC LIMIT 1;
 END $$;
 
+CREATE FUNCTION is_streaming(message bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM messages WHERE id = message AND state = 'STREAMING');
+END $$;
+
 -- News of a channel that is sent to one account is dropped once it is no longer true.
-CREATE FUNCTION still_holds(kind text, audience text, account bigint, channel bigint)
+-- So are the pieces of a stream that has ended: each would repeat the text of its last event.
+CREATE FUNCTION still_holds(kind text, audience text, scope bigint, subject bigint)
 RETURNS boolean LANGUAGE sql STABLE
 RETURN CASE
-    WHEN kind = 'ChannelLeft' THEN NOT takes_part(account, channel)
-    WHEN kind = 'ChannelChanged' AND audience = 'self' THEN sees_channel(account, channel)
+    WHEN kind = 'MessageStreamed' THEN is_streaming(subject)
+    WHEN kind = 'ChannelLeft' THEN NOT takes_part(scope, subject)
+    WHEN kind = 'ChannelChanged' AND audience = 'self' THEN sees_channel(scope, subject)
     ELSE true
 END;
