@@ -13,6 +13,8 @@ from crewline.store.rows import Ask, Message, searched_texts
 
 ON_A_BOARD = 20
 _MAY_ANSWER = "EXISTS (SELECT FROM answerers WHERE ask_id = ask.id AND account_id = $caller)"
+# The ask of a deleted message has lost its wording. Only its id and its ANSWER item lead to it.
+_NOT_DELETED = "(SELECT state <> 'DELETED' FROM messages WHERE id = ask.message_id)"
 
 
 async def by_id(db: Db, caller: Caller, ids: list[int]) -> dict[int, Ask]:
@@ -57,6 +59,8 @@ def listing(state: AskState | None, author: str | None, for_me: bool) -> Listing
         state = state or AskState.PENDING
     if state == AskState.PENDING:
         found.where("ask.state = 'PENDING'")  # names the partial indexes
+    else:
+        found.where(_NOT_DELETED)
     found.where_given("ask_state(ask.state, ask.expires_at) = $state", state=state)
     found.where_given(
         "ask.author_id IN (SELECT id FROM accounts WHERE handle_key = $author)",
@@ -76,8 +80,9 @@ async def on_boards(db: Db, caller: Caller, agent_ids: list[int]) -> dict[int, l
                 WHERE author_id = agent.id AND state = 'PENDING'
                     AND ask_state(state, expires_at) = 'PENDING'
                 UNION ALL
-                SELECT id, channel_id, true FROM asks
+                SELECT id, channel_id, true FROM asks ask
                 WHERE author_id = agent.id AND answered_at > clock() - interval '24 hours'
+                    AND {_NOT_DELETED}
             ) recent
             WHERE takes_part($caller, channel_id)
             ORDER BY answered, id DESC LIMIT {ON_A_BOARD}
@@ -97,7 +102,12 @@ async def respond(db: Db, caller: Caller, ask_id: int, answers: list[GivenAnswer
     values = {"ask": ask_id, "caller": caller.id}
     if ask.author.id == caller.id:
         raise denied("An ask's author may never answer it.")
-    if not await db.value(f"SELECT {_MAY_ANSWER} FROM asks ask WHERE id = $ask", **values):
+    # The state is read again: time may have run out while this waited for the lock.
+    may_answer, ask.state = await db.one(
+        f"SELECT {_MAY_ANSWER}, ask_state(state, expires_at) FROM asks ask WHERE id = $ask",
+        **values,
+    )
+    if not may_answer:
         named = ", ".join(f"@{account.handle}" for account in ask.to)
         raise denied(f"Only {named or 'a user'} may answer this ask.")
     _require_pending(ask)

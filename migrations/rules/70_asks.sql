@@ -76,6 +76,14 @@ BEGIN
         RETURN;
     END IF;
     PERFORM emit('MessageUpdated', 'participants', ended.channel_id, ended.message_id, actor);
+    IF ending = 'ANSWERED' THEN
+        UPDATE inbox_items SET state = 'ACKNOWLEDGED', acknowledged_at = clock()
+        WHERE message_id = ended.message_id AND ask_id = ask AND account_id = actor
+            AND state IN ('UNREAD', 'HELD');
+        IF FOUND THEN
+            PERFORM announce_inboxes(ARRAY[actor], actor);
+        END IF;
+    END IF;
     PERFORM withdraw_items(ended.message_id, ask, actor);
     IF actor IS DISTINCT FROM ended.author_id THEN
         PERFORM put_items(ARRAY[ended.author_id], '{ANSWER}', coalesce(actor, ended.author_id),
