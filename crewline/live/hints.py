@@ -12,7 +12,6 @@ from typing import Any
 
 from broadcaster import Broadcast, BroadcastBackend, Event
 from redis.asyncio import Redis
-from redis.exceptions import RedisError
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +20,10 @@ _RETRY_SECONDS = 0.25
 
 
 class RedisBackend(BroadcastBackend):
-    """broadcaster's own backend stops for good when Redis restarts; this one reconnects."""
+    """broadcaster's own backend stops for good when Redis restarts; this one reconnects.
+
+    It lets no exception out, since one would stop the log reader that it runs beside.
+    """
 
     def __init__(self, url: str) -> None:
         self._redis = Redis.from_url(
@@ -45,7 +47,7 @@ class RedisBackend(BroadcastBackend):
             await asyncio.wait([self._listening])
 
     async def publish(self, channel: str, message: Any) -> None:
-        with suppress(RedisError, OSError):
+        with suppress(Exception):
             await self._redis.publish(channel, message)
 
     async def next_published(self) -> Event:
@@ -59,7 +61,7 @@ class RedisBackend(BroadcastBackend):
                     await pubsub.subscribe(channel)
                     was_up = True
                     await self._listen(pubsub, channel)
-            except (RedisError, OSError) as error:
+            except Exception as error:
                 if was_up:
                     log.warning(
                         "Redis is unreachable (%s); polling for events", type(error).__name__

@@ -32,7 +32,8 @@ async def run(hub: Hub, settings: Settings) -> None:
 async def _settle_what_is_due(hub: Hub) -> None:
     for find, settle in _DUE:
         for due in await hub.database.run(find):
-            await hub.database.transact(settle, due)
+            # One that keeps failing must not hold up those behind it.
+            await survive(partial(hub.database.transact, settle, due))
             hub.look()
 
 
