@@ -39,7 +39,8 @@ async def list_all(db: Db, caller: Caller) -> list[Blocker]:
     )
     ask_records = await db.rows(
         """
-        SELECT row.* FROM participants p
+        SELECT row, ARRAY(SELECT account_id FROM answerers WHERE ask_id = ask.id)
+        FROM participants p
         JOIN asks ask ON ask.channel_id = p.channel_id AND ask.state = 'PENDING'
         JOIN ask_rows row ON row.id = ask.id
         WHERE p.account_id = $caller AND row.state = 'PENDING' AND (row.author).kind = 'AGENT'
@@ -47,15 +48,15 @@ async def list_all(db: Db, caller: Caller) -> list[Blocker]:
         caller=caller.id,
     )
     boards = [Board.of(record) for record in board_records]
-    asks = [Ask.of(record) for record in ask_records]
-    agents = [board.agent for board in boards] + [ask.author for ask in asks]
+    asks = [(Ask.of(ask), answerer_ids) for ask, answerer_ids in ask_records]
+    agents = [board.agent for board in boards] + [ask.author for ask, _ in asks]
     owners = await accounts.profiles(db, caller, list({one.owner_id or 0 for one in agents}))
     waits = (wait for board in boards for task in board.tasks for wait in task.waiting)
     named = await accounts.by_handle(
         db, caller, list({handle_key(wait.agent) for wait in waits if wait.agent})
     )
 
-    blockers = [_from_ask(ask, owners[ask.author.owner_id or 0]) for ask in asks]
+    blockers = [_from_ask(ask, ids, owners[ask.author.owner_id or 0]) for ask, ids in asks]
     for board in boards:
         blockers += _from_board(board, owners[board.agent.owner_id or 0], named)
     circular = edges_on_cycles({(one.agent.id, on.id) for one in blockers for on in one.on})
@@ -64,8 +65,10 @@ async def list_all(db: Db, caller: Caller) -> list[Blocker]:
     return sorted(blockers, key=lambda blocker: (blocker.since, blocker.agent.id))
 
 
-def _from_ask(ask: Ask, owner: Account) -> Blocker:
-    on, question = ask.to or [owner], ask.questions[0].text
+def _from_ask(ask: Ask, answerer_ids: list[int], owner: Account) -> Blocker:
+    """When all who were named have left, it falls to the owner, who can cancel it."""
+    on = [named for named in ask.to if named.id in answerer_ids] or [owner]
+    question = ask.questions[0].text
     return Blocker(ask.author, BlockerReason.ASK, on, ask.created_at, question, ask.ref, ask=ask)
 
 
