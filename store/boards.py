@@ -98,9 +98,9 @@ async def update(db: Db, caller: Caller, patch: Patch) -> Board:
         "SELECT clock() FROM boards WHERE agent_id = $caller FOR NO KEY UPDATE", caller=caller.id
     )
     board = (await reached(db, caller, [caller.id]))[caller.id]
-    if patch.automatic and patch.is_empty():
-        return board
     after = patched(board, patch, now)
+    if patch.automatic and after == Contents(board.tasks, board.focus_task_key, board.halt):
+        return board
     if not patch.automatic:
         board.written_at = now
         board.written_turn = board.written_turn if patch.turn is None else patch.turn

@@ -64,10 +64,6 @@ class Patch:
     turn: int | None
     automatic: bool
 
-    def is_empty(self) -> bool:
-        sets_more = self.focus is not None or self.halt is not None or self.clear_halt
-        return not (self.upsert or self.remove or sets_more)
-
 
 @dataclass(slots=True)
 class Contents:
