@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 from crewline.core.names import handle_key
-from crewline.store.callers import Caller
+from crewline.store.callers import Caller, paused_refusal
 from crewline.store.database import Db
 from crewline.store.events import CURSOR_NAME, Event, Place, load_subjects, merged
 from crewline.store.paging import Listing, Page
@@ -112,6 +112,11 @@ async def replay(
     async with db.transaction(snapshot=True):
         if not await _holds(db, after):
             return None
+        # A paused agent hears nothing, which must not be taken for having caught up.
+        if caller.is_agent and await db.value(
+            "SELECT paused FROM accounts WHERE id = $caller", caller=caller.id
+        ):
+            raise paused_refusal()
         events = await _next_for(db, caller, only, after.position, through.position, BATCH_SIZE)
         end = events[-1].place if len(events) == BATCH_SIZE else through
         events = merged(events)

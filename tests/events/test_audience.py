@@ -1,9 +1,14 @@
 """Access is judged when an event is read, by the present state."""
 
 import asyncio
+from contextlib import aclosing
 
 import pytest
 
+from crewline.core.errors import Refusal
+from crewline.live.streams import follow
+from crewline.store.event_log import BATCH_SIZE
+from crewline.store.events import Place
 from tests.support.clients import refused
 from tests.support.streams import StreamEnded
 from tests.support.talk import ask, logged, patch_board, posted_texts, until_listening
@@ -96,3 +101,19 @@ async def test_revoke_a_key_on_one_server_while_it_subscribes_and_waits_on_anoth
             await wait
         with pytest.raises(StreamEnded):
             await events.next("MessagePosted")
+
+
+async def test_a_pause_in_mid_replay_ends_the_stream_and_skips_nothing(
+    deployment, ana, scout, room
+):
+    # Driven step by step on a server that is slow to notice: a socket would read ahead.
+    services = (await deployment.start(tick_seconds=1)).running.services
+    cursor = await scout.query("eventCursor")
+    await asyncio.gather(*(ana.post(room, "hi") for _ in range(BATCH_SIZE + 1)))
+    caller = await services.identify(scout.token)
+    async with aclosing(follow(services.hub, caller, Place.of(cursor), None)) as events:
+        for _ in range(BATCH_SIZE):
+            await anext(events)
+        await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)
+        with pytest.raises(Refusal, match="paused"):
+            await anext(events)
