@@ -73,7 +73,8 @@ QUERIES = [
     ),
     Case(
         "owner",
-        "{ agentBoards { nodes { board { tasks { key title state } } asks { id } derivedRefs { ref } } } }",
+        """{ agentBoards { nodes {
+            board { tasks { key title state } } asks { id } derivedRefs { ref } } } }""",
     ),
     Case(
         "owner",

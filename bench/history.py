@@ -80,7 +80,7 @@ async def _rooms(db: Db, parity: int) -> list[_Room]:
         SELECT c.id, array_agg((a.id, a.handle, a.kind, a.owner_id, a.paused) ORDER BY a.id)
         FROM channels c JOIN participants p ON p.channel_id = c.id
         JOIN accounts a ON a.id = p.account_id JOIN accounts owner ON owner.id = a.owner_id
-        WHERE substr(owner.handle, 5)::integer % 2 = $parity AND c.name <> $hermit
+        WHERE ascii(right(owner.handle, 1)) % 2 = $parity AND c.name <> $hermit
         GROUP BY c.id ORDER BY c.kind, md5(c.name)
         """,
         parity=parity,
