@@ -5,49 +5,125 @@ and their schema is rebuilt whenever those files change.
 """
 
 import hashlib
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
+from typing import TypeAlias
 
 import asyncpg
 from alembic import command
 from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, NullPool
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.ext.asyncio import create_async_engine
+from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from crewline.core.errors import StartupError
 
 SEARCH_PATH = "crewline, crewline_rules"
 OLDEST_POSTGRES = 15
 RULES = Path(__file__).with_name("rules")
+SCRIPT_LOCATION = "crewline:migrations"
+
+# Advisory locks. Servers leave the database while the second is held.
+SCHEMA_LOCK = "hashtext('crewline')"
+RESTORE_LOCK = "hashtext('crewline.restore')"
+
+Driver: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
+
+_SESSION = {
+    "search_path": SEARCH_PATH,
+    # Whoever has waited for the lock must see what its holder did, however long that took.
+    "default_transaction_isolation": "read committed",
+    "statement_timeout": "0",
+    "lock_timeout": "0",
+    # A backup's text must read the same on every PostgreSQL.
+    "DateStyle": "ISO, YMD",
+    "IntervalStyle": "postgres",
+    "TimeZone": "UTC",
+    "extra_float_digits": "3",
+}
+_DATABASE_ERRORS = (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError, DBAPIError)
 
 
 async def migrate(url: str) -> None:
     """All in one transaction under one lock, so servers that start together migrate once."""
-    connect = partial(
-        asyncpg.connect, url, timeout=10, server_settings={"search_path": SEARCH_PATH}
-    )
+    async with open_schema(url) as schema, schema.transaction():
+        await schema.driver.execute(f"SELECT pg_advisory_xact_lock({SCHEMA_LOCK})")
+        await schema.bring_up_to_date()
+
+
+@asynccontextmanager
+async def open_schema(url: str) -> AsyncIterator["Schema"]:
+    """On a connection of its own. Whatever the database refuses is raised as StartupError."""
+    connect = partial(asyncpg.connect, url, timeout=10, server_settings=_SESSION)
     engine = create_async_engine("postgresql+asyncpg://", async_creator=connect, poolclass=NullPool)
     try:
-        async with engine.begin() as connection:
-            await connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('crewline'))")
+        async with engine.connect() as connection:
             driver = (await connection.get_raw_connection()).driver_connection
             assert isinstance(driver, asyncpg.Connection)
             await _require_fit(driver)
-            await driver.execute("CREATE SCHEMA IF NOT EXISTS crewline")
-            await connection.run_sync(_upgrade_tables)
-            await _install_rules(driver)
-            await driver.execute("SELECT prepare_to_serve()")
-    except (OSError, ValueError, asyncpg.PostgresError, DBAPIError) as error:
+            yield Schema(connection, driver)
+    except _DATABASE_ERRORS as error:
         cause = str(getattr(error, "orig", error)) or "it did not answer"
         raise StartupError(f"Cannot use the database: {cause.splitlines()[0]}") from error
     finally:
         await engine.dispose()
 
 
-async def _require_fit(connection: "asyncpg.Connection[asyncpg.Record]") -> None:
+class Schema:
+    def __init__(self, connection: AsyncConnection, driver: Driver) -> None:
+        self._connection = connection
+        self.driver = driver
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[None]:
+        async with self._connection.begin():
+            # SQLAlchemy sends BEGIN only with its first statement, and `driver` goes around it.
+            await self._connection.exec_driver_sql("SELECT 1")
+            yield
+
+    async def revision(self) -> str | None:
+        """None if Crewline has never run here. One from a newer release is refused."""
+        if not await self.driver.fetchval("SELECT to_regclass('crewline.alembic_version')"):
+            return None
+        stored: str = await self.driver.fetchval("SELECT version_num FROM alembic_version")
+        require_known(stored, "The database")
+        return stored
+
+    async def bring_up_to_date(self) -> None:
+        if await self.revision() != _scripts().get_current_head():
+            await self.upgrade_tables("head")
+        await _install_rules(self.driver)
+        await self.driver.execute("SELECT prepare_to_serve()")
+
+    async def upgrade_tables(self, revision: str) -> None:
+        # A view would stand in the way of a revision that alters its table.
+        await self.driver.execute(
+            "CREATE SCHEMA IF NOT EXISTS crewline; DROP SCHEMA IF EXISTS crewline_rules CASCADE"
+        )
+        await self._connection.run_sync(lambda sync: command.upgrade(_config(sync), revision))
+
+
+def require_known(revision: str, what: str) -> None:
+    if revision not in {script.revision for script in _scripts().walk_revisions()}:
+        raise StartupError(
+            f"{what} was written by a newer Crewline (revision {revision}): upgrade Crewline."
+        )
+
+
+def _config(connection: Connection | None = None) -> Config:
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", SCRIPT_LOCATION)
+    return config
+
+
+def _scripts() -> ScriptDirectory:
+    return ScriptDirectory.from_config(_config())
+
+
+async def _require_fit(connection: Driver) -> None:
     major = connection.get_server_version().major
     if major < OLDEST_POSTGRES:
         raise StartupError(f"PostgreSQL {major} is too old: use {OLDEST_POSTGRES} or later.")
@@ -55,25 +131,7 @@ async def _require_fit(connection: "asyncpg.Connection[asyncpg.Record]") -> None
         raise StartupError(f"The database's encoding is {encoding}: create it with UTF8.")
 
 
-def _upgrade_tables(connection: Connection) -> None:
-    config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "crewline:migrations")
-    scripts = ScriptDirectory.from_config(config)
-    stored = MigrationContext.configure(
-        connection, opts={"version_table_schema": "crewline"}
-    ).get_current_revision()
-    if stored == scripts.get_current_head():
-        return
-    if stored and stored not in {script.revision for script in scripts.walk_revisions()}:
-        raise StartupError(
-            f"The database was written by a newer Crewline (revision {stored}): upgrade Crewline."
-        )
-    # A view would stand in the way of a revision that alters its table.
-    connection.exec_driver_sql("DROP SCHEMA IF EXISTS crewline_rules CASCADE")
-    command.upgrade(config, "head")
-
-
-async def _install_rules(connection: "asyncpg.Connection[asyncpg.Record]") -> None:
+async def _install_rules(connection: Driver) -> None:
     rules = "\n".join(path.read_text(encoding="utf-8") for path in sorted(RULES.glob("*.sql")))
     digest = hashlib.sha256(rules.encode()).hexdigest()
     installed = "SELECT obj_description(to_regnamespace('crewline_rules'), 'pg_namespace')"

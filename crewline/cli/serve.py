@@ -41,13 +41,15 @@ def serve(
         str | None,
         _flag("URL", "REDIS_URL", "A Redis, for prompt events between several servers."),
     ] = None,
+    workers: Annotated[
+        str | None, _flag("NUMBER", "WORKERS", "Processes that share the port. Default: 1.")
+    ] = None,
 ) -> None:
     """Run the server until Ctrl-C."""
-    import logging
-
     import uvloop
 
     from crewline.cli.settings import load_settings
+    from crewline.server.logs import start_logging
 
     settings = load_settings(
         data_dir=data_dir,
@@ -56,8 +58,9 @@ def serve(
         public_url=public_url,
         database_url=database_url,
         redis_url=redis_url,
+        workers=workers,
     )
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    start_logging(settings)
     _allow_many_connections()
     uvloop.run(_serve_until_signalled(settings))
 

@@ -1,9 +1,17 @@
 """Everything that an operator can set. Each field is also a `CREWLINE_…` variable."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, HttpUrl, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from crewline.core.addresses import parse_networks
@@ -52,6 +60,11 @@ class Settings(BaseSettings):
     database_url: Annotated[str, _url_of("postgresql", "postgres")] | None = None
     redis_url: Annotated[str, _url_of("redis", "rediss", "unix")] | None = None
     pool_size: PositiveInt = 10
+    workers: int = Field(default=1, ge=1, le=64)
+    metrics_token: str | None = Field(default=None, pattern=r"^[!-~]{16,}$", repr=False)
+    log_level: Annotated[
+        Literal["info", "warning", "error"], BeforeValidator(lambda name: name.strip().lower())
+    ] = "warning"
 
     # What one message may hold.
     max_message_characters: PositiveInt = 4_000
@@ -68,6 +81,8 @@ class Settings(BaseSettings):
     max_query_depth: PositiveInt = 15
     max_query_cost: PositiveInt = 250_000
     max_socket_operations: PositiveInt = 100
+    max_unfinished_bytes: PositiveInt = 64 * 1024 * 1024
+    slow_client_seconds: PositiveFloat = 30
     socket_sign_in_seconds: PositiveFloat = 10
     keep_alive_seconds: PositiveFloat = 12
 

@@ -1,13 +1,11 @@
 """The ASGI application. It has no middleware, since every post would pay for it."""
 
 from starlette.applications import Starlette
-from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Route
 
 from crewline.schema.context import Services
 from crewline.server.graphql.routes import graphql_routes
 from crewline.server.local_routes import local_routes
+from crewline.server.monitoring import monitoring_routes
 
 
 def create_app(services: Services, *, local: bool) -> Starlette:
@@ -16,10 +14,6 @@ def create_app(services: Services, *, local: bool) -> Starlette:
         routes=[
             *graphql_routes(services, local=local),
             *(local_routes(services) if local else ()),
-            Route("/healthz", _health),
+            *monitoring_routes(services, local),
         ]
     )
-
-
-async def _health(_: Request) -> Response:
-    return PlainTextResponse("ok\n")

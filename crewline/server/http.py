@@ -4,11 +4,13 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from crewline.core.settings import Settings
+from crewline.server.connections import HttpConnection, Unfinished, WebSocketConnection
 
 GRACE_SECONDS = 5
 # Longer than clients and proxies keep an idle connection, so that they never reuse a closing one.
@@ -19,8 +21,8 @@ KEEP_ALIVE_SECONDS = 120
 async def serving(app: ASGIApp, listener: socket.socket, settings: Settings) -> AsyncIterator[None]:
     config = uvicorn.Config(
         app,
-        http="httptools",
-        ws="websockets-sansio",
+        http=HttpConnection,
+        ws=WebSocketConnection,
         ws_max_size=settings.max_request_bytes,
         # It would compress each event once for every subscriber.
         ws_per_message_deflate=False,
@@ -33,16 +35,31 @@ async def serving(app: ASGIApp, listener: socket.socket, settings: Settings) -> 
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
     )
     config.load()
+    unfinished = Unfinished(max(settings.max_unfinished_bytes, 2 * settings.max_request_bytes))
+    config.http_protocol_class = partial(HttpConnection, unfinished)  # type: ignore[assignment]
+    config.ws_protocol_class = partial(WebSocketConnection, unfinished)  # type: ignore[assignment]
     server = uvicorn.Server(config)
     server.lifespan = config.lifespan_class(config)
     await server.startup([listener])
-    date_header = asyncio.create_task(server.main_loop())
+    chores = [
+        asyncio.create_task(server.main_loop()),  # it keeps the Date header current
+        asyncio.create_task(_end_slow_requests(server, settings.slow_client_seconds)),
+    ]
     try:
         yield
     finally:
-        date_header.cancel()
+        for chore in chores:
+            chore.cancel()
         await _drain(server)
         await server.lifespan.shutdown()
+
+
+async def _end_slow_requests(server: uvicorn.Server, seconds: float) -> None:
+    while True:
+        await asyncio.sleep(seconds / 10)
+        for connection in list(server.server_state.connections):
+            if isinstance(connection, HttpConnection):
+                connection.end_if_slower_than(seconds)
 
 
 async def _drain(server: uvicorn.Server) -> None:

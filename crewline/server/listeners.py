@@ -3,6 +3,7 @@
 import errno
 import os
 import socket
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from crewline.core.errors import StartupError
 
 
-def listen_on_tcp(host: str, port: int) -> socket.socket:
+def listen_on_tcp(host: str, port: int, unread_seconds: float) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         *_, address = socket.getaddrinfo(host, port, family, socket.SOCK_STREAM)[0]
@@ -31,6 +32,9 @@ def listen_on_tcp(host: str, port: int) -> socket.socket:
         raise StartupError(message) from error
     # Connections inherit this. asyncio sets it only on sockets that it has made itself.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if sys.platform == "linux":
+        # The kernel drops a peer that takes none of what is waiting for it.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, int(unread_seconds * 1000))
     return listener
 
 

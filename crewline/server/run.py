@@ -1,20 +1,21 @@
 """One whole server: its parts are started in order, and stopped in reverse."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from crewline.core.settings import Settings
-from crewline.migrations.runner import migrate
 from crewline.schema.context import Services
-from crewline.server.app import create_app
 from crewline.server.data_folder import ADMIN_SOCKET_NAME, locked_data_folder
-from crewline.server.http import serving
 from crewline.server.listeners import listen_on_path, listen_on_tcp, url_of
 from crewline.server.postgres import embedded_postgres
-from crewline.server.services import open_services
+from crewline.server.shifts import Shifts
 from crewline.server.socket_paths import connectable
+from crewline.server.workers import workers
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,11 @@ class Running:
     public_url: str
     data_dir: Path
     socket_path: Path
-    services: Services
+    shifts: Shifts
+
+    @property
+    def services(self) -> Services:
+        return self.shifts.services
 
 
 @asynccontextmanager
@@ -31,7 +36,9 @@ async def running(settings: Settings) -> AsyncIterator[Running]:
     """Serves until the block ends. Raises StartupError when it cannot start."""
     async with AsyncExitStack() as stack:
         data_dir = stack.enter_context(locked_data_folder(settings.data_dir))
-        tcp = stack.enter_context(listen_on_tcp(settings.host, settings.port))
+        tcp = stack.enter_context(
+            listen_on_tcp(settings.host, settings.port, settings.slow_client_seconds)
+        )
         socket_path = stack.enter_context(connectable(data_dir / ADMIN_SOCKET_NAME))
         local = stack.enter_context(listen_on_path(socket_path))
 
@@ -45,12 +52,11 @@ async def running(settings: Settings) -> AsyncIterator[Running]:
         database_url = settings.database_url or await stack.enter_async_context(
             embedded_postgres(data_dir)
         )
-        await migrate(database_url)
-        services = await stack.enter_async_context(open_services(settings, database_url))
-
-        for listener in (local, tcp):
-            app = create_app(services, local=listener is local)
-            await stack.enter_async_context(serving(app, listener, settings))
-        # First to run on the way out: subscriptions and waits would keep their requests open.
-        stack.callback(services.hub.close)
-        yield Running(url, public_url, data_dir, socket_path, services)
+        # With workers, this process serves only admin.sock, so no caller's load can end it.
+        own = [local, tcp] if settings.workers == 1 else [local]
+        shifts = await stack.enter_async_context(Shifts(settings, database_url, own).working())
+        if settings.workers > 1:
+            await stack.enter_async_context(workers(settings, database_url, tcp))
+        logger.info("Serving at %s.", url)
+        stack.callback(logger.info, "Stopping.")
+        yield Running(url, public_url, data_dir, socket_path, shifts)

@@ -1,6 +1,8 @@
 """Prepares requests, keeping what it learns of each document, and runs them."""
 
+import logging
 from dataclasses import dataclass
+from time import perf_counter
 from typing import Any
 
 import orjson
@@ -17,6 +19,9 @@ from crewline.server.graphql.documents import Operation, read_operation
 from crewline.server.graphql.errors import Json, shown
 from crewline.server.graphql.execution import Complete, Run
 from crewline.server.graphql.plan import Field, Planner, descendants
+from crewline.server.tally import tally
+
+logger = logging.getLogger("crewline.operations")
 
 CACHE_BYTES = 32 * 1024 * 1024
 BYTES_PER_FIELD = 2_000  # planned and compiled
@@ -32,6 +37,7 @@ class Plan:
     stages: list[tuple[Complete, list[Field]]]
     highest_cost: int  # whatever the variables are
     may_wait: bool
+    counted_as: str  # in the metrics, where a wait must not pass for a slow query
     size: int  # roughly, in bytes
 
 
@@ -51,15 +57,33 @@ class Request:
 
     async def execute(self, context: object) -> Json:
         """The reply to a query or mutation, for orjson: it may hold datetimes."""
+        began = perf_counter()
         run = self.start(context)
         data: Json = {}
         for complete, fields in self.plan.stages:
             part = complete(None, run, None, None)
             await run.settle()
             if run.finish(part, fields) is None:
-                return run.reply(None)
+                reply = run.reply(None)
+                break
             data |= part
-        return run.reply(data)
+        else:
+            reply = run.reply(data)
+        seconds = perf_counter() - began
+        tally.operation(self.plan.counted_as, seconds)
+        if logger.isEnabledFor(logging.INFO):
+            self._log(context, reply, seconds)
+        return reply
+
+    def _log(self, context: Any, reply: Json, seconds: float) -> None:
+        """Only the schema's names: an alias or an operation's name is the caller's text."""
+        details = {
+            "fields": sorted({field.nodes[0].name.value for field in self.plan.fields}),
+            "account": context.identity and str(context.identity.id),
+            "errors": sorted({error["extensions"]["code"] for error in reply.get("errors", ())}),
+            "ms": round(seconds * 1000, 2),
+        }
+        logger.info(self.plan.counted_as, extra={"details": details})
 
 
 class Engine:
@@ -112,16 +136,18 @@ class Engine:
         fields = planner.root_fields()
         in_turn = operation.node.operation is OperationType.MUTATION
         groups = [[field] for field in fields] if in_turn else [fields]
+        may_wait = any(
+            argument.name.value == "waitSeconds"
+            for field in descendants(fields)
+            for argument in field.nodes[0].arguments or ()
+        )
         return Plan(
             operation,
             fields,
             stages=[(self._compiler.root(group), group) for group in groups],
             highest_cost=cost(fields, None),
-            may_wait=any(
-                argument.name.value == "waitSeconds"
-                for field in descendants(fields)
-                for argument in field.nodes[0].arguments or ()
-            ),
+            may_wait=may_wait,
+            counted_as="wait" if may_wait else operation.node.operation.value,
             size=operation.size + BYTES_PER_FIELD * planner.steps,
         )
 

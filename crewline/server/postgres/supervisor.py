@@ -10,12 +10,14 @@ import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import psutil
 
 from crewline.core.errors import StartupError
+from crewline.server.background import kept_alive
 from crewline.server.data_folder import try_lock
 from crewline.server.postgres import watchdog
 from crewline.server.postgres.cluster import BINARIES, PORT, SUPERUSER, Cluster
@@ -24,7 +26,6 @@ from crewline.server.postgres.privileges import as_owner_of
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.01
-RETRY_SECONDS = 2
 PREDECESSOR_SECONDS = 60
 
 INITDB_OPTIONS = [
@@ -79,26 +80,11 @@ async def embedded_postgres(data_dir: Path) -> AsyncIterator[str]:
                 cluster.check_version()
             else:
                 await _create(cluster)
-            await stack.enter_async_context(_supervised(cluster))
+            await stack.enter_async_context(kept_alive(partial(_run_once, cluster)))
             url = stack.enter_context(cluster.url())
         except OSError as error:
             raise StartupError(f"PostgreSQL could not start: {error}.") from error
         yield url
-
-
-@asynccontextmanager
-async def _supervised(cluster: Cluster) -> AsyncIterator[None]:
-    started = asyncio.Event()
-    supervisor = asyncio.create_task(_keep_running(cluster, started))
-    supervisor.add_done_callback(lambda _: started.set())
-    try:
-        await started.wait()
-        if supervisor.done():
-            supervisor.result()  # raises the reason why the first start failed
-        yield
-    finally:
-        supervisor.cancel()
-        await asyncio.wait([supervisor])
 
 
 async def _create(cluster: Cluster) -> None:
@@ -121,18 +107,6 @@ async def _create(cluster: Cluster) -> None:
             os.close(parent)
 
 
-async def _keep_running(cluster: Cluster, started: asyncio.Event) -> None:
-    while True:
-        try:
-            await _run_once(cluster, started)
-            logger.error("PostgreSQL stopped; starting it again. See %s.", cluster.log)
-        except (StartupError, OSError) as error:
-            if not started.is_set():
-                raise
-            logger.error("%s Trying again in %d s.", error, RETRY_SECONDS)
-            await asyncio.sleep(RETRY_SECONDS)
-
-
 async def _run_once(cluster: Cluster, started: asyncio.Event) -> None:
     options = [f"--{name}={value}" for name, value in GUARANTEES.items()]
     async with _sole_use(cluster) as lock:
@@ -147,6 +121,7 @@ async def _run_once(cluster: Cluster, started: asyncio.Event) -> None:
                 await asyncio.sleep(POLL_SECONDS)
             started.set()
             await postgres.wait()
+    logger.error("PostgreSQL stopped; starting it again. See %s.", cluster.log)
 
 
 @asynccontextmanager

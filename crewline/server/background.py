@@ -1,0 +1,53 @@
+"""Work that goes on for as long as a block does."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from crewline.core.errors import StartupError
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 2
+
+Life = Callable[[asyncio.Event], Awaitable[None]]  # sets the event once it is up
+
+
+@asynccontextmanager
+async def kept_alive(*lives: Life) -> AsyncIterator[None]:
+    """Runs each again whenever it ends. A failure of a first start is raised to the caller."""
+    starts = [asyncio.Event() for _ in lives]
+    tasks = [asyncio.create_task(_repeat(*pair)) for pair in zip(lives, starts, strict=True)]
+    try:
+        for task, started in zip(tasks, starts, strict=True):
+            await started.wait()
+            if task.done():
+                break
+        else:
+            yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        if failures := [error for t in tasks if not t.cancelled() and (error := t.exception())]:
+            raise failures[0]
+
+
+async def _repeat(life: Life, started: asyncio.Event) -> None:
+    task = asyncio.current_task()
+    assert task
+    try:
+        while not task.cancelling():
+            try:
+                await life(started)
+            except Exception as error:
+                if task.cancelling() or not started.is_set():
+                    raise
+                if isinstance(error, StartupError):
+                    logger.error("%s Trying again in %d s.", error, RETRY_SECONDS)
+                else:
+                    logger.exception("A restart failed. Trying again in %d s.", RETRY_SECONDS)
+                await asyncio.sleep(RETRY_SECONDS)
+    finally:
+        started.set()

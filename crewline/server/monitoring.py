@@ -1,0 +1,110 @@
+"""`/healthz`, `/readyz` and `/metrics`."""
+
+import asyncio
+import hmac
+from collections.abc import Iterator
+from itertools import accumulate
+
+import psutil
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import BaseRoute, Route
+
+from crewline.core.errors import Refusal
+from crewline.schema.context import Services
+from crewline.server import tally as columns
+from crewline.server.graphql.door import bearer_token
+from crewline.server.tally import tally
+
+DATABASE_PATIENCE_SECONDS = 2
+
+
+def monitoring_routes(services: Services, local: bool) -> list[BaseRoute]:
+    async def health(_: Request) -> Response:
+        return PlainTextResponse("ok\n")
+
+    async def readiness(_: Request) -> Response:
+        if await _events_so_far(services) is None:
+            return PlainTextResponse("The database cannot be reached.\n", 503)
+        return PlainTextResponse("ok\n")
+
+    async def metrics(request: Request) -> Response:
+        if not (local or _is_operator(request, services.settings.metrics_token)):
+            return PlainTextResponse(
+                "Send CREWLINE_METRICS_TOKEN as a bearer token, or use admin.sock.\n",
+                401,
+                {"www-authenticate": "Bearer"},
+            )
+        take_readings(services)
+        registry = CollectorRegistry()
+        registry.register(_Snapshot(await _events_so_far(services)))
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    return [Route("/healthz", health), Route("/readyz", readiness), Route("/metrics", metrics)]
+
+
+def take_readings(services: Services) -> None:
+    tally.row[columns.LISTENERS] = len(services.hub.listeners())
+    tally.row[columns.MEMORY] = psutil.Process().memory_info().rss
+
+
+def _is_operator(request: Request, token: str | None) -> bool:
+    given = bearer_token(request.headers.get("authorization"))
+    return bool(token and given and hmac.compare_digest(given, token))
+
+
+async def _events_so_far(services: Services) -> int | None:
+    """None without a database. Not `wait_for`, which would wait for a frozen one to cancel."""
+
+    async def ask() -> int | None:
+        try:
+            return (await services.hub.head()).position
+        except Refusal:
+            return None
+
+    asking = asyncio.create_task(ask())
+    await asyncio.wait([asking], timeout=DATABASE_PATIENCE_SECONDS)
+    return None if asking.cancel() else asking.result()
+
+
+class _Snapshot(Collector):
+    def __init__(self, events: int | None) -> None:
+        self._events = events
+
+    def collect(self) -> Iterator[Metric]:
+        yield _durations()
+        yield _counter("errors", "GraphQL errors sent.", "code", columns.ERRORS)
+        yield _counter("cut_off", "Connections ended for a limit.", "reason", columns.CUT_OFF)
+        yield CounterMetricFamily(
+            "crewline_worker_restarts", "Workers replaced.", tally.total(columns.WORKER_RESTARTS)
+        )
+        for name, meaning, value in [
+            ("connections", "Open connections.", tally.total(columns.CONNECTIONS)),
+            ("listeners", "Open subscriptions and waits.", tally.total(columns.LISTENERS)),
+            ("resident_memory_bytes", "Of all processes.", tally.total(columns.MEMORY)),
+            ("database_up", "1 if the database answers.", self._events is not None),
+            ("event_log_position", "Events ever logged, by all servers.", self._events),
+        ]:
+            yield GaugeMetricFamily(f"crewline_{name}", meaning, value)
+
+
+def _durations() -> Metric:
+    family = HistogramMetricFamily(
+        "crewline_operation_seconds", "Time to execute an operation.", labels=["kind"]
+    )
+    bounds = [*map(str, map(float, columns.DURATION_BOUNDS)), "+Inf"]
+    for kind in columns.KINDS:
+        counts = accumulate(map(tally.total, columns.BUCKETS[kind]))
+        buckets = list(zip(bounds, counts, strict=True))
+        family.add_metric([kind], buckets, tally.total(columns.SECONDS[kind]))
+    return family
+
+
+def _counter(name: str, meaning: str, label: str, by_label: dict[str, int]) -> Metric:
+    family = CounterMetricFamily(f"crewline_{name}", meaning, labels=[label])
+    for value, column in by_label.items():
+        family.add_metric([value], tally.total(column))
+    return family

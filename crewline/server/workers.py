@@ -1,0 +1,120 @@
+"""Several processes on one port.
+
+A worker reads its orders from standard input, and stops when that closes, which it does however
+the parent ends. It says on standard output that it is serving, or why it cannot.
+"""
+
+import asyncio
+import logging
+import pickle
+import signal
+import socket
+import sys
+from asyncio.subprocess import PIPE
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from tempfile import TemporaryFile
+
+import uvloop
+
+from crewline.core.errors import StartupError
+from crewline.core.settings import Settings
+from crewline.server.background import kept_alive
+from crewline.server.http import GRACE_SECONDS
+from crewline.server.logs import start_logging
+from crewline.server.shifts import Shifts
+from crewline.server.tally import CONNECTIONS, WORKER_RESTARTS, tally
+
+logger = logging.getLogger(__name__)
+
+SERVING = "serving"
+STOP_SECONDS = GRACE_SECONDS + 3
+
+
+@dataclass(frozen=True)
+class Orders:
+    settings: Settings
+    database_url: str
+    listener: int  # this and the next are file descriptors
+    tally_file: int
+    number: int
+
+
+@asynccontextmanager
+async def workers(
+    settings: Settings, database_url: str, listener: socket.socket
+) -> AsyncIterator[None]:
+    """Keeps `settings.workers` processes serving on the listener."""
+    with TemporaryFile(dir=settings.data_dir) as tally_file:
+        tally.share(tally_file.fileno(), settings.workers + 1, 0)
+        orders = partial(Orders, settings, database_url, listener.fileno(), tally_file.fileno())
+        lives = [partial(_employ, orders(number + 1)) for number in range(settings.workers)]
+        async with kept_alive(*lives):
+            try:
+                yield
+            finally:
+                listener.close()
+
+
+async def _employ(orders: Orders, started: asyncio.Event) -> None:
+    process = await asyncio.create_subprocess_exec(
+        # -P: a folder named `crewline` where the server was started must not be imported.
+        *[sys.executable, "-P", "-c", f"from {__name__} import main; main()"],
+        stdin=PIPE,
+        stdout=PIPE,
+        pass_fds=[orders.listener, orders.tally_file],
+        # Ctrl-C is for the parent, which stops things in order.
+        start_new_session=True,
+    )
+    assert process.stdin and process.stdout
+    try:
+        process.stdin.write(pickle.dumps(orders))
+        report = (await process.stdout.readline()).decode().strip()
+        if report != SERVING:
+            raise StartupError(report or f"Worker {orders.number} ended while it was starting.")
+        started.set()
+        status = await process.wait()
+        logger.error("Worker %d ended with status %d; starting another.", orders.number, status)
+        tally.add(WORKER_RESTARTS)
+    finally:
+        process.stdin.close()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(process.wait(), STOP_SECONDS)
+        if process.returncode is None:
+            process.kill()
+            await process.wait()
+
+
+def main() -> None:
+    # A service manager signals every process at once.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    with suppress(EOFError, BrokenPipeError):  # the parent has gone already
+        orders: Orders = pickle.load(sys.stdin.buffer)
+        start_logging(orders.settings)
+        tally.share(orders.tally_file, orders.settings.workers + 1, orders.number)
+        tally.row[CONNECTIONS] = 0
+        try:
+            uvloop.run(_work_until_dismissed(orders))
+        except StartupError as error:
+            print(error, flush=True)
+
+
+async def _work_until_dismissed(orders: Orders) -> None:
+    async def work() -> None:
+        listener = socket.socket(fileno=orders.listener)
+        async with Shifts(orders.settings, orders.database_url, [listener]).working():
+            print(SERVING, flush=True)
+            await asyncio.Event().wait()
+
+    def dismiss() -> None:
+        loop.remove_reader(sys.stdin.fileno())
+        task.cancel()
+        signal.alarm(STOP_SECONDS)  # an orphan has nobody else to end it if it hangs
+
+    loop, task = asyncio.get_running_loop(), asyncio.create_task(work())
+    loop.add_reader(sys.stdin.fileno(), dismiss)
+    with suppress(asyncio.CancelledError):
+        await task
