@@ -95,10 +95,12 @@ async def test_answers_to_two_asks_of_one_message_at_once(database, ana, bo, sco
 
 
 async def test_an_answer_that_is_held_up_past_the_expiry_is_refused(database, ana, scout, room):
-    made = await ask(scout, room, expiresAt=from_now(database, seconds=0.5))
+    made = await ask(scout, room, expiresAt=from_now(database, hours=1))
     async with holding(database, "channels", id=room) as lock:
         late = await lock.queue(answer(ana, made))
-        await lock.until_waiting(2)  # the worker has come to expire it
+        # Moving the clock would also move the moment at which the waiting answer began.
+        async with database.connect() as connection:
+            await connection.execute("UPDATE asks SET expires_at = clock()")
         assert await ask_state(scout, made) == "EXPIRED"
     with refused("FAILED_PRECONDITION", "expired"):
         await late

@@ -14,23 +14,27 @@ async def arrives(events, author, channel, text):
     assert posted_texts([await events.next("MessagePosted")]) == [text]
 
 
+async def until_two_listen(redis):
+    async def both_do():
+        async with Redis.from_url(redis.url) as client:
+            return len(await client.client_list(_type="pubsub")) == 2
+
+    await eventually(both_do)
+
+
 async def test_restart_redis_and_post_during_and_after_on_another_server(
     deployment, redis, ana, bo, room
 ):
     writer = ana.on(await deployment.start(redis_url=redis.url))
     reader = bo.on(await deployment.start(redis_url=redis.url))
 
-    async def both_listen():
-        async with Redis.from_url(redis.url) as client:
-            return len(await client.client_list(_type="pubsub")) == 2
-
     async with reader.subscribe() as events:
-        await eventually(both_listen)
+        await until_two_listen(redis)
         await arrives(events, writer, room, "before")
         redis.kill()
         await arrives(events, writer, room, "during")
         await redis.start()
-        await eventually(both_listen)
+        await until_two_listen(redis)
         await arrives(events, writer, room, "after")
 
 
@@ -40,7 +44,8 @@ async def test_redis_tells_another_server_to_look(deployment, redis):
     ana = await writer.user("ana")
     room = await ana.channel("room")
     async with Redis.from_url(redis.url) as client, ana.on(reader).subscribe() as events:
-        [name] = await eventually(client.pubsub_channels)
+        await until_two_listen(redis)
+        [name] = await client.pubsub_channels()
         await client.publish(name, b"\xff not text")
         await arrives(events, ana, room, "hinted")
 
