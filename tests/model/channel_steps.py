@@ -1,0 +1,189 @@
+"""Random changes to groups, channels and their members."""
+
+from tests.model.steps import (
+    DENIED,
+    FORBIDDEN_NOW,
+    INVALID,
+    MISSING_ID,
+    NOT_FOUND,
+    TAKEN,
+    operation,
+)
+from tests.model.world import Channel, Group
+
+NAMES = ["plans", "builds", "ops", "misc", "notes", "alerts"]
+
+
+def _target(step, org, fits=lambda _: True):
+    handle = step.account(lambda a: step.world.is_in(a, org) and fits(a))
+    step.refuse(NOT_FOUND, not step.world.is_in(handle, org))
+    return handle
+
+
+def _invited(step, org):
+    handle = _target(step, org, lambda a: step.world.is_agent(a) or not step.by_agent)
+    step.refuse(DENIED, step.by_agent and not step.world.is_agent(handle))
+    return handle
+
+
+def _refuse_taken_name(step, channel, name):
+    def place(of):
+        return of.org, of.group, of.anchor
+
+    for other in step.world.seen_channels(step.me):
+        rival = other.kind == "CHANNEL" and other is not channel and place(other) == place(channel)
+        step.refuse(TAKEN, rival and other.name == name)
+
+
+@operation(3)
+def create_group(step):
+    name, owner = f"group{step.number}", step.world.user_of(step.me)
+    if step.chance(0.4):
+        parent, named = step.group()
+        org, shared = parent.org, parent.shared
+        fields = {"parentRef" if step.by_agent else "parentId": named}
+    else:
+        org, shared = step.org(), step.chance(0.5)
+        fields = {"organizationId": org, "visibility": "SHARED" if shared else "OWNER"}
+    made = yield "createChannelGroup", "id", {"input": {"name": name, **fields}}
+    step.world.groups[made["id"]] = Group(made["id"], name, org, owner, shared)
+
+
+@operation(9)
+def create_channel(step):
+    access = step.pick(["PUBLIC", "LISTED", "PRIVATE"])
+    channel = Channel("", step.pick(NAMES), "", access, {step.me}, creator=step.me)
+    match step.pick(["top", "group", "anchor"]):
+        case "top":
+            channel.org = step.org()
+            fields = {"organizationId": channel.org, "access": access}
+        case "group":
+            group, named = step.group()
+            channel.org, channel.group = group.org, group.id
+            fields = {"groupRef" if step.by_agent else "groupId": named, "access": access}
+        case "anchor":
+            anchor = step.agent(step.is_mine)
+            if not step.is_mine(anchor.handle):
+                step.refusals |= {NOT_FOUND, DENIED}
+            channel.org, channel.anchor, channel.access = anchor.org, anchor.handle, "LISTED"
+            channel.tree = step.chance(0.7)
+            fields = {"anchor": anchor.handle, "membership": "TREE" if channel.tree else "EXPLICIT"}
+    if channel.tree:
+        step.refuse(DENIED, step.me not in step.world.participants(channel))
+    else:
+        fields["members"] = [_invited(step, channel.org) for _ in range(step.pick(range(3)))]
+        channel.members |= set(fields["members"])
+    _refuse_taken_name(step, channel, channel.name)
+    made = yield "createChannel", "id", {"input": {"name": channel.name, **fields}}
+    channel.id = made["id"]
+    step.world.channels[channel.id] = channel
+
+
+@operation(3)
+def update_channel(step):
+    channel = step.channel(lambda c: c.kind == "CHANNEL")
+    step.refuse(DENIED, step.by_agent)
+    if channel.kind == "CHANNEL" and step.chance(0.5):
+        name = step.pick([name for name in NAMES if name != channel.name])
+        _refuse_taken_name(step, channel, name)
+        yield "updateChannel", "id", {"id": channel.id, "name": name}
+        channel.name = name
+    else:
+        archived = not channel.archived and step.chance(0.5)
+        yield "updateChannel", "id", {"id": channel.id, "archived": archived}
+        channel.archived = archived
+
+
+@operation(3)
+def join_channel(step):
+    world = step.world
+    channel = step.pick(
+        world.channels.values(), lambda c: c.access != "PRIVATE" and world.sees_channel(step.me, c)
+    )
+    step.hide(channel.id, MISSING_ID, not world.sees_channel(step.me, channel))
+    is_open = channel.access == "PUBLIC" and world.in_audience(step.me, channel)
+    if not is_open and not world.takes_part(step.me, channel.id):
+        step.refusals |= {NOT_FOUND, DENIED}
+    yield "joinChannel", "id", {"channelId": channel.id}
+    if is_open:
+        channel.members.add(step.me)
+
+
+def _editable(step):
+    channel = step.channel(lambda c: not c.tree and c.kind != "DIRECT")
+    step.refuse(FORBIDDEN_NOW, channel.tree or channel.kind == "DIRECT")
+    return channel
+
+
+@operation(8)
+def add_member(step):
+    channel = _editable(step)
+    handle = _invited(step, channel.org)
+    step.refuse(DENIED, channel.kind == "HOME" and step.me != channel.creator)
+    yield "updateChannelMembers", "id", {"channelId": channel.id, "add": [handle]}
+    channel.members.add(handle)
+
+
+@operation(7)
+def remove_member(step):
+    world, channel = step.world, _editable(step)
+    handle = _target(step, channel.org, lambda a: world.takes_part(a, channel.id))
+    step.refuse(FORBIDDEN_NOW, channel.kind == "HOME" and handle in channel.founders)
+    yield "updateChannelMembers", "id", {"channelId": channel.id, "remove": [handle]}
+    channel.members -= {handle} if world.is_agent(handle) else world.owner_set(handle, channel.org)
+
+
+def _found(world, kind, org, founders):
+    wanted = (kind, org, founders)
+    return next((c for c in world.channels.values() if (c.kind, c.org, c.founders) == wanted), None)
+
+
+@operation(4)
+def open_direct_channel(step):
+    world, org = step.world, step.org()
+
+    def is_allowed(handle):
+        return not step.by_agent or world.is_agent(handle) or handle == world.user_of(step.me)
+
+    handles = [_target(step, org, is_allowed) for _ in range(step.pick([1, 1, 2]))]
+    founders = frozenset({step.me, *handles})
+    step.refuse(DENIED, not all(map(is_allowed, handles)))
+    step.refuse(INVALID, len(founders) == 1)
+    made = yield "openDirectChannel", "id", {"handles": handles, "organizationId": org}
+    if existing := _found(world, "DIRECT", org, founders):
+        assert made["id"] == existing.id
+    else:
+        name = "-".join(["dm", *sorted(founders)])
+        world.channels[made["id"]] = Channel(
+            made["id"], name, org, "PRIVATE", set(founders), "DIRECT", founders
+        )
+
+
+@operation(2)
+def open_default_channel(step):
+    step.free = True
+    world, agent = step.world, step.agent()
+    founders = frozenset({agent.handle, agent.owner})
+    existing = _found(world, "DEFAULT", agent.org, founders)
+    if not world.is_in(step.me, agent.org) or not (existing or step.me in founders):
+        step.refusals |= {NOT_FOUND, DENIED}
+    made = yield "openDefaultChannel", "id", {"agent": agent.handle}
+    if existing:
+        assert made["id"] == existing.id
+    else:
+        name = f"agent-{agent.handle}"
+        world.channels[made["id"]] = Channel(
+            made["id"], name, agent.org, "PUBLIC", set(founders), "DEFAULT", founders
+        )
+
+
+@operation(1)
+def set_subscribed(step):
+    step.free = True
+    yield "setSubscribed", "id", {"channelId": step.channel().id, "subscribed": step.chance(0.7)}
+
+
+@operation(1)
+def release_held(step):
+    step.refuse(DENIED, step.by_agent)
+    yield "releaseHeld", "", {"channelId": step.channel().id}

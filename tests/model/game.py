@@ -1,0 +1,171 @@
+"""Plays random operations on a server and on the model, and compares the two after each."""
+
+import copy
+import json
+from contextlib import AsyncExitStack, suppress
+
+from hypothesis import note
+
+from tests.model import account_steps, channel_steps, message_steps  # noqa: F401 (they register)
+from tests.model.follower import EVENT, UNTIMED, Follower
+from tests.model.reads import check_lists, check_lookups, same
+from tests.model.steps import DENIED, OPERATIONS, NothingToPick, Step
+from tests.model.world import Account, World
+from tests.support.clients import document_for, refused
+
+FULL_BALANCE, PRICE = 10_000_000_000, 1_000
+OPENING = [account_steps.create_agent] * 6
+
+
+class Player:
+    """One account, with a follower that hears each step and one that catches up now and then."""
+
+    def __init__(self, client):
+        self.client = client
+        self.balance = FULL_BALANCE
+        self.prompt = self.late = self.stream = None
+        self.sockets = AsyncExitStack()
+
+    async def hear(self, world, head):
+        if not world.can_read(self.client.handle):
+            await self.sockets.aclose()
+            self.stream = None
+            return
+        self.prompt = self.prompt or await Follower(self.client).start()
+        self.late = self.late or await Follower(self.client).start()
+        events = [e for e in await self.prompt.unread_events() if e["__typename"] not in UNTIMED]
+        if self.stream:
+            for event in events:
+                same(await self._next_live(), event, f"{self.client.handle}'s live event")
+        else:
+            self.stream = await self.sockets.enter_async_context(self.client.subscribe(EVENT))
+        await self.prompt.apply(world, events)
+        self.prompt.check(world)
+        # Like the socket, it has now passed what it could not see.
+        self.prompt.cursor = head
+
+    async def catch_up(self, world):
+        await self.late.apply(world, await self.late.replayed_events())
+        self.late.check(world)
+
+    async def _next_live(self):
+        while (event := await self.stream.next())["__typename"] in UNTIMED:
+            pass
+        return event
+
+
+class Game:
+    def __init__(self, server, random):
+        self.server = server
+        self.random = random
+        self.world = World()
+        self.players = {}
+        self.steps = 0
+
+    async def __aenter__(self):
+        """Two organizations, which share `admin` and `bo`."""
+        admin, world = self.server.admin, self.world
+        [first] = (await admin.query("viewer", "organizations { id }"))["organizations"]
+        second = await admin.mutate("createOrganization", "id", name="Second")
+        first, second = first["id"], second["id"]
+        world.roles = {
+            first: {"admin": "ADMIN", "ana": "ADMIN", "bo": "MEMBER"},
+            second: {"admin": "ADMIN", "bo": "MEMBER", "cy": "ADMIN"},
+        }
+        for handle, org in [("ana", first), ("bo", first), ("cy", second)]:
+            role = world.roles[org][handle]
+            user = await self.server.user(handle, organizationId=org, role=role)
+            self.players[handle] = Player(user)
+        await admin.mutate("addOrganizationMember", "id", organizationId=second, handle="bo")
+        key = await admin.mutate("createApiKey", "secret", handle="admin")
+        self.players["admin"] = Player(self.server.client(key["secret"], "admin"))
+        world.accounts = {handle: Account(handle) for handle in self.players}
+        return self
+
+    async def __aexit__(self, *_):
+        for player in self.players.values():
+            await player.sockets.aclose()
+
+    async def play(self, steps):
+        await self._hear()
+        while self.steps < steps:
+            choices = OPENING[self.steps : self.steps + 1] or OPERATIONS
+            if not await self._step(self.random.choice(choices)):
+                continue
+            await self._hear()
+            await self._read(self.random.choice(list(self.players)))
+        for handle in self.players:
+            await self._read(handle)
+
+    async def _hear(self):
+        head = await self.server.admin.query("eventCursor")
+        for player in self.players.values():
+            await player.hear(self.world, head)
+
+    async def _read(self, who):
+        player = self.players[who]
+        if bar := self._bar(who):
+            with refused(bar):
+                await player.client.nodes("channels", "id")
+        else:
+            await check_lists(self.world, player.client)
+            await check_lookups(self.world, player.client, self.random)
+            await player.catch_up(self.world)
+
+    def _bar(self, who):
+        if self.world.accounts[who].retired:
+            return "UNAUTHENTICATED"
+        return DENIED if self.world.is_paused(who) else None
+
+    async def _step(self, operation):
+        """Whether a call was accepted."""
+        world, random = self.world, self.random
+        able = random.random() < 0.95
+        me = random.choice([a for a in world.accounts if world.can_read(a) or not able])
+        step = Step(world, me, random, self.steps)
+        running = operation(step)
+        try:
+            field, selection, arguments = next(running)
+        except NothingToPick:
+            return False
+        if step.refusals and not step.hidden and step.chance(0.6):
+            return False  # refusals would otherwise crowd out the changes
+        self.steps += 1
+        player, document = self.players[me], document_for("mutation", field, selection, arguments)
+        reply = await player.client.send(document, **arguments)
+        what = f"{me}: {field}({arguments}) gave {reply}"
+        note(what)
+
+        code = reply["errors"][0]["extensions"]["code"] if "errors" in reply else None
+        expected = {self._bar(me)} if self._bar(me) else step.refusals or {None}
+        assert code in expected, f"{what}, but the model expects one of {expected}"
+        if code:
+            await self._compare_with_missing(step, document, arguments, reply)
+        else:
+            result = reply["data"][field]
+            if field == "createAgent":
+                result = await self._welcome(arguments["input"]["handle"], result, me)
+            before = copy.deepcopy(world)
+            with suppress(StopIteration):
+                running.send(result)
+            world.cancel_asks_of_leavers()
+            player.balance -= PRICE * (world != before and not step.free)
+        if step.by_agent and not world.accounts[me].retired:
+            same(await player.client.balance(), player.balance, f"the balance after {what}")
+        return not code
+
+    async def _compare_with_missing(self, step, document, arguments, reply):
+        """With a missing target in place of one hidden target, only the name may differ."""
+        for hidden, missing in step.hidden.items():
+            if json.dumps(arguments).count(f'"{hidden}"') == 1:
+                swapped = json.loads(json.dumps(arguments).replace(f'"{hidden}"', f'"{missing}"'))
+                twin = await self.players[step.me].client.send(document, **swapped)
+                twin = json.loads(json.dumps(twin).replace(missing, hidden))
+                assert reply == twin, f"Hidden {hidden} gave {reply}, and a missing one {twin}"
+
+    async def _welcome(self, handle, made, creator):
+        owner = self.players[self.world.user_of(creator)].client
+        await owner.mutate("grantTokens", handle=handle)
+        self.players[handle] = Player(self.server.client(made["apiKey"]["secret"], handle))
+        [home] = await owner.nodes("channels", "id", name=handle)
+        return {"home": home["id"]}

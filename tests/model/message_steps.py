@@ -1,0 +1,143 @@
+"""Random posts, edits, asks and answers."""
+
+from tests.model.steps import DENIED, FORBIDDEN_NOW, MISSING_HANDLE, TAKEN, operation
+from tests.model.world import Ask, Message, Topic
+
+TOPICS = ["general", "deploy", "review"]
+POSTED = "id topic { id } blocks { ... on Ask { id } }"
+
+
+def _writable(step):
+    channel = step.channel(lambda c: not c.archived)
+    step.refuse(FORBIDDEN_NOW, channel.archived)
+    return channel
+
+
+def _post(step, channel, text, **fields):
+    world, topic = step.world, step.pick(TOPICS)
+    fields.setdefault("text", None if "blocks" in fields else text)
+    made = yield "postMessage", POSTED, {"input": {"channelId": channel, "topic": topic, **fields}}
+    known = [t.id for t in world.topics.values() if (t.channel, t.name) == (channel, topic)]
+    topic_id = made["topic"]["id"]
+    assert topic_id == known[0] if known else topic_id not in world.topics
+    world.topics[topic_id] = Topic(topic_id, channel, topic)
+    world.messages[made["id"]] = Message(made["id"], channel, topic_id, step.me, text)
+    return world.messages[made["id"]], made["blocks"]
+
+
+def _text(step):
+    return f"words of step {step.number}"
+
+
+@operation(12)
+def post(step):
+    channel = _writable(step)
+    named = step.pick(step.world.accounts, lambda a: step.world.takes_part(a, channel.id))
+    message, _ = yield from _post(step, channel.id, f"{_text(step)} for @{named}")
+    if named != step.me and step.world.takes_part(named, channel.id):
+        message.mentioned = named
+
+
+@operation(2)
+def start_stream(step):
+    step.refuse(DENIED, not step.by_agent)
+    message, _ = yield from _post(step, _writable(step).id, _text(step), streaming=True)
+    message.state = "STREAMING"
+
+
+@operation(4)
+def go_on_streaming(step):
+    message = step.content(
+        step.world.messages, lambda m: m.author == step.me and m.state == "STREAMING"
+    )
+    step.refuse(DENIED, not step.by_agent or message.author != step.me)
+    step.refuse(FORBIDDEN_NOW, message.state != "STREAMING")
+    done = message.state == "STREAMING" and step.chance(0.5)
+    yield "streamMessage", "id", {"input": {"id": message.id, "append": " more", "done": done}}
+    message.text += " more"
+    message.state = "PUBLISHED" if done else "STREAMING"
+
+
+@operation(3)
+def edit(step):
+    world = step.world
+    asking = {ask.message for ask in world.asks.values()}
+    plain = {id: message for id, message in world.messages.items() if id not in asking}
+    message = step.content(plain, lambda m: m.author == step.me)
+    step.refuse(DENIED, step.by_agent or message.author != step.me)
+    step.refuse(FORBIDDEN_NOW, message.state == "DELETED")
+    step.refuse(FORBIDDEN_NOW, world.channels[message.channel].archived)
+    text = f"{message.text} and edit {step.number}"
+    yield "editMessage", "id", {"id": message.id, "text": text}
+    message.text = text
+
+
+@operation(3)
+def delete(step):
+    world = step.world
+    message = step.content(world.messages)
+    channel = world.channels[message.channel]
+    is_admin = world.roles[channel.org].get(step.me) == "ADMIN"
+    allowed = is_admin or step.me in (message.author, channel.creator)
+    step.refuse(DENIED, step.by_agent or not allowed)
+    yield "deleteMessage", "id", {"id": message.id}
+    message.state, message.text, message.mentioned = "DELETED", "", None
+    for ask in world.asks.values():
+        if ask.message == message.id and ask.state == "PENDING":
+            ask.state = "CANCELLED"
+
+
+@operation(1)
+def mark_read(step):
+    step.free = True
+    world, last = step.world, step.content(step.world.messages)
+    yield "markRead", "id", {"messageId": last.id}
+    ids = list(world.messages)
+    for message in map(world.messages.get, ids[: ids.index(last.id) + 1]):
+        if not step.by_agent and (message.topic, message.mentioned) == (last.topic, step.me):
+            message.mentioned = None
+
+
+@operation(2)
+def rename_topic(step):
+    topics = step.world.topics
+    topic, name = step.content(topics), step.pick(TOPICS)
+    for other in topics.values():
+        step.refuse(TAKEN, other != topic and (other.channel, other.name) == (topic.channel, name))
+    yield "updateTopic", "id", {"id": topic.id, "name": name}
+    topic.name = name
+
+
+@operation(7)
+def ask(step):
+    world, channel = step.world, _writable(step)
+    to = []
+    if step.chance(0.5):
+        others = [a for a in world.accounts if a != step.me]
+        to = [step.pick(others, lambda a: world.takes_part(a, channel.id))]
+        step.hide(to[0], MISSING_HANDLE, to[0] not in world.seen_accounts(step.me))
+    asked = Ask("", channel.id, "", step.me, to)
+    step.refuse(FORBIDDEN_NOW, not any(world.may_answer(a, asked) for a in world.accounts))
+    blocks = [{"text": _text(step)}, {"ask": {"questions": [{"text": "Ship?"}], "to": to}}]
+    message, made = yield from _post(step, channel.id, _text(step), blocks=blocks)
+    asked.id, asked.message = made[1]["id"], message.id
+    world.asks[asked.id] = asked
+
+
+@operation(4)
+def answer(step):
+    asked = step.content(step.world.asks, lambda a: a.state == "PENDING")
+    step.refuse(DENIED, not step.world.may_answer(step.me, asked))
+    step.refuse(FORBIDDEN_NOW, asked.state != "PENDING")
+    answers = [{"questionKey": "q1", "text": "Yes"}]
+    yield "respondToAsk", "id", {"askId": asked.id, "answers": answers}
+    asked.state = "ANSWERED"
+
+
+@operation(2)
+def cancel_ask(step):
+    asked = step.content(step.world.asks, lambda a: a.state == "PENDING")
+    step.refuse(DENIED, step.me not in (asked.author, step.world.user_of(asked.author)))
+    step.refuse(FORBIDDEN_NOW, asked.state != "PENDING")
+    yield "cancelAsk", "id", {"askId": asked.id}
+    asked.state = "CANCELLED"

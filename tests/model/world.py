@@ -1,0 +1,161 @@
+"""Who sees what, in plain Python. It shares no code with the product.
+
+Accounts are named by handle and everything else by id.
+"""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Account:
+    handle: str
+    owner: str | None = None  # this and the rest are an agent's
+    org: str | None = None
+    parent: str | None = None
+    approved: bool = True
+    retired: bool = False
+    tasks: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Group:
+    id: str
+    name: str
+    org: str
+    owner: str
+    shared: bool
+
+
+@dataclass
+class Channel:
+    id: str
+    name: str
+    org: str
+    access: str
+    members: set[str]  # in their own right
+    kind: str = "CHANNEL"
+    founders: frozenset[str] = frozenset()  # whom a home, default or direct channel is for
+    creator: str | None = None
+    group: str | None = None
+    anchor: str | None = None
+    tree: bool = False
+    archived: bool = False
+
+
+@dataclass
+class Topic:
+    id: str
+    channel: str
+    name: str
+
+
+@dataclass
+class Message:
+    id: str
+    channel: str
+    topic: str
+    author: str
+    text: str
+    state: str = "PUBLISHED"
+    mentioned: str | None = None
+
+
+@dataclass
+class Ask:
+    id: str
+    channel: str
+    message: str
+    author: str
+    to: list[str]
+    state: str = "PENDING"
+
+
+@dataclass
+class World:
+    roles: dict[str, dict[str, str]] = field(default_factory=dict)  # by organization and user
+    accounts: dict[str, Account] = field(default_factory=dict)
+    groups: dict[str, Group] = field(default_factory=dict)
+    channels: dict[str, Channel] = field(default_factory=dict)
+    topics: dict[str, Topic] = field(default_factory=dict)
+    messages: dict[str, Message] = field(default_factory=dict)
+    asks: dict[str, Ask] = field(default_factory=dict)
+
+    def is_agent(self, who):
+        return self.accounts[who].owner is not None
+
+    def user_of(self, who):
+        return self.accounts[who].owner or who
+
+    def above(self, who):
+        parent = self.accounts[who].parent
+        return [parent, *self.above(parent)] if parent else []
+
+    def is_paused(self, who):
+        return not all(self.accounts[each].approved for each in [who, *self.above(who)])
+
+    def can_read(self, who):
+        return not self.accounts[who].retired and not self.is_paused(who)
+
+    def is_in(self, who, org):
+        account = self.accounts[who]
+        belongs = account.org in (None, org) and not account.retired
+        return belongs and self.user_of(who) in self.roles[org]
+
+    def orgs(self, who):
+        return [org for org in self.roles if self.is_in(who, org)]
+
+    def owner_set(self, who, org):
+        user = self.user_of(who)
+        return {a for a in self.accounts if self.user_of(a) == user and self.is_in(a, org)}
+
+    def in_owner_set(self, who, other):
+        return any(other in self.owner_set(who, org) for org in self.orgs(who))
+
+    def sees_group(self, who, group):
+        return self.is_in(who, group.org) and (group.shared or group.owner == self.user_of(who))
+
+    def participants(self, channel):
+        members = channel.members
+        if channel.tree:
+            members = {a for a in self.accounts if channel.anchor in [a, *self.above(a)]}
+            members.add(self.user_of(channel.anchor))
+        present = {member for member in members if self.is_in(member, channel.org)}
+        return present | {self.user_of(member) for member in present}
+
+    def takes_part(self, who, channel_id):
+        return who in self.participants(self.channels[channel_id])
+
+    def joined(self, who):
+        return {channel for channel in self.channels if self.takes_part(who, channel)}
+
+    def in_audience(self, who, channel):
+        if channel.group:
+            return self.sees_group(who, self.groups[channel.group])
+        if channel.anchor:
+            return who in self.owner_set(channel.anchor, channel.org)
+        return self.is_in(who, channel.org)
+
+    def sees_channel(self, who, channel):
+        shown = channel.access != "PRIVATE" and self.in_audience(who, channel)
+        return shown or who in self.participants(channel)
+
+    def seen_channels(self, who):
+        return [channel for channel in self.channels.values() if self.sees_channel(who, channel)]
+
+    def seen_accounts(self, who):
+        seen = {who}
+        for org in self.orgs(who):
+            seen |= set(self.roles[org]) | self.owner_set(who, org)
+        return seen.union(*map(self.participants, self.seen_channels(who)))
+
+    def seen_agents(self, who):
+        return set(filter(self.is_agent, self.seen_accounts(who)))
+
+    def may_answer(self, who, ask):
+        invited = who in ask.to if ask.to else not self.is_agent(who)
+        return invited and who != ask.author and self.takes_part(who, ask.channel)
+
+    def cancel_asks_of_leavers(self):
+        for ask in self.asks.values():
+            if ask.state == "PENDING" and not self.takes_part(ask.author, ask.channel):
+                ask.state = "CANCELLED"
