@@ -1,0 +1,118 @@
+"""The short form of the fault run, and proof that its reconciliation notices a broken product."""
+
+from contextlib import asynccontextmanager
+
+import pytest
+
+from tests.faults import reconcile
+from tests.faults.rig import FAULTS, Rig
+from tests.faults.run import Plan, Run
+
+# The second post of a channel, which is one that all its steady members are owed.
+SECOND_POST = """
+    NEW.kind = 'MessagePosted' AND (SELECT position FROM messages WHERE id = NEW.subject_id) = 2
+"""
+
+
+@pytest.fixture(scope="module")
+async def rig(tmp_path_factory):
+    async with Rig(tmp_path_factory.mktemp("faults")) as started:
+        yield started
+
+
+def broken(findings):
+    return {promise: cases[:3] for promise, cases in findings.items() if cases}
+
+
+async def test_nothing_is_lost_or_leaked_through_every_kind_of_fault(rig):
+    run = Run(rig, Plan(writes=800, faults=len(FAULTS), seed=1))
+
+    assert broken(await run()) == {}
+
+    assert set(run.faults) == set(FAULTS)
+    assert run.ledger.writes >= 800
+    assert run.ledger.answers
+    assert run.ledger.counts["retries after a broken connection"]
+    assert run.ledger.counts["retries after UNAVAILABLE"]
+
+
+@asynccontextmanager
+async def trigger(connection, when, body):
+    await connection.execute(f"""
+        CREATE FUNCTION sabotage() RETURNS trigger LANGUAGE plpgsql AS $$
+        BEGIN {body}; RETURN NEW; END $$;
+        CREATE TRIGGER sabotage {when} FOR EACH ROW EXECUTE FUNCTION sabotage()
+    """)
+    try:
+        yield
+    finally:
+        await connection.execute("DROP FUNCTION sabotage CASCADE")
+
+
+SABOTAGE = {
+    "an event is dropped": (
+        "BEFORE INSERT ON pending_events",
+        f"IF {SECOND_POST} THEN RETURN NULL; END IF",
+        {reconcile.UNDELIVERED},
+    ),
+    "an event is written twice": (
+        "AFTER INSERT ON pending_events",
+        f"""IF pg_trigger_depth() = 1 AND {SECOND_POST} THEN
+            PERFORM emit(NEW.kind, NEW.audience, NEW.scope_id, NEW.subject_id, NEW.actor_id);
+        END IF""",
+        {reconcile.REPEATED},
+    ),
+    "two events change places": (
+        "BEFORE INSERT ON pending_events",
+        f"""IF pg_trigger_depth() = 1 AND {SECOND_POST} THEN RETURN NULL; END IF;
+        PERFORM emit(NEW.kind, NEW.audience, NEW.scope_id, late.id, NEW.actor_id)
+        FROM messages late, messages this
+        WHERE NEW.kind = 'MessagePosted' AND this.id = NEW.subject_id AND this.position = 4
+            AND late.channel_id = this.channel_id AND late.position = 2""",
+        {reconcile.DISORDERED},
+    ),
+    "a charge is doubled": (
+        "BEFORE UPDATE ON wallets",
+        "IF NEW.balance = OLD.balance - 1000 THEN NEW.balance := NEW.balance - 1000; END IF",
+        {reconcile.MISCHARGED},
+    ),
+    "an event goes to an outsider": (
+        "AFTER INSERT ON pending_events",
+        f"""IF pg_trigger_depth() = 1 AND {SECOND_POST} THEN
+            PERFORM emit(NEW.kind, 'self', id, NEW.subject_id, NEW.actor_id)
+            FROM accounts WHERE kind = 'AGENT' AND NOT takes_part(id, NEW.scope_id);
+        END IF""",
+        {reconcile.LEAKED},
+    ),
+    "a removal is ignored": (
+        "BEFORE DELETE ON participants",
+        "RETURN NULL",
+        {reconcile.LEAKED, reconcile.UNDELIVERED},  # the second for its ChannelLeft
+    ),
+    "idempotency keys are forgotten": (
+        "BEFORE INSERT ON idempotency_keys",
+        "NEW.key := NEW.message_id",
+        {reconcile.EXTRA, reconcile.MISCHARGED, reconcile.SURPRISES},
+    ),
+    "a text is cut short": (
+        "BEFORE INSERT ON messages",
+        "IF NEW.position = 2 THEN NEW.text := 'Write'; END IF",
+        {reconcile.LOST},
+    ),
+    "an answer leaves no inbox item": (
+        "BEFORE INSERT ON inbox_items",
+        "IF NEW.reason = 'ANSWER' THEN RETURN NULL; END IF",
+        {reconcile.UNANSWERED},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SABOTAGE)
+async def test_the_reconciliation_notices_when(rig, name):
+    when, body, promises = SABOTAGE[name]
+    plan = Plan(writes=120, faults=0, seed=2 + list(SABOTAGE).index(name), teams=3)
+
+    async with rig.database.connect() as connection, trigger(connection, when, body):
+        findings = await Run(rig, plan)()
+
+    assert broken(findings).keys() == promises
