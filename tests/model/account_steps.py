@@ -105,7 +105,14 @@ def retire_agent(step):
 
     agent = step.agent(is_below_me)
     step.refuse(DENIED, not is_below_me(agent.handle))
-    yield "retireAgent", "id", {"handle": agent.handle}
+    subtree = step.chance(0.3)
+    yield "retireAgent", "id", {"handle": agent.handle, "subtree": subtree}
+    below = [a for a in world.accounts.values() if agent.handle in world.above(a.handle)]
+    for leaver in [agent, *below] if subtree else [agent]:
+        _retire(world, leaver)
+
+
+def _retire(world, agent):
     agent.retired = True
     for child in world.accounts.values():
         if child.parent == agent.handle:

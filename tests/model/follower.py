@@ -43,14 +43,11 @@ def check_event(world, who, event):
             assert not world.takes_part(who, id), what
         case {"group": {"id": id}}:
             assert world.sees_group(who, world.groups[id]), what
-        case {"account": {"handle": handle}} if world.is_agent(handle):
-            # A user's handle is no secret, and nor is the end of an agent that one has seen.
-            assert handle in world.seen_agents(who) or world.accounts[handle].retired, what
+        case {"account": {"handle": handle}} | {"entry": {"agent": {"handle": handle}}}:
+            assert world.hears_of(who, handle), what
         case {"board": {"agent": {"handle": handle}} as found}:
-            assert handle in world.seen_agents(who) or world.accounts[handle].retired, what
+            assert world.hears_of(who, handle), what
             same(found, shown_board(world, handle), what)
-        case {"entry": {"agent": {"handle": handle}}}:
-            assert handle in world.seen_agents(who) or world.accounts[handle].retired, what
 
 
 class Follower:

@@ -90,10 +90,10 @@ class Game:
         await self._hear()
         while self.steps < steps:
             choices = OPENING[self.steps : self.steps + 1] or OPERATIONS
-            if not await self._step(self.random.choice(choices)):
-                continue
-            await self._hear()
-            await self._read(self.random.choice(list(self.players)))
+            drawn = self._draw(self.random.choice(choices))
+            if drawn and await self._step(*drawn):
+                await self._hear()
+                await self._read(self.random.choice(list(self.players)))
         for handle in self.players:
             await self._read(handle)
 
@@ -117,19 +117,23 @@ class Game:
             return "UNAUTHENTICATED"
         return DENIED if self.world.is_paused(who) else None
 
-    async def _step(self, operation):
-        """Whether a call was accepted."""
+    def _draw(self, operation):
+        """A step that should be accepted, or one time in four any step."""
         world, random = self.world, self.random
-        able = random.random() < 0.95
-        me = random.choice([a for a in world.accounts if world.can_read(a) or not able])
-        step = Step(world, me, random, self.steps)
-        running = operation(step)
-        try:
-            field, selection, arguments = next(running)
-        except NothingToPick:
-            return False
-        if step.refusals and not step.hidden and step.chance(0.6):
-            return False  # refusals would otherwise crowd out the changes
+        any_will_do = random.random() < 0.25
+        accounts = [a for a in world.accounts if world.can_read(a) or random.random() < 0.1]
+        for me in random.sample(accounts, len(accounts)):
+            step = Step(world, me, random, self.steps)
+            running = operation(step)
+            with suppress(NothingToPick):
+                call = next(running)
+                if any_will_do or not (step.refusals or self._bar(me)):
+                    return step, running, call
+        return None
+
+    async def _step(self, step, running, call):
+        """Whether the call was accepted."""
+        world, me, (field, selection, arguments) = self.world, step.me, call
         self.steps += 1
         player, document = self.players[me], document_for("mutation", field, selection, arguments)
         reply = await player.client.send(document, **arguments)

@@ -1,6 +1,6 @@
 """Random posts, edits, asks and answers."""
 
-from tests.model.steps import DENIED, FORBIDDEN_NOW, MISSING_HANDLE, TAKEN, operation
+from tests.model.steps import DENIED, FORBIDDEN_NOW, INVALID, MISSING_HANDLE, TAKEN, operation
 from tests.model.world import Ask, Message, Topic
 
 TOPICS = ["general", "deploy", "review"]
@@ -15,6 +15,10 @@ def _writable(step):
 
 def _post(step, channel, text, **fields):
     world, topic = step.world, step.pick(TOPICS)
+    if world.messages and step.chance(0.15):
+        answered = step.content(world.messages, lambda m: m.channel == channel)
+        step.refuse(INVALID, answered.channel != channel and answered.id not in step.hidden)
+        fields["replyTo"], topic = answered.id, world.topics[answered.topic].name
     fields.setdefault("text", None if "blocks" in fields else text)
     made = yield "postMessage", POSTED, {"input": {"channelId": channel, "topic": topic, **fields}}
     known = [t.id for t in world.topics.values() if (t.channel, t.name) == (channel, topic)]

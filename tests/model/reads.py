@@ -89,7 +89,8 @@ async def check_lists(world, client):
         inside = [c.id for c in seen if c.group == group["id"] and not c.archived]
         check("channels of a group", [c["id"] for c in group["channels"]["nodes"]], inside)
 
-    asks = [ask for ask in world.asks.values() if ask.channel in joined]
+    reachable = [ask for ask in world.asks.values() if ask.channel in joined]
+    asks = [ask for ask in reachable if world.messages[ask.message].state != "DELETED"]
     pending = [ask for ask in asks if ask.state == "PENDING"]
     mine = [ask.id for ask in pending if world.may_answer(who, ask)]
     listed = [tuple(ask.values()) for ask in nodes("asks")]
@@ -117,7 +118,7 @@ async def check_lists(world, client):
     asked = {item["ask"]["id"] for item in items if item["reason"] == "ASK"}
     assert {a.id for a in pending if who in a.to} <= asked <= set(mine), (who, asked, mine)
     ended = {item["ask"]["id"] for item in items if item["reason"] == "ANSWER"}
-    own = {ask.id: ask.state for ask in asks if ask.author == who and ask.state != "PENDING"}
+    own = {a.id: a.state for a in reachable if a.author == who and a.state != "PENDING"}
     assert {id for id in own if own[id] == "ANSWERED"} <= ended <= set(own), (who, ended, own)
 
 
@@ -155,6 +156,10 @@ def lookups(world, who, random):
         yield "messages", f"totalCount nodes {{ {MESSAGE} }}", target, inside, page
         count = sum(topic.channel == channel.id for topic in world.topics.values())
         yield "topics", "totalCount", target, inside, {"totalCount": count}
+        said = sum(message.state == "PUBLISHED" for message in history)
+        if all(message.state != "STREAMING" for message in history):
+            search = target | {"query": "words"}
+            yield "searchMessages", "totalCount", search, inside, {"totalCount": said}
         if seen:
             nested = {"messages": {"totalCount": len(history) * inside}}
             yield "channel", "messages { totalCount }", {"id": channel.id}, True, nested
@@ -166,6 +171,8 @@ def lookups(world, who, random):
     for group in some(world.groups):
         seen = world.sees_group(who, group)
         yield "channelGroup", "id", {"ref": group.name}, seen, {"id": group.id}
+        count = sum(c.group == group.id and not c.archived for c in world.seen_channels(who))
+        yield "channels", "totalCount", {"groupId": group.id}, seen, {"totalCount": count}
     for account in some(world.accounts):
         handle, scope = account.handle, random.choice(["NEIGHBORHOOD", "SUBTREE", "OWNER"])
         seen = handle in world.seen_accounts(who)
@@ -185,7 +192,7 @@ async def check_lookups(world, client, random):
         what = f"{client.handle}'s {field}({arguments})"
         if not visible:
             target = next(iter(arguments))
-            missing = MISSING_ID if target in ("id", "channelId") else MISSING_HANDLE
+            missing = MISSING_ID if target in ("id", "channelId", "groupId") else MISSING_HANDLE
             expected = await client.query(field, selection, **arguments | {target: missing})
             assert not expected or expected["totalCount"] == 0, what
         same(found, expected, what)

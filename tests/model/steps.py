@@ -47,7 +47,7 @@ class Step:
     def pick(self, things, fits=lambda _: True):
         things = list(things)
         fitting = list(filter(fits, things))
-        if not (choices := fitting if self.chance(0.88) else things):
+        if not (choices := fitting if self.chance(0.75) else things):
             raise NothingToPick
         return self.random.choice(choices)
 

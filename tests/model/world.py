@@ -148,6 +148,12 @@ class World:
             seen |= set(self.roles[org]) | self.owner_set(who, org)
         return seen.union(*map(self.participants, self.seen_channels(who)))
 
+    def hears_of(self, who, other):
+        """A retired agent is in no list, but its owner set still learns what became of it."""
+        account = self.accounts[other]
+        was_mine = account.retired and who in self.owner_set(other, account.org)
+        return was_mine or other in self.seen_accounts(who)
+
     def seen_agents(self, who):
         return set(filter(self.is_agent, self.seen_accounts(who)))
 
