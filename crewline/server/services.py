@@ -11,7 +11,7 @@ from crewline.schema.context import Services
 from crewline.server.secret_key import with_secret_key
 from crewline.store import credentials, event_log
 from crewline.store.database import Database
-from crewline.workers import timed
+from crewline.workers import outbox, timed
 
 
 @asynccontextmanager
@@ -23,7 +23,8 @@ async def open_services(settings: Settings, database_url: str) -> AsyncIterator[
         # Deployments that share a Redis do not wake each other.
         name = f"crewline:{hmac.digest(secret, b'hints', 'sha256').hex()[:16]}"
         hub = Hub(database, settings, name, head)
-        background = [asyncio.create_task(work) for work in (hub.run(), timed.run(hub, settings))]
+        works = (hub.run(), timed.run(hub, settings), outbox.run(hub, settings))
+        background = [asyncio.create_task(work) for work in works]
         try:
             yield Services(settings, database, hub, secret)
         finally:

@@ -9,7 +9,7 @@ BEGIN
     INSERT INTO outbox AS queued (destination_id, kind, subject_id, queued_at, due_at)
     SELECT id, job, subject, clock(), clock() FROM destinations WHERE id = destination FOR KEY SHARE
     ON CONFLICT (destination_id, kind, subject_id) DO UPDATE SET
-        version = queued.version + 1,
+        version = queued.version + 1, queued_at = clock(),
         attempts = CASE job WHEN 'REF' THEN queued.attempts ELSE 0 END,
         due_at = CASE job WHEN 'REF' THEN queued.due_at ELSE clock() END;
 END $$;

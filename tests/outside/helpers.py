@@ -97,3 +97,25 @@ async def everything_stored(database):
         )
         rows = [await connection.fetch(f"TABLE {table}") for (table,) in tables]
     return repr([tuple(row) for table in rows for row in table])
+
+
+async def settled(database):
+    """Waits until the outbox has no work that a server could do now, and none under way."""
+    async with database.connect() as connection:
+        await eventually(
+            lambda: connection.fetchval(
+                """
+                SELECT NOT EXISTS (
+                    SELECT FROM destinations d
+                    WHERE leased_until > clock() OR resting_until <= clock() AND EXISTS (
+                        SELECT FROM outbox WHERE destination_id = d.id AND due_at <= clock()))
+                """
+            )
+        )
+
+
+async def after(database, **duration):
+    """Lets this much time pass between two calms."""
+    await settled(database)
+    await database.advance_clock(**duration)
+    await settled(database)

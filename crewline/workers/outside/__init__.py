@@ -1,0 +1,1 @@
+"""The jobs of the outbox: calls to forges and webhooks."""

@@ -1,0 +1,119 @@
+"""What each format of webhook is sent. A notice of None is a test."""
+
+import html
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import orjson
+
+from crewline.core.kinds import InboxReason, WebhookFormat
+from crewline.core.questions import Question
+from crewline.store.callers import Caller
+from crewline.store.notices import Notice
+from crewline.store.rows import Account, Ask, Json, Message
+from crewline.workers.outside.wording import describe_ask, fenced, shortened
+
+_JSON = {"Content-Type": "application/json"}
+_LONGEST_ALERT = 1000  # characters: ntfy turns more than 4,096 bytes into an attachment
+
+
+def render(
+    format: str, account: Caller, notice: Notice | None, page: Callable[[str], str]
+) -> tuple[dict[str, str], bytes]:
+    """The headers and the body."""
+    url = page(_place(notice))
+    if format == WebhookFormat.STANDARD:
+        return dict(_JSON), orjson.dumps(_event(account, notice, url))
+    title, text = _alert(notice)
+    text = shortened(text, _LONGEST_ALERT)
+    if format == WebhookFormat.NTFY:
+        # A title holds only handles and fixed words, which are ASCII.
+        headers = {"Content-Type": "text/plain; charset=utf-8", "X-Title": title, "X-Click": url}
+        return headers, text.encode()
+    heading = f"<{html.escape(url, quote=False)}|{title}>"
+    said = f"{heading}\n{html.escape(fenced(text), quote=False)}"
+    return dict(_JSON), orjson.dumps({"text": said, "unfurl_links": False, "unfurl_media": False})
+
+
+def _place(notice: Notice | None) -> str:
+    if notice is None or notice.message is None:
+        return "fleet"
+    if notice.item.reason == InboxReason.LOOP_GUARD:
+        return f"channel/{notice.message.channel_id}"
+    return f"ask/{notice.ask.id}" if notice.ask else f"message/{notice.message.id}"
+
+
+def _alert(notice: Notice | None) -> tuple[str, str]:
+    if notice is None:
+        return "Crewline test", "Asks, halts and a tripped loop guard will arrive here."
+    sender = notice.item.sender.handle
+    if notice.ask:
+        return f"{sender} asks", describe_ask(notice.ask)
+    if notice.halt:
+        state = "is blocked" if notice.halt.kind == "BLOCKED" else "is waiting for you"
+        told = "\n".join(filter(None, [notice.halt.reason, notice.halt.ref]))
+        return f"{sender} {state}", told or "It gave no reason."
+    assert notice.channel
+    return (
+        f"The loop guard stopped {sender}",
+        f"Its messages in #{notice.channel.name} are held until you post there or release them.",
+    )
+
+
+def _event(account: Caller, notice: Notice | None, url: str) -> Json:
+    """Fields are named as in the GraphQL API."""
+    if notice is None:
+        data = {"account": _account(account)}
+        return {"type": "webhook.test", "timestamp": datetime.now(UTC), "data": data}
+    item, channel, halt = notice.item, notice.channel, notice.halt
+    return {
+        "type": "inbox.item",
+        "timestamp": item.created_at,
+        "data": {
+            "id": str(item.id),
+            "reason": item.reason,
+            "account": _account(account),
+            "from": _account(item.sender),
+            "url": url,
+            "channel": channel and {"id": str(channel.id), "name": channel.name},
+            "message": notice.message and _message(notice.message),
+            "ask": notice.ask and _ask(notice.ask),
+            "halt": halt and {"kind": halt.kind, "reason": halt.reason, "ref": halt.ref},
+        },
+    }
+
+
+def _account(account: Account | Caller) -> Json:
+    return {"id": str(account.id), "handle": account.handle, "kind": account.kind}
+
+
+def _message(message: Message) -> Json:
+    return {
+        "id": str(message.id),
+        "topic": {"name": message.topic.name},
+        "state": message.state,
+        "text": message.text,
+    }
+
+
+def _ask(ask: Ask) -> Json:
+    return {
+        "id": str(ask.id),
+        "state": ask.state,
+        "ref": ask.ref,
+        "expiresAt": ask.expires_at,
+        "answeredBy": ask.answered_by and _account(ask.answered_by),
+        "questions": [_question(question) for question in ask.questions],
+    }
+
+
+def _question(question: Question) -> Json:
+    answer = question.answer
+    return {
+        "key": question.key,
+        "text": question.text,
+        "options": question.options,
+        "allowMultiple": question.allow_multiple,
+        "recommended": question.recommended,
+        "answer": answer and {"optionKeys": answer.option_keys, "text": answer.text},
+    }

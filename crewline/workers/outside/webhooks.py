@@ -1,0 +1,45 @@
+"""Sends one inbox item, or a test, to a webhook, signed as Standard Webhooks describes."""
+
+import base64
+import hmac
+import time
+
+from crewline.core.kinds import DeliveryKind
+from crewline.store import notices
+from crewline.store.webhooks import SECRET_PREFIX
+from crewline.workers.outside.attempt import Attempt
+from crewline.workers.outside.webhook_bodies import render
+
+_RECHECK_PAUSED_SECONDS = 30
+
+
+async def deliver(attempt: Attempt) -> float | None:
+    job, database = attempt.job, attempt.database
+    if (recipient := await database.run(notices.recipient, job.destination_id)) is None:
+        return None
+    account, format = recipient
+    notice = None
+    if job.kind == DeliveryKind.ITEM:
+        if (notice := await database.run(notices.read, account, job.subject_id)) is None:
+            return None
+        if account.paused:
+            return _RECHECK_PAUSED_SECONDS
+
+    headers, body = render(format, account, notice, attempt.page)
+    secrets = attempt.secrets()
+    headers |= _signature(secrets["secret"], f"msg_{job.id}", body)
+    reply = await attempt.remote.call("POST", secrets["url"], headers, body)
+    if not reply.ok:
+        raise reply.failure(lasting=reply.status == 410 or job.kind == DeliveryKind.TEST)
+    return None
+
+
+def _signature(secret: str, message_id: str, body: bytes) -> dict[str, str]:
+    sent_at = str(int(time.time()))  # the receiver compares it with its own wall clock
+    key = base64.b64decode(secret.removeprefix(SECRET_PREFIX))
+    digest = hmac.digest(key, f"{message_id}.{sent_at}.".encode() + body, "sha256")
+    return {
+        "webhook-id": message_id,
+        "webhook-timestamp": sent_at,
+        "webhook-signature": f"v1,{base64.b64encode(digest).decode()}",
+    }

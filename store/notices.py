@@ -1,0 +1,59 @@
+"""What a webhook is told, read at sending with the access that its account has then."""
+
+from dataclasses import dataclass
+
+from crewline.core.boards import Halt
+from crewline.core.kinds import AskState, InboxReason, MessageState
+from crewline.store import boards, channels, inbox, messages
+from crewline.store.asks import find as find_ask
+from crewline.store.callers import Caller
+from crewline.store.database import Db
+from crewline.store.inbox import InboxItem
+from crewline.store.paging import Window, fetch_page
+from crewline.store.rows import Ask, Channel, Message
+
+_OUTLIVE_DELETION = (InboxReason.ANSWER, InboxReason.LOOP_GUARD)
+
+
+@dataclass(slots=True)
+class Notice:
+    item: InboxItem
+    channel: Channel | None = None
+    message: Message | None = None
+    ask: Ask | None = None
+    halt: Halt | None = None
+
+
+async def recipient(db: Db, webhook_id: int) -> tuple[Caller, str] | None:
+    """The webhook's account, and its format."""
+    record = await db.row(
+        """
+        SELECT a.id, a.handle, a.kind, a.owner_id, a.paused, w.format
+        FROM webhooks w JOIN accounts a ON a.id = w.account_id WHERE w.id = $id
+        """,
+        id=webhook_id,
+    )
+    return None if record is None else (Caller(*record[:-1]), record[-1])
+
+
+async def read(db: Db, account: Caller, item_id: int) -> Notice | None:
+    """None unless the account's inbox still shows the item."""
+    only = inbox.listing(None)
+    only.where("item.id = $item", item=item_id)
+    async with db.transaction(snapshot=True):
+        shown = (await fetch_page(db, account, only, Window(1))).nodes
+        return await _filled_in(db, account, shown[0]) if shown else None
+
+
+async def _filled_in(db: Db, account: Caller, item: InboxItem) -> Notice | None:
+    if item.message_id is None:
+        halt = (await boards.reached(db, account, [item.sender.id]))[item.sender.id].halt
+        return Notice(item, halt=halt) if halt else None
+    message = await messages.reload(db, item.message_id)
+    ask = await find_ask(db, account, item.ask_id) if item.ask_id else None
+    if message.state == MessageState.DELETED and item.reason not in _OUTLIVE_DELETION:
+        return None
+    if ask and item.reason == InboxReason.ASK and ask.state != AskState.PENDING:
+        return None
+    channel = (await channels.reached(db, account, [message.channel_id]))[message.channel_id]
+    return Notice(item, channel, message, ask)
