@@ -153,11 +153,12 @@ async def fail(db: Db, job: Job, failure: Failure, rest: float) -> None:
 
 
 async def forget_old_failures(db: Db) -> None:
-    """A failed mirror is kept, since its ask goes on showing it."""
+    """A comment that may be on the forge and out of date stays a failure until it is mended."""
     await db.rows(
         """
         DELETE FROM outbox
-        WHERE due_at IS NULL AND kind <> 'MIRROR' AND failed_at <= clock() - interval '30 days'
+        WHERE due_at IS NULL AND failed_at <= clock() - interval '30 days' AND NOT EXISTS (
+            SELECT FROM ask_mirrors WHERE ask_id = subject_id AND posting_at IS NOT NULL)
         """
     )
 

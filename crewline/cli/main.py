@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from crewline.cli import agents, users
+from crewline.cli import agents, repositories, users, webhooks
 from crewline.cli.output import note
 from crewline.cli.serve import serve
 from crewline.core.errors import Refusal, StartupError
@@ -35,6 +35,8 @@ app = typer.Typer(
 app.command()(serve)
 app.add_typer(users.app, name="user")
 app.add_typer(agents.app, name="agent")
+app.add_typer(repositories.app, name="repo")
+app.add_typer(webhooks.app, name="webhook")
 
 
 def _print_version(wanted: bool) -> None:

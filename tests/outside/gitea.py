@@ -17,6 +17,7 @@ from tests.support.programs import free_port, require_program
 from tests.support.waiting import eventually
 
 OWNER, NAME = REPOSITORY.split("/")
+INSTALL = "micromamba create -p ./.tools -c conda-forge gitea && PATH=$PATH:$PWD/.tools/bin"
 PASSWORD = "only-for-this-test"
 CONFIGURATION = """
 [server]
@@ -56,7 +57,7 @@ class Gitea:
         self.url = f"http://127.0.0.1:{self.port}"
 
     async def start(self):
-        program = Path(require_program("gitea", "see the Gitea step of .ci/run")).resolve()
+        program = Path(require_program("gitea", INSTALL)).resolve()
         (self.folder / "custom/conf").mkdir(parents=True)
         (self.folder / "custom/conf/app.ini").write_text(CONFIGURATION.format(port=self.port))
         # Like PostgreSQL, Gitea does not run as root.

@@ -11,6 +11,7 @@ from crewline.core.addresses import is_allowed
 from crewline.core.settings import Settings
 from crewline.store.outbox import Failure
 from crewline.workers.outside.http import Remote, open_session
+from crewline.workers.outside.resolver import SeparateResolver
 from tests.outside.helpers import OUTSIDE, add_webhook, link, status
 from tests.outside.receiver import Receiver
 from tests.support.clients import refused
@@ -61,6 +62,13 @@ async def test_a_name_that_resolves_to_a_listed_address_is_called(receiver):
     async with open_session(Settings(**OUTSIDE), FakeResolver("127.0.0.1")) as session:
         assert (await Remote(session).call("POST", f"http://hooks.test:{receiver.port}/", {})).ok
     assert receiver.requests[0].headers["Host"] == f"hooks.test:{receiver.port}"
+
+
+async def test_the_real_resolver_gives_numeric_addresses_for_the_guard_to_judge():
+    resolver = SeparateResolver()
+    found = await resolver.resolve("localhost", 80, socket.AF_INET)
+    await resolver.close()
+    assert {(one["host"], one["port"]) for one in found} == {("127.0.0.1", 80)}
 
 
 async def test_webhooks_and_forges_pass_the_guard_at_entry_and_at_sending(

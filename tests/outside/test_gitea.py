@@ -63,7 +63,7 @@ async def comment_saying(gitea, number, words):
 
 
 async def test_one_comment_follows_an_ask_across_a_kill_between_posting_and_recording(
-    gitea, database, tmp_path
+    gitea, database, deployment, tmp_path
 ):
     number = await gitea.issue("Checkout is slow")
     ref = f"{REPOSITORY}#{number}"
@@ -84,7 +84,8 @@ async def test_one_comment_follows_an_ask_across_a_kill_between_posting_and_reco
         await server.kill()
         await gitea.in_repository("PATCH", f"issues/{number}", title="It was slow", state="closed")
         await database.advance_clock(minutes=3)
-        await server.start()
+        successor = await deployment.start(**OUTSIDE)
+        ana, bot = (one.on(successor) for one in (ana, bot))
 
         done = await mirror(ana, asked, mirrorState="DONE")
         comment = await comment_saying(gitea, number, "Waiting for an answer")

@@ -18,6 +18,7 @@ from tests.outside.helpers import (
     status,
 )
 from tests.support.clients import refused
+from tests.support.statements import count_statements
 
 ISSUE, PULL = "acme/shop#1", "acme/shop#2"
 
@@ -72,6 +73,18 @@ async def test_refs_are_polled_conditionally_while_a_board_names_them(
     await name_refs(bot)
     github.requests.clear()
     await after(database, minutes=20)
+    assert github.requests == []
+
+
+async def test_listing_takes_one_statement_for_all_boards_and_never_calls_out(
+    database, ana, github, linked
+):
+    for handle in ("one", "two", "three"):
+        await name_refs(await ana.agent(handle), ISSUE, PULL)
+    await settled(database)
+    github.requests.clear()
+    without = await count_statements(ana.nodes("agentBoards", "stale"))
+    assert await count_statements(ana.nodes("agentBoards", "derivedRefs { title }")) == without + 1
     assert github.requests == []
 
 

@@ -141,6 +141,22 @@ async def test_a_failure_backs_off_is_given_up_and_can_be_retried(database, ana,
     assert len({request.headers["webhook-id"] for request in receiver.requests}) == 1
 
 
+async def test_a_dead_receivers_backlog_is_given_up_at_once_and_later_forgotten(
+    server, database, ana, bot, receiver
+):
+    made = await add_webhook(bot, receiver.url)
+    receiver.scripted += [web.Response(status=503, headers={"Retry-After": "60"}) for _ in range(2)]
+    for text in "abc":
+        await ana.post(await bot.home(), text)
+    await after(database, days=1)
+    await status(ana, made["id"], waitingCount=0, failureCount=3)
+    assert len(receiver.requests) == 2
+    await database.advance_clock(days=30)
+    await server.restart()
+    await status(ana, made["id"], failureCount=0)
+    assert len(await bot.nodes("inbox", "id")) == 3
+
+
 async def test_a_silent_receiver_holds_up_nothing_else(deployment, database, receiver):
     server = await deployment.start(**OUTSIDE, pool_size=1)
     ana = await server.user("ana")

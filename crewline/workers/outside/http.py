@@ -28,9 +28,7 @@ class _NotAllowed(OSError):
     pass
 
 
-def open_session(
-    settings: Settings, resolver: AbstractResolver | None = None
-) -> aiohttp.ClientSession:
+def open_session(settings: Settings, resolver: AbstractResolver) -> aiohttp.ClientSession:
     guard = partial(_socket_if_allowed, settings.allowed_networks)
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(socket_factory=guard, resolver=resolver),

@@ -15,6 +15,7 @@ from crewline.store.outbox import Failure, Lease
 from crewline.workers.outside import mirror, refs, webhooks
 from crewline.workers.outside.attempt import Attempt
 from crewline.workers.outside.http import Remote, open_session
+from crewline.workers.outside.resolver import SeparateResolver
 
 log = logging.getLogger(__name__)
 
@@ -57,8 +58,12 @@ class Courier:
 
 @asynccontextmanager
 async def open_courier(hub: Hub, settings: Settings) -> AsyncIterator[Courier]:
-    async with open_session(settings) as session:
-        yield Courier(hub, settings, session)
+    resolver = SeparateResolver()
+    try:
+        async with open_session(settings, resolver) as session:
+            yield Courier(hub, settings, session)
+    finally:
+        await resolver.close()
 
 
 def _as_failure(error: Exception) -> Failure:

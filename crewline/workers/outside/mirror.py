@@ -4,6 +4,8 @@ Forges take no idempotency key. So a posting is noted before it is made, and whe
 not known, the comment is looked for by its marker before another is posted.
 """
 
+from collections.abc import Callable
+
 from crewline.store import mirrors
 from crewline.store.mirrors import Mirror
 from crewline.store.outbox import Failure
@@ -21,7 +23,8 @@ async def bring_up_to_date(attempt: Attempt, api: ForgeApi) -> float | None:
     body = _body(mirror, attempt.page(f"ask/{ask_id}"))
 
     if mirror.comment_id is None and mirror.maybe_posted:
-        if found := await _look_for(api, mirror):
+        # Comments come oldest first, so ours is before any that copies its marker.
+        if found := await _first(api, mirror, lambda one: _marker(mirror) in (one.body or "")):
             await database.transact(mirrors.record, ask_id, found.id, str(found.html_url))
             return None if found.body == body else 0  # at once again, to edit it
         if mirror.settling:
@@ -54,21 +57,15 @@ async def _edit(api: ForgeApi, mirror: Mirror, body: str) -> None:
         await api.write("PATCH", f"/issues/comments/{mirror.comment_id}", {"body": body}, Comment)
     except Failure as failure:
         # A 404 is also what a token without access gets. A comment that was deleted stays so.
-        if failure.status != 404 or any(
-            comment.id == mirror.comment_id for comment in await _comments(api, mirror)
-        ):
+        if failure.status != 404 or await _first(api, mirror, lambda c: c.id == mirror.comment_id):
             raise
 
 
-async def _look_for(api: ForgeApi, mirror: Mirror) -> Comment | None:
-    """Comments come oldest first, so ours is before any that copies its marker."""
-    comments = await _comments(api, mirror)
-    return next((one for one in comments if _marker(mirror) in (one.body or "")), None)
-
-
-async def _comments(api: ForgeApi, mirror: Mirror) -> list[Comment]:
-    pages = api.pages(f"/issues/{mirror.number}/comments", Comments)
-    return [comment async for page in pages for comment in page.root]
+async def _first(api: ForgeApi, mirror: Mirror, fits: Callable[[Comment], bool]) -> Comment | None:
+    async for page in api.pages(f"/issues/{mirror.number}/comments", Comments):
+        if found := next(filter(fits, page.root), None):
+            return found
+    return None
 
 
 def _marker(mirror: Mirror) -> str:
