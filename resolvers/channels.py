@@ -38,10 +38,14 @@ class Query:
     @resolved(ChannelGroup | None)
     @staticmethod
     async def channel_group(
-        info: Info, ref: Annotated[str, about("Such as `svc`, `eng/svc` or `/~matt/eng`.")]
+        info: Info,
+        ref: Annotated[str, about("Such as `svc`, `eng/svc` or `/~matt/eng`.")],
+        organization_id: InOrganization = None,
     ) -> rows.Group | None:
         """The group that a ref names. An ambiguous ref is refused with a ref for each match."""
-        return await info.context.read(groups.by_ref, ref, "ref")
+        return await info.context.read(
+            groups.by_ref, ref, "ref", parse_optional_id(organization_id)
+        )
 
     @resolved(Channel | None)
     @staticmethod

@@ -1,14 +1,15 @@
 """Signing in and out, passwords and API keys."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Annotated, TypeVar
 
 import strawberry
 from strawberry import ID
 
-from crewline.core.errors import denied, unauthenticated
+from crewline.core.errors import Refusal, denied, unauthenticated
 from crewline.core.names import handle_key, parse_id
 from crewline.core.passwords import hash_password, is_password
+from crewline.core.rates import network_of
 from crewline.schema.accounts import ApiKey, NewApiKey, SignIn, SignInCode
 from crewline.schema.context import Context, Info
 from crewline.schema.declare import Handle, about, resolved
@@ -16,8 +17,9 @@ from crewline.store import attempts, credentials, passwords
 
 T = TypeVar("T")
 
-# Many people may share an address, so it may fail more often than one handle.
-_ADDRESS_ALLOWANCE_FACTOR = 10
+# A stranger's guesses must not lock a user out, so the tight limit is on one handle from one
+# network. A whole network, or a handle from everywhere, may fail this many times as often.
+_WIDE = 10
 
 
 @strawberry.type
@@ -45,7 +47,9 @@ class Mutation:
                 return await database.transact(passwords.sign_in, stored)
             return None
 
-        if signed_in := await _guess(info.context, handle, attempt):
+        who, where = f"handle {handle_key(handle)}", f"from {network_of(info.context.address)}"
+        shares = {f"{where} {who}": 1, where: _WIDE, who: _WIDE}
+        if signed_in := await _guess(info.context, shares, attempt):
             return signed_in
         raise unauthenticated("The handle or the password is wrong.")
 
@@ -70,8 +74,11 @@ class Mutation:
         caller.require_user("set a password")
         stored = await context.services.database.run(passwords.find, caller.handle, caller)
         if stored and stored.needs_proof:
-            given = current_password or ""
-            if not await _guess(context, caller.handle, lambda: is_password(stored.hash, given)):
+            # Counted apart from sign-ins, which anyone can make fail.
+            shares = {f"password of {caller.id}": 1}
+            if not current_password or not await _guess(
+                context, shares, lambda: is_password(stored.hash, current_password)
+            ):
                 raise denied("currentPassword is missing or wrong.")
         checked = stored.hash if stored else None
         await context.write(passwords.replace, checked, await hash_password(password))
@@ -89,11 +96,12 @@ class Mutation:
         info: Info, code: Annotated[str, about("From `createSignInCode`.")]
     ) -> credentials.SignIn:
         """Spends a code to sign its user in."""
-        transact = info.context.services.database.transact
-        if done := await _guess(
-            info.context, None, lambda: transact(credentials.redeem_code, code)
+        # A code cannot be guessed, so a right one always works: the way in past any limit.
+        if signed_in := await info.context.services.database.transact(
+            credentials.redeem_code, code
         ):
-            return done
+            return signed_in
+        await _count_failure(info.context, {f"from {network_of(info.context.address)}": _WIDE})
         raise unauthenticated("The sign-in code is wrong, used or expired. Ask for a new one.")
 
     @resolved(NewApiKey)
@@ -113,14 +121,23 @@ class Mutation:
         return await info.context.write(credentials.revoke_key, parse_id(id))
 
 
-async def _guess(context: Context, handle: str | None, attempt: Callable[[], Awaitable[T]]) -> T:
-    """Runs an attempt at a secret. A falsy result counts against the handle and the address."""
+async def _guess(
+    context: Context, shares: Mapping[str, int], attempt: Callable[[], Awaitable[T]]
+) -> T:
+    """Runs an attempt at a password. A falsy result counts against each subject in `shares`."""
     database = context.services.database
-    allowance = context.services.settings.failures_per_ten_minutes
-    allowances = {f"address {context.address}": allowance * _ADDRESS_ALLOWANCE_FACTOR}
-    if handle is not None:
-        allowances[f"handle {handle_key(handle)}"] = allowance
-    counted = await database.transact(attempts.begin, "failed sign-ins", allowances)
-    if result := await attempt():
+    counted = await _count_failure(context, shares)
+    try:
+        result = await attempt()
+    except Refusal:  # the password was not judged
+        await database.run(attempts.forgive, counted)
+        raise
+    if result:
         await database.run(attempts.forgive, counted)
     return result
+
+
+async def _count_failure(context: Context, shares: Mapping[str, int]) -> list[int]:
+    one_share = context.services.settings.failures_per_ten_minutes
+    allowances = {subject: share * one_share for subject, share in shares.items()}
+    return await context.services.database.transact(attempts.begin, "failed sign-ins", allowances)

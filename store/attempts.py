@@ -11,28 +11,38 @@ async def begin(db: Db, what: str, allowances: Mapping[str, int]) -> list[int]:
 
     Counting first is what stops a burst of parallel guesses. Needs a transaction.
     """
-    attempt_ids = []
-    for subject, allowance in sorted(allowances.items()):
-        await db.rows("SELECT pg_advisory_xact_lock(1, hashtext($subject))", subject=subject)
-        wait = await db.value(
-            """
-            SELECT ceil(extract(epoch FROM expires_at - clock()))::integer FROM failed_attempts
-            WHERE subject = $subject AND expires_at > clock()
-            ORDER BY expires_at DESC OFFSET $allowance - 1 LIMIT 1
-            """,
-            subject=subject,
-            allowance=allowance,
-        )
-        if wait is not None:
-            raise rate_limited(what, wait)
-        attempt_ids += await db.column(
-            """
-            INSERT INTO failed_attempts (subject, expires_at)
-            VALUES ($subject, clock() + interval '10 minutes') RETURNING id
-            """,
-            subject=subject,
-        )
-    return attempt_ids
+    subjects = sorted(allowances)
+    # Asked before the locks too, so that a flood is turned away without queueing for them.
+    await _require_room(db, what, allowances)
+    await db.rows(
+        "SELECT pg_advisory_xact_lock(1, hashtext(subject)) FROM unnest($subjects::text[]) subject",
+        subjects=subjects,
+    )
+    await _require_room(db, what, allowances)
+    return await db.column(
+        """
+        INSERT INTO failed_attempts (subject, expires_at)
+        SELECT unnest($subjects::text[]), clock() + interval '10 minutes' RETURNING id
+        """,
+        subjects=subjects,
+    )
+
+
+async def _require_room(db: Db, what: str, allowances: Mapping[str, int]) -> None:
+    wait = await db.value(
+        """
+        SELECT ceil(extract(epoch FROM max(last_allowed.expires_at) - clock()))::integer
+        FROM unnest($subjects::text[], $allowances::integer[]) given (subject, allowance), LATERAL (
+            SELECT expires_at FROM failed_attempts
+            WHERE subject = given.subject AND expires_at > clock()
+            ORDER BY expires_at DESC OFFSET given.allowance - 1 LIMIT 1
+        ) last_allowed
+        """,
+        subjects=list(allowances),
+        allowances=list(allowances.values()),
+    )
+    if wait is not None:
+        raise rate_limited(what, wait)
 
 
 async def forgive(db: Db, attempt_ids: list[int]) -> None:

@@ -167,27 +167,22 @@ async def open_direct(
             others=others,
             caller=caller.id,
         )
-    organization = await organizations.enter(db, caller.id, organization_id)
-    named = await accounts.require_all(db, caller, others, organization_id=organization.id)
-    users = {account.id for account in named if account.kind == AccountKind.USER}
-    if caller.is_agent and users - {caller.owner_id}:
-        raise denied("An agent may open a direct channel only with agents and its own owner.")
-
-    ids = sorted([caller.id, *(account.id for account in named)])
-    existing = await db.value(
-        "SELECT id FROM channels WHERE organization_id = $organization AND direct_ids = $ids",
-        organization=organization.id,
-        ids=ids,
-    )
-    if existing:
-        return await channels.require(db, caller, existing)
-    labels = sorted([caller.handle, *(account.handle for account in named)], key=str.lower)
+    organization = await organizations.require(db, caller.id, organization_id)
+    # Nearly every call finds the channel, and so need not wait for the organization's lock.
+    parties = await _direct_parties(db, caller, organization.id, others)
+    if channel := await _find_direct(db, caller, organization.id, sorted(parties)):
+        return channel
+    await organizations.enter(db, caller.id, organization.id)
+    parties = await _direct_parties(db, caller, organization.id, others)
+    ids = sorted(parties)
+    if channel := await _find_direct(db, caller, organization.id, ids):
+        return channel
     channel = await insert(
         db,
         caller,
         NewChannel(
             organization_id=organization.id,
-            name="-".join(["dm", *labels]),
+            name="-".join(["dm", *sorted(parties.values(), key=str.lower)]),
             kind=ChannelKind.DIRECT,
             access=ChannelAccess.PRIVATE,
             member_ids=ids,
@@ -196,6 +191,28 @@ async def open_direct(
     )
     await tokens.charge(db, caller)
     return channel
+
+
+async def _direct_parties(
+    db: Db, caller: Caller, organization_id: int, others: list[str]
+) -> dict[int, str]:
+    """Their handles by id, with the caller's."""
+    named = await accounts.require_all(db, caller, others, organization_id=organization_id)
+    users = {account.id for account in named if account.kind == AccountKind.USER}
+    if caller.is_agent and users - {caller.owner_id}:
+        raise denied("An agent may open a direct channel only with agents and its own owner.")
+    return {caller.id: caller.handle} | {account.id: account.handle for account in named}
+
+
+async def _find_direct(
+    db: Db, caller: Caller, organization_id: int, ids: list[int]
+) -> Channel | None:
+    channel_id = await db.value(
+        "SELECT id FROM channels WHERE organization_id = $organization AND direct_ids = $ids",
+        organization=organization_id,
+        ids=ids,
+    )
+    return await channels.require(db, caller, channel_id) if channel_id else None
 
 
 async def _require_free_name(db: Db, caller: Caller, channel: Channel) -> None:

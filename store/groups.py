@@ -46,7 +46,9 @@ async def children(db: Db, caller: Caller, parent_ids: list[int]) -> dict[int, l
     return {parent_id: found[parent_id] for parent_id in parent_ids}
 
 
-async def by_ref(db: Db, caller: Caller, text: str, field: str) -> Group | None:
+async def by_ref(
+    db: Db, caller: Caller, text: str, field: str, organization_id: int | None = None
+) -> Group | None:
     ref = parse_group_ref(text, field)
     matches = await _select(
         db,
@@ -55,13 +57,20 @@ async def by_ref(db: Db, caller: Caller, text: str, field: str) -> Group | None:
         CASE WHEN $from_top THEN g.path_key[2:] ELSE g.path_key[cardinality(g.path_key):] END
             = $names::text[]
         AND g.path_key[1] = coalesce($namespace, g.path_key[1])
+        AND g.organization_id = coalesce($organization, g.organization_id)
         """,
         from_top=ref.from_top,
         names=ref.names,
         namespace=ref.namespace,
+        organization=organization_id,
     )
     if len(matches) > 1:
-        refs = ", ".join(match.ref for match in matches)
+        # Each organization has namespaces of its own, so there a ref alone may not be enough.
+        spread = len({match.organization_id for match in matches}) > 1
+        refs = ", ".join(
+            f"{match.ref} with organizationId {match.organization_id}" if spread else match.ref
+            for match in matches
+        )
         raise invalid(f"{field} names more than one group. Use one of: {refs}")
     return matches[0] if matches else None
 

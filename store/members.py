@@ -55,6 +55,8 @@ async def join(db: Db, caller: Caller, channel_id: int) -> Channel:
         if await apply(db, caller, channel_id, add=[caller.id]):
             await tokens.charge(db, caller)
     elif not await channels.takes_part(db, caller, channel_id):
+        if channel.membership == MembershipMode.TREE:
+            raise denied("A TREE channel is for the agents under its anchor. Ask to be moved.")
         raise denied("This channel is joined by invitation. Ask one of its members to add you.")
     return channel
 

@@ -41,20 +41,27 @@ async def of_account(db: Db, account_id: int) -> list[Organization]:
     return [Organization(*record) for record in records]
 
 
-async def enter(
+async def require(
     db: Db, account_id: int, named: int | None, implied: int | None = None
 ) -> Organization:
-    """Locks the account's organization that is named, implied by a parent, or its only one."""
-    wanted = named or implied
-    if wanted is None:
-        wanted = _only(await of_account(db, account_id)).id
-    await db.rows("SELECT FROM organizations WHERE id = $id FOR NO KEY UPDATE", id=wanted)
-    entered = next((one for one in await of_account(db, account_id) if one.id == wanted), None)
-    if entered is None:
+    """The account's organization that is named, implied by a parent, or its only one."""
+    own = await of_account(db, account_id)
+    wanted = named or implied or _only(own).id
+    found = next((one for one in own if one.id == wanted), None)
+    if found is None:
         raise not_found("The organization")
     if implied not in (None, wanted):
         raise invalid("organizationId is not the parent's organization. Leave it out.")
-    return entered
+    return found
+
+
+async def enter(
+    db: Db, account_id: int, named: int | None, implied: int | None = None
+) -> Organization:
+    """Like `require`, and locks it. An outsider never gets as far as the lock."""
+    wanted = (await require(db, account_id, named, implied)).id
+    await db.rows("SELECT FROM organizations WHERE id = $id FOR NO KEY UPDATE", id=wanted)
+    return await require(db, account_id, wanted)
 
 
 def _only(organizations: list[Organization]) -> Organization:

@@ -6,12 +6,14 @@ from datetime import datetime
 from crewline.core.challenges import is_right, new_challenge
 from crewline.core.errors import denied, invalid, not_found, wrong_state
 from crewline.core.kinds import AccountKind
+from crewline.core.names import within
 from crewline.store import accounts, attempts
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 
 FULL_BALANCE = 10_000_000_000
 _OPEN_CHALLENGES = 20
+_LONGEST_ANSWER = 1_000
 
 
 @dataclass(slots=True)
@@ -67,6 +69,7 @@ async def request_challenge(db: Db, caller: Caller) -> Challenge:
 async def answer_challenge(db: Db, caller: Caller, challenge_id: int, answer: str) -> int | None:
     """The new balance. A wrong answer gives None, since the spent challenge must commit."""
     caller.require_agent("answer a challenge")
+    within(answer, "answer", _LONGEST_ANSWER)
     allowance = {f"challenge {caller.id}": db.settings.failures_per_ten_minutes}
     attempt = await attempts.begin(db, "wrong answers", allowance)
     challenge = await db.row(

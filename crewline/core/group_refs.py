@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from crewline.core.errors import invalid
-from crewline.core.names import clean_name, fold, handle_key
+from crewline.core.names import clean_name, fold, handle_key, within
+
+_LONGEST_REF = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +23,7 @@ def clean_group_name(text: str) -> str:
 
 
 def parse_group_ref(text: str, field: str) -> GroupRef:
-    ref = text.strip()
+    ref = within(text.strip(), field, _LONGEST_REF)
     names = [fold(segment) for segment in ref.removeprefix("/").split("/")]
     namespace = handle_key(names.pop(0)[1:]) if names[0].startswith("~") else None
     if not names or "" in names or namespace == "":

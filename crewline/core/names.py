@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sized
 
+import regex
+
 from crewline.core.errors import invalid
 
 BOOTSTRAP_ADMIN = "admin"
@@ -14,6 +16,9 @@ _RESERVED_HANDLES = {"everyone", "here"}
 _ID = re.compile(r"[1-9][0-9]{0,17}")
 # Controls, line breaks and direction overrides: they would let a name pose as other text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# Normalising takes time with the square of a run of combining marks. No name holds one this long.
+_PILE_OF_MARKS = regex.compile(r"(\p{M}{128})\p{M}+")
+_LONGEST_DECOMPOSITION = 4
 _FORGE_REF = re.compile(r"[\w.-]{1,100}/[\w.-]{1,100}#[1-9]\d{0,8}", re.ASCII)
 _TRACKER_KEY = re.compile(r"[A-Za-z]\w{0,31}-\d{1,9}", re.ASCII)
 
@@ -30,7 +35,10 @@ def parse_optional_id(text: str | None) -> int | None:
 
 def fold(text: str) -> str:
     """The form in which names are compared."""
-    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text.strip()).casefold())
+    if text.isascii():
+        return text.strip().lower()
+    text = _PILE_OF_MARKS.sub(r"\1", text.strip())
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
 
 
 def within(text: str, field: str, limit: int) -> str:
@@ -51,7 +59,9 @@ def not_negative(number: int, field: str) -> int:
 
 
 def clean_name(text: str, field: str, limit: int = 64) -> str:
-    name = unicodedata.normalize("NFC", text.strip())
+    name = text.strip()
+    if len(name) <= limit * _LONGEST_DECOMPOSITION:  # anything longer cannot come to fit
+        name = unicodedata.normalize("NFC", name)
     if not name:
         raise invalid(f"{field} must have 1 to {limit} characters; it is blank.")
     if _UNPRINTABLE.search(name):

@@ -1,9 +1,19 @@
-"""The limit on how fast one account may write to one process."""
+"""How fast one account may write to one process, and who counts as one sender."""
 
 import math
 import time
+from ipaddress import IPv6Address, IPv6Network
 
 from crewline.core.errors import rate_limited
+
+
+def network_of(address: str) -> str:
+    """One IPv6 machine may use every address of its /64."""
+    try:
+        parsed = IPv6Address(address)
+    except ValueError:
+        return address
+    return str(parsed.ipv4_mapped or IPv6Network((int(parsed), 64), strict=False))
 
 
 class WriteLimiter:

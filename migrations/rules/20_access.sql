@@ -88,8 +88,10 @@ LANGUAGE plpgsql AS $$
 DECLARE
     entered channels;
 BEGIN
-    SELECT * INTO entered FROM channels WHERE id = channel FOR NO KEY UPDATE;
-    IF NOT takes_part(caller, channel) THEN
+    -- Asked before the lock too: an outsider must neither hold it nor be seen to wait for it.
+    SELECT * INTO entered FROM channels WHERE id = channel AND takes_part(caller, channel)
+    FOR NO KEY UPDATE;
+    IF NOT (FOUND AND takes_part(caller, channel)) THEN
         PERFORM refuse_as_missing(what);
     END IF;
     RETURN entered;
