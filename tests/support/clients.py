@@ -105,6 +105,38 @@ class Client:
         fields |= {"name": name, "members": [member.handle for member in members]}
         return (await self.mutate("createChannel", "id", input=fields))["id"]
 
+    async def group(self, name, **fields):
+        """A new group's id."""
+        return (await self.mutate("createChannelGroup", "id", input={"name": name, **fields}))["id"]
+
+    async def direct(self, *others, **arguments):
+        """The id of the direct channel with these."""
+        handles = [other.handle for other in others]
+        return (await self.mutate("openDirectChannel", "id", handles=handles, **arguments))["id"]
+
+    async def change_members(self, channel, add=(), remove=()):
+        add, remove = ([one.handle for one in some] for some in (add, remove))
+        return await self.mutate(
+            "updateChannelMembers", "id", channelId=channel, add=add, remove=remove
+        )
+
+    async def members(self, channel):
+        """Handles, with an overseer's in brackets."""
+        selection = "members { nodes { overseer account { handle } } }"
+        found = (await self.query("channel", selection, id=channel))["members"]["nodes"]
+        return [("({})" if m["overseer"] else "{}").format(m["account"]["handle"]) for m in found]
+
+    async def sees(self, channel):
+        return await self.query("channel", "id", id=channel) is not None
+
+    async def organization(self):
+        """The id of its first organization."""
+        return (await self.query("viewer", "organizations { id }"))["organizations"][0]["id"]
+
+    async def history(self, after=None):
+        """What has happened since an `eventCursor`, as far as this account may know."""
+        return await self.nodes("events", EVENT_FIELDS, after=after, first=200)
+
     async def home(self):
         return (await self.query("viewer", "homeChannel { id }"))["homeChannel"]["id"]
 
