@@ -17,6 +17,7 @@ from graphql import (
     is_required_argument,
 )
 
+from tests.outside.helpers import add_webhook
 from tests.support.clients import document_for, printed_schema
 from tests.support.streams import StreamEnded
 
@@ -49,6 +50,8 @@ KINDS = {
     "key": ["revokeApiKey.id"],
     "challenge": ["answerChallenge.id"],
     "item": ["acknowledge.ids"],
+    "webhook": ["deleteWebhook.id", "testWebhook.id", "retryDeliveries.id"],
+    "link": ["unlinkRepository.id"],
 }
 KIND_OF = {name: kind for kind, names in KINDS.items() for name in names}
 HANDLES = {
@@ -151,10 +154,10 @@ async def codes(client, but):
 
 
 @pytest.fixture
-async def hidden(server, ana, bo):
+async def hidden(server, ana, bo, receiver):
     """One id of each kind, from an organization that ana and bo are not in."""
     lab = (await server.admin.mutate("createOrganization", "id", name="classified"))["id"]
-    owner = await server.user("classified-user", organizationId=lab)
+    owner = await server.user("classified-user", organizationId=lab, role="ADMIN")
     agent = await owner.agent("classified-agent")
     group = await owner.group("classified", visibility="SHARED")
     channel = await owner.channel("classified", agent, groupId=group, access="PUBLIC")
@@ -168,7 +171,10 @@ async def hidden(server, ana, bo):
         "id topic { id } blocks { ... on Ask { id } }",
         input={"channelId": channel, "blocks": blocks},
     )
+    link = {"forge": "GITEA", "repository": "a/classified", "token": "t", "baseUrl": receiver.url}
     return {
+        "link": (await owner.mutate("linkRepository", "id", input=link))["id"],
+        "webhook": (await add_webhook(owner, receiver.url))["id"],
         "organization": lab,
         "group": group,
         "channel": channel,

@@ -7,7 +7,8 @@ from crewline.core import rates
 from crewline.core.settings import Settings
 from crewline.store import groups
 from tests.support.clients import refused
-from tests.support.races import locked, outcome
+from tests.support.held_locks import holding
+from tests.support.races import outcome
 from tests.support.waiting import eventually
 
 
@@ -66,7 +67,7 @@ async def test_a_lost_database_connection_is_unavailable_and_a_retry_works(datab
         SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
         WHERE datname = current_database() AND wait_event_type = 'Lock'
     """
-    async with database.connect() as watcher, locked(database, "channels", channel):
+    async with database.connect() as watcher, holding(database, "channels", id=channel):
         post = asyncio.create_task(outcome(ana.post(channel, "once", idempotencyKey="k")))
         await eventually(lambda: watcher.fetchval(cut_off_the_waiting))
         assert await post == "UNAVAILABLE"

@@ -11,7 +11,7 @@ FOR_USERS = {
     *("signIn", "signOut", "setPassword", "createSignInCode", "redeemSignInCode", "createApiKey"),
     *("revokeApiKey", "createOrganization", "addOrganizationMember", "removeOrganizationMember"),
     *("createUser", "reparentAgent", "setAgentApproval", "grantTokens", "updateChannel"),
-    *("editMessage", "deleteMessage", "releaseHeld"),
+    *("editMessage", "deleteMessage", "releaseHeld", "linkRepository", "unlinkRepository"),
 }
 
 
@@ -96,7 +96,9 @@ async def test_two_writes_race_for_the_last_thousand(database, ana, scout):
     assert await ana.nodes("channels", "name") == [{"name": "scout"}]
 
 
-async def test_each_agent_write_costs_exactly_a_thousand_and_the_free_ones_nothing(ana, scout):
+async def test_each_agent_write_costs_exactly_a_thousand_and_the_free_ones_nothing(
+    ana, scout, receiver
+):
     """Every write is first tried with no tokens: a free one works, and any other does nothing."""
     tried = set()
 
@@ -156,6 +158,11 @@ async def test_each_agent_write_costs_exactly_a_thousand_and_the_free_ones_nothi
         askId=hers["blocks"][0]["id"],
         answers=[{"questionKey": "q1", "text": "So."}],
     )
+
+    hook = await paid("createWebhook", handle="scout", url=receiver.url)
+    await free("retryDeliveries", **hook)
+    await paid("testWebhook", "", **hook)
+    await paid("deleteWebhook", "", **hook)
 
     await free("setSubscribed", "id", channelId=channel, subscribed=True)
     await free("markRead", "id", messageId=await ana.post(channel, "news"))

@@ -3,7 +3,8 @@
 import pytest
 
 from tests.support.clients import refused
-from tests.support.races import locked, outcome, race
+from tests.support.held_locks import holding
+from tests.support.races import outcome, race
 
 
 async def names(client, **arguments):
@@ -96,7 +97,7 @@ async def test_a_non_member_lists_a_private_channels_messages(ana, bo):
 async def test_a_non_member_posts_to_a_private_channel(database, ana, bo):
     private = await ana.channel("private")
     # Even waiting for its lock would show that it exists.
-    async with locked(database, "channels", private):
+    async with holding(database, "channels", id=private):
         for write in (bo.post(private, "hi"), bo.change_members(private, add=[bo])):
             with refused("NOT_FOUND"):
                 await write
@@ -105,7 +106,7 @@ async def test_a_non_member_posts_to_a_private_channel(database, ana, bo):
 
 async def test_an_outsider_does_not_wait_for_an_organizations_lock(server, database, ana):
     lab = (await server.admin.mutate("createOrganization", "id", name="Lab"))["id"]
-    async with locked(database, "organizations", lab):
+    async with holding(database, "organizations", id=lab):
         assert await outcome(ana.channel("c", organizationId=lab)) == "NOT_FOUND"
 
 

@@ -13,7 +13,8 @@ LISTS = [
     f"accounts {{ totalCount nodes {{ {ACCOUNT} }} }}",
     f"channels {{ totalCount nodes {{ {CHANNEL} }} }}",
     f"channels(order: ACTIVITY) {{ nodes {{ {CHANNEL} }} }}",
-    f"channelGroups {{ owner {{ id }} parent {{ id }} children {{ id }} channels {{ totalCount nodes {{ {CHANNEL} }} }} }}",
+    "channelGroups { owner { id } parent { id } children { id } }",
+    f"channelGroups {{ channels {{ totalCount nodes {{ {CHANNEL} }} }} }}",
     "viewer { organizations { members { totalCount nodes { account { id } } } } }",
     'apiKeys(handle: "admin") { id }',
 ]
@@ -69,7 +70,9 @@ async def test_pages_are_keyset_pages_of_at_most_200(ana):
 async def test_nested_lists_page_too(server, ana, bo):
     await ana.channel("c", bo, server.admin)
     document = """query($after: String) {
-        viewer { organizations { members(first: 2, after: $after) { edges { cursor node { account { handle } } } } } }
+        viewer { organizations {
+            members(first: 2, after: $after) { edges { cursor node { account { handle } } } }
+        } }
     }"""
     in_channel = document.replace("viewer { organizations", "channels { nodes")
     for text in (document, in_channel):

@@ -5,7 +5,8 @@ import asyncio
 import pytest
 
 from tests.support.clients import refused
-from tests.support.races import locked, outcome, race
+from tests.support.held_locks import holding
+from tests.support.races import outcome, race
 
 FULL = 10_000_000_000
 
@@ -113,7 +114,7 @@ async def test_20_parallel_opens_of_one_direct_channel_from_both_sides(database,
 
     opens = ana.direct(scout), scout.direct(ana)
     assert await race(database, "organizations", organization, *opens) == ["OK", "OK"]
-    async with locked(database, "organizations", organization):
+    async with holding(database, "organizations", id=organization):
         assert await scout.direct(other) == opened[0], "reopening waits for nobody"
 
 

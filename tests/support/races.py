@@ -1,15 +1,9 @@
-"""Races with a known outcome: requests queue behind a row's lock, in the order given."""
+"""Races with a known outcome, stated as one code for each request."""
 
 import asyncio
-from contextlib import asynccontextmanager
 
 from tests.support.clients import Refused
-from tests.support.waiting import eventually
-
-_WAITING = """
-    SELECT count(*) >= $1 FROM pg_stat_activity
-    WHERE datname = current_database() AND wait_event_type = 'Lock'
-"""
+from tests.support.held_locks import holding
 
 
 async def outcome(request):
@@ -21,18 +15,8 @@ async def outcome(request):
     return "OK"
 
 
-@asynccontextmanager
-async def locked(database, table, id, key="id"):
-    async with database.connect() as holder, holder.transaction():
-        await holder.execute(f"SELECT FROM {table} WHERE {key} = $1 FOR NO KEY UPDATE", int(id))
-        yield
-
-
 async def race(database, table, id, *requests, key="id"):
-    """Each request's outcome, when all have got as far as the lock before any goes on."""
-    tasks = []
-    async with database.connect() as watcher, locked(database, table, id, key):
-        for request in requests:
-            tasks.append(asyncio.create_task(outcome(request)))
-            await eventually(lambda: watcher.fetchval(_WAITING, len(tasks)))
+    """Each request's outcome, after all have queued for one row's lock in the order given."""
+    async with holding(database, table, **{key: id}) as lock:
+        tasks = [await lock.queue(outcome(request)) for request in requests]
     return await asyncio.gather(*tasks)
