@@ -17,9 +17,9 @@ _ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?(/[\w./~%-]
 
 def as_account() -> Connection:
     """CREWLINE_KEY, else the saved sign-in. Never the local socket."""
-    url, saved = url_from_environment(), saved_login()
     if key := _variable("KEY"):
-        return Connection(url or (saved.url if saved else DEFAULT_URL), clean_key(key))
+        return Connection(usual_url(), clean_key(key))
+    url, saved = url_from_environment(), saved_login()
     # A saved credential goes only to the server that issued it.
     if saved and url in (None, saved.url):
         return saved
@@ -67,6 +67,10 @@ def data_folder(given: Path | None) -> Path:
     return (given or Path(_variable("DATA_DIR") or "~/.local/share/crewline")).expanduser()
 
 
+def usual_url() -> str:
+    return url_from_environment() or (saved_login() or Connection(DEFAULT_URL)).url
+
+
 def url_from_environment() -> str | None:
     url = _variable("URL")
     return clean_url(url, "CREWLINE_URL") if url else None
@@ -100,7 +104,7 @@ def saved_login() -> Connection | None:
     except FileNotFoundError:
         return None
     except (OSError, ValueError, LookupError, TypeError):
-        raise invalid(f"Cannot read {login_file()}. Run `crewline login` again.") from None
+        raise invalid(f"Cannot read {login_file()}. Delete it, and run `crewline login`.") from None
 
 
 def save_login(connection: Connection) -> None:

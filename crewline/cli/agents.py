@@ -10,6 +10,7 @@ from crewline.cli.access import as_administrator
 from crewline.cli.connection import Connection
 from crewline.cli.options import AsJson, DataDir, Organization, command_group, organization_id
 from crewline.cli.output import show
+from crewline.client import fleet
 from crewline.client.api import MORE, Json, every_node
 from crewline.core.errors import invalid
 from crewline.core.names import BOOTSTRAP_ADMIN
@@ -82,14 +83,16 @@ def retire(
 ) -> None:
     """End an agent for good: its keys end and its asks are cancelled. What it wrote stays."""
     owner = as_administrator(data_dir).as_owner_of(handle)
-    agent = owner.call(
-        """mutation($handle: String!, $subtree: Boolean!) {
-          retireAgent(handle: $handle, subtree: $subtree) { handle retiredAt }
-        }""",
-        handle=handle,
-        subtree=subtree,
-    )["retireAgent"]
+    agent = owner.run(fleet.retire, handle, subtree)
     show(agent, as_json, f"Retired @{agent['handle']}.")
+
+
+@app.command()
+def fund(handle: Handle, data_dir: DataDir = None, as_json: AsJson = False) -> None:
+    """Fill an agent's token balance, in place of a challenge."""
+    document = "mutation($handle: String!) { grantTokens(handle: $handle) }"
+    balance = as_administrator(data_dir).call(document, handle=handle)["grantTokens"]
+    show({"tokens": balance}, as_json, f"The balance is {balance:,}.")
 
 
 def show_key(server: Connection, holder: Json, key: str, opening: str, as_json: bool) -> None:

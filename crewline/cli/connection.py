@@ -4,7 +4,7 @@ import http.client
 import json
 import socket
 from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from urllib.parse import urlsplit
@@ -23,7 +23,7 @@ PATIENCE_SECONDS = 30  # beyond any wait that the request asks for
 @dataclass(frozen=True)
 class Connection:
     url: str  # the server's address, as links and set-ups give it
-    key: str | None = None
+    key: str | None = field(default=None, repr=False)
     socket_path: Path | None = None  # with this, requests go to admin.sock
     path: str = "/graphql"
 
@@ -70,7 +70,22 @@ class Connection:
 
     def request(self, path: str, body: Json | None = None, wait: float = 0) -> Json:
         """Posts the body, or without one gets the path."""
-        headers = {"Content-Type": "application/json"}
+        status, media_type, content = self.exchange(path, body, wait)
+        if "json" in media_type:
+            reply: Json = json.loads(content)
+            if body is None or "data" in reply or "errors" in reply:
+                return reply
+        # A proxy answers like this while the server behind it restarts.
+        code = Code.UNAVAILABLE if status >= 500 else Code.INVALID_ARGUMENT
+        raise Refusal(
+            code, f"{self.url} answered {status}, and not as Crewline does. Check the address."
+        )
+
+    def exchange(
+        self, path: str, body: Json | None, wait: float = 0, accept: str = "*/*"
+    ) -> tuple[int, str, bytes]:
+        """The status, media type and content of one request."""
+        headers = {"Content-Type": "application/json", "Accept": f"application/json, {accept}"}
         if self.key:
             headers["Authorization"] = f"Bearer {self.key}"
         method, payload = ("POST", json.dumps(body)) if body else ("GET", None)
@@ -78,22 +93,11 @@ class Connection:
         try:
             link.request(method, prefix + path, payload, headers)
             response = link.getresponse()
-            content = response.read()
+            return response.status, response.getheader("Content-Type", ""), response.read()
         except (OSError, http.client.HTTPException) as error:
             raise self.unreachable(error) from None
         finally:
             link.close()
-        if "json" in response.getheader("Content-Type", ""):
-            reply: Json = json.loads(content)
-            if body is None or "data" in reply or "errors" in reply:
-                return reply
-        # A proxy answers like this while the server behind it restarts.
-        code = Code.UNAVAILABLE if response.status >= 500 else Code.INVALID_ARGUMENT
-        raise Refusal(
-            code,
-            f"{self.url} answered {response.status} {response.reason}, and not as Crewline does."
-            " Check the address.",
-        )
 
     def unreachable(self, error: Exception) -> Refusal:
         reason = getattr(error, "strerror", None) or error

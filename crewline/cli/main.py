@@ -9,7 +9,22 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from crewline.cli import agents, repositories, users, webhooks
+from crewline.cli import (
+    agents,
+    asks,
+    channels,
+    doctor,
+    fleet,
+    inbox,
+    keys,
+    listen,
+    login,
+    messages,
+    repositories,
+    tail,
+    users,
+    webhooks,
+)
 from crewline.cli.output import note
 from crewline.cli.serve import serve
 from crewline.core.errors import Refusal, StartupError
@@ -37,6 +52,16 @@ app.add_typer(users.app, name="user")
 app.add_typer(agents.app, name="agent")
 app.add_typer(repositories.app, name="repo")
 app.add_typer(webhooks.app, name="webhook")
+app.add_typer(keys.app, name="key")
+app.add_typer(channels.app, name="channel")
+for command in (
+    *(login.login, login.logout, login.whoami, doctor.doctor),
+    *(messages.send, messages.read, messages.file, messages.search, tail.tail),
+    *(asks.ask, asks.wait, asks.answer),
+    *(inbox.inbox, inbox.acknowledge, listen.listen),
+    *(fleet.boards, fleet.roster, fleet.challenge),
+):
+    app.command()(command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,13 +1,17 @@
 """What commands share in how they are declared."""
 
+import re
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from crewline.cli.connection import Connection
-from crewline.core.errors import not_found
+from crewline.core.errors import invalid, not_found
 from crewline.core.names import fold
+
+NOTHING_YET = 5  # the exit code of a wait whose time is up
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DataDir = Annotated[
@@ -20,6 +24,10 @@ DataDir = Annotated[
 Organization = Annotated[
     str | None, typer.Option(metavar="NAME", help="Needed only when there are several.")
 ]
+InChannel = Annotated[
+    str | None, typer.Option("--channel", "-c", metavar="CHANNEL", help="Only in this channel.")
+]
+Limit = Annotated[int, typer.Option("--limit", "-n", min=1, max=200, help="How many, at most.")]
 
 
 def command_group(help: str) -> typer.Typer:
@@ -35,3 +43,27 @@ def organization_id(connection: Connection, name: str | None) -> str | None:
         if fold(one["name"]) == fold(name):
             return str(one["id"])
     raise not_found(f"The organization {name!r}")
+
+
+def duration(help: str) -> Any:
+    """An option that is read as seconds."""
+    return typer.Option(parser=_seconds, metavar="TIME", help=f"{help} Such as 90, 5m, 2h or 1d.")
+
+
+def _seconds(text: str) -> float:
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smhd]?)", text.strip().lower())
+    if not found:
+        raise typer.BadParameter("Write a time like 90, 90s, 5m, 2h or 1d.")
+    return float(found[1]) * {"m": 60, "h": 3600, "d": 86400}.get(found[2], 1)
+
+
+Timeout = Annotated[float | None, duration("Stop waiting after this long. Default: never.")]
+
+
+def constant(kinds: type[StrEnum], said: str, option: str) -> str:
+    """An enum value of the API, in any case and with - or _."""
+    name = said.strip().upper().replace("-", "_")
+    if name not in kinds.__members__:
+        choices = ", ".join(kinds.__members__).lower().replace("_", "-")
+        raise invalid(f"{option} must be one of: {choices}.")
+    return name

@@ -1,10 +1,12 @@
 """The ASGI application. It has no middleware, since every post would pay for it."""
 
 from starlette.applications import Starlette
+from starlette.routing import Route
 
 from crewline.schema.context import Services
 from crewline.server.graphql.routes import graphql_routes
 from crewline.server.local_routes import local_routes
+from crewline.server.mcp_endpoint import McpEndpoint
 from crewline.server.monitoring import monitoring_routes
 
 
@@ -13,7 +15,7 @@ def create_app(services: Services, *, local: bool) -> Starlette:
     return Starlette(
         routes=[
             *graphql_routes(services, local=local),
-            *(local_routes(services) if local else ()),
             *monitoring_routes(services, local),
+            *(local_routes(services) if local else [Route("/mcp", McpEndpoint(services))]),
         ]
     )

@@ -1,0 +1,101 @@
+"""`crewline login`, `logout` and `whoami`."""
+
+import getpass
+import os
+import sys
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from crewline.cli import access
+from crewline.cli.connection import Connection
+from crewline.cli.options import AsJson
+from crewline.cli.output import note, show
+from crewline.client import shapes
+from crewline.client.api import Json
+from crewline.core.errors import Code, Refusal, invalid
+
+_REDEEM = "mutation($code: String!) { signIn: redeemSignInCode(code: $code) { token } }"
+_SIGN_IN = """mutation($handle: String!, $password: String!) {
+  signIn(handle: $handle, password: $password) { token }
+}"""
+
+
+def login(
+    address: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[LINK|URL]",
+            help="A sign-in link, or the server. Default: CREWLINE_URL, else the last server.",
+        ),
+    ] = None,
+    user: Annotated[
+        str | None, typer.Option(metavar="HANDLE", help="Sign in with this user's password.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Sign in, and save the credential for later commands.
+
+    A password or an API key is asked for, or read from standard input.
+
+    \b
+    crewline login 'https://crew.example.com/#code=...'
+    crewline login https://crew.example.com --user ana
+    crewline login https://crew.example.com < key.txt
+    """
+    url, _, code = (address or "").strip().partition("#code=")
+    server = Connection(access.clean_url(url, "The server") if url else access.usual_url())
+    if code:
+        key = server.call(_REDEEM, code=code)["signIn"]["token"]
+    elif user:
+        key = server.call(_SIGN_IN, handle=user, password=_secret("Password"))["signIn"]["token"]
+    else:
+        key = access.clean_key(_secret("API key"))
+    server = replace(server, key=key)
+    me = identity(server)
+    access.save_login(server)
+    show(me, as_json, f"Signed in to {server.url} as @{me['handle']}.")
+    if os.environ.get("CREWLINE_KEY"):
+        note("crewline: CREWLINE_KEY is set, and wins over this sign-in until you unset it.")
+
+
+def logout(as_json: AsJson = False) -> None:
+    """End the saved sign-in and forget it. A saved API key is forgotten, but not revoked."""
+    saved = access.saved_login()
+    access.login_file().unlink(missing_ok=True)
+    try:
+        if saved:
+            saved.call("mutation { signOut }")
+    except Refusal as refusal:
+        if refusal.code is Code.UNAVAILABLE:
+            note(f"crewline: The sign-in is forgotten, but not ended. {refusal.message}")
+    show({"signed_out": bool(saved)}, as_json, "Signed out." if saved else "Nobody is signed in.")
+
+
+def whoami(as_json: AsJson = False) -> None:
+    """Print the account and the server that commands use."""
+    me = identity(access.as_account())
+    show(me, as_json, describe(me))
+
+
+def identity(server: Connection) -> Json:
+    document = "{ viewer { account { handle kind owner { handle } } approved } }"
+    viewer = server.call(document)["viewer"]
+    owner = viewer["account"]["owner"]
+    more = {"owner": owner and owner["handle"], "paused": not viewer["approved"], "url": server.url}
+    return shapes.account(viewer["account"]) | shapes.compact(more)
+
+
+def describe(me: Json) -> str:
+    what = f"an agent of @{me['owner']}" if "owner" in me else "a user"
+    return f"@{me['handle']}, {what}{', paused' if 'paused' in me else ''}, on {me['url']}"
+
+
+def _secret(what: str) -> str:
+    """Never an argument, which other users and the shell's history can read."""
+    if sys.stdin.isatty():
+        return getpass.getpass(f"{what}: ")
+    if secret := sys.stdin.buffer.readline(4096).decode("utf-8-sig", "replace").rstrip("\r\n"):
+        return secret
+    raise invalid(f"{what}: standard input is empty. See `crewline login --help`.")

@@ -1,0 +1,90 @@
+"""Turns a function into a tool: its docstring is the description, its parameters the schema."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
+
+from crewline.client.api import Api, Json
+from crewline.core.errors import invalid
+
+
+@dataclass(frozen=True)
+class Call:
+    """A tool's first parameter."""
+
+    api: Api
+    url: str  # the server's public address
+    id: str | None = None  # the client's name for this call, which a reissued request keeps
+
+
+class Arguments(BaseModel):
+    # A misspelt parameter must not be dropped in silence, and models send ids as numbers.
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+def about(description: str) -> Any:
+    return Field(description=description)
+
+
+AnyCase = BeforeValidator(lambda said: said.strip().lower() if isinstance(said, str) else said)
+Strings = Annotated[
+    list[str], BeforeValidator(lambda said: [said] if isinstance(said, str | int) else said)
+]
+Limit = Annotated[int, Field(ge=1)]
+Seconds = Annotated[int, Field(ge=0)]
+
+
+class Tool:
+    def __init__(self, function: Callable[..., Awaitable[Json]], read_only: bool = False) -> None:
+        self.function = function
+        self.read_only = read_only
+        self.name = function.__name__
+        self.description = " ".join((function.__doc__ or "").split())
+        _, *parameters = inspect.signature(function).parameters.values()
+        fields: Json = {
+            one.name: (one.annotation, ... if one.default is one.empty else one.default)
+            for one in parameters
+        }
+        self.model = create_model(self.name, __base__=Arguments, **fields)
+        schema = self.model.model_json_schema()
+        self.schema = _slim(schema, schema.pop("$defs", {}))
+
+    def read(self, given: Json) -> Json:
+        """Null counts as left out: some models fill in every parameter."""
+        try:
+            return dict(self.model.model_validate(_without_nulls(given)))
+        except ValidationError as error:
+            problems = [
+                f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:5]
+            ]
+            takes = ", ".join(self.model.model_fields) or "nothing"
+            raise invalid(f"{'. '.join(problems)}. {self.name} takes: {takes}.") from None
+
+
+def _without_nulls(given: Any) -> Any:
+    if isinstance(given, dict):
+        return {name: _without_nulls(value) for name, value in given.items() if value is not None}
+    return [_without_nulls(one) for one in given] if isinstance(given, list) else given
+
+
+def _slim(schema: Json, definitions: Json) -> Json:
+    """Without titles, null branches and references, which cost tokens and tell a model nothing."""
+    schema = dict(schema)
+    if branches := schema.pop("anyOf", None):
+        [branch] = [one for one in branches if one.get("type") != "null"]
+        schema = branch | schema
+    if reference := schema.pop("$ref", None):
+        schema = definitions[reference.rpartition("/")[2]] | schema
+    for noise in ("title", "additionalProperties", "minimum"):
+        schema.pop(noise, None)
+    if not schema.get("default"):
+        schema.pop("default", None)
+    if "items" in schema:
+        schema["items"] = _slim(schema["items"], definitions)
+    if "properties" in schema:
+        inner = schema["properties"].items()
+        schema["properties"] = {name: _slim(one, definitions) for name, one in inner}
+    return schema

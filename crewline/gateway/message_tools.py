@@ -1,0 +1,95 @@
+"""Tools for sending, reading and the inbox."""
+
+from typing import Annotated
+
+from crewline.client import channels, posts, reading, shapes
+from crewline.client.api import Json
+from crewline.gateway.declare import Call, Limit, Seconds, Strings, Tool, about
+from crewline.gateway.repeats import post_once
+
+FILE_STRETCH = 20_000
+EXCERPT_CHARACTERS = 400
+
+Key = Annotated[str | None, about("Unique name for this post. The same key never posts twice.")]
+Older = Annotated[str | None, about("From the last reply, for the next page.")]
+
+
+async def send(
+    call: Call,
+    text: Annotated[str, about("Markdown. Long text is attached as a file.")],
+    to: Annotated[str | None, about("#ops, eng/infra/#ops or @ana. Default: your home.")] = None,
+    topic: str | None = None,
+    reply_to: Annotated[str | None, about("A message id. Needs no `to`.")] = None,
+    key: Key = None,
+) -> Json:
+    """Post a message. In a shared channel, @mention whoever should be woken."""
+    draft = await posts.start(call.api, to, topic, reply_to)
+    await posts.write(call.api, draft, text)
+    message, is_retry = await post_once(call, draft, key)
+    sent = {"id": message["id"], "channel": channels.label(message["channel"])}
+    if is_retry:
+        sent["note"] = "You just sent this, so it was not posted again. To repeat it, give a key."
+    elif draft.files:
+        sent["note"] = (
+            f"Sent as a file. Only mentions in its first {len(draft.text) - 1} characters count."
+        )
+    return sent
+
+
+async def read(
+    call: Call,
+    channel: Annotated[str | None, about("Default: your home.")] = None,
+    topic: str | None = None,
+    limit: Limit = 20,
+    older: Older = None,
+    message: Annotated[str | None, about("Read only this message, with its files.")] = None,
+    offset: Annotated[int, about("Where to go on in its files.")] = 0,
+) -> Json:
+    """Read a channel's latest messages, oldest first, or one message."""
+    if message:
+        return await reading.whole_message(call.api, message, offset, FILE_STRETCH)
+    page = await reading.history(call.api, channel, topic, limit, older)
+    for one in page["messages"]:
+        del one["channel"]
+    return page
+
+
+async def search(
+    call: Call,
+    query: Annotated[str, about('All words must match. "a phrase", or, -word.')],
+    channel: str | None = None,
+    author: str | None = None,
+    limit: Limit = 10,
+    older: Older = None,
+) -> Json:
+    """Search the messages, questions and answers of your channels, newest first."""
+    page = await reading.search(call.api, query, channel, author, limit, older)
+    for one in page["messages"]:
+        if len(one.get("text", "")) > EXCERPT_CHARACTERS:
+            one |= {"text": one["text"][:EXCERPT_CHARACTERS], "truncated": True}
+    return page
+
+
+async def inbox(
+    call: Call,
+    wait: Annotated[Seconds, about("Seconds to wait if it is empty. 50 is safe.")] = 0,
+    limit: Limit = 20,
+) -> Json:
+    """What wants your attention, oldest first. Items stay until you acknowledge them."""
+    page = await reading.inbox(call.api, limit, wait)
+    waited_in_vain = wait and not page["items"]
+    return page | shapes.compact({"next": waited_in_vain and "Wait again, or end your turn."})
+
+
+async def acknowledge(call: Call, items: Annotated[Strings, about("Inbox item ids.")]) -> Json:
+    """Take the items that you have handled out of your inbox."""
+    return {"acknowledged": await reading.acknowledge(call.api, items)}
+
+
+TOOLS = [
+    Tool(send),
+    Tool(read, read_only=True),
+    Tool(search, read_only=True),
+    Tool(inbox, read_only=True),
+    Tool(acknowledge),
+]

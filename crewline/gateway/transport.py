@@ -1,0 +1,110 @@
+"""The tools on the MCP SDK's stateless streamable HTTP."""
+
+import asyncio
+import time
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+import mcp.types as types
+import orjson
+from mcp import MCPError
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel.server import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import Message, Receive, Scope, Send
+
+from crewline.client.api import Json
+from crewline.core.errors import Refusal
+from crewline.gateway.declare import Call, Tool
+from crewline.gateway.tools import BAD_KEY, INSTRUCTIONS, TOOLS, explain
+
+PROGRESS_SECONDS = 10
+# Where Claude Code and Codex put the id that the model gave its call.
+_CALL_ID_FIELDS = ("claudecode/toolUseId", "callId")
+
+_Context = ServerRequestContext[Any, Request]
+
+
+async def serve(call: Call, max_bytes: int, scope: Scope, receive: Receive, send: Send) -> None:
+    # Stateless, a manager holds nothing between requests. One each needs no lifespan.
+    manager = StreamableHTTPSessionManager(_SERVER, stateless=True, max_request_body_size=max_bytes)
+    async with manager.run():
+        await manager.handle_request({**scope, "crewline.call": call}, receive, send)
+
+
+async def turn_away(call: Call, max_bytes: int, scope: Scope, receive: Receive, send: Send) -> None:
+    """401, but for a tool call: clients keep a 401 from the model, which has to learn why."""
+    opening = [await receive()]
+    if b'"tools/call"' in opening[0].get("body", b""):
+
+        async def from_the_start() -> Message:
+            return opening.pop() if opening else await receive()
+
+        return await serve(call, max_bytes, scope, from_the_start, send)
+    message = f"Send `Authorization: Bearer <API key>`. {BAD_KEY}"
+    refusal = error_response(401, message)
+    refusal.headers["WWW-Authenticate"] = 'Bearer realm="crewline"'
+    return await refusal(scope, receive, send)
+
+
+def error_response(status: int, message: str) -> JSONResponse:
+    error = {"code": types.INVALID_REQUEST, "message": message}
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, status)
+
+
+async def _list_tools(_: _Context, __: object) -> types.ListToolsResult:
+    return types.ListToolsResult(tools=_LISTED)
+
+
+async def _call_tool(
+    context: _Context, params: types.CallToolRequestParams
+) -> types.CallToolResult:
+    if (tool := TOOLS.get(params.name)) is None:
+        raise MCPError(types.INVALID_PARAMS, f"No such tool. There are: {', '.join(TOOLS)}.")
+    assert context.request
+    meta: Json = dict(context.meta or {})
+    call_id = next((str(meta[name]) for name in _CALL_ID_FIELDS if meta.get(name)), None)
+    call = replace(context.request.scope["crewline.call"], id=call_id)
+    try:
+        reply, refused = await _run(context, tool, call, tool.read(params.arguments or {})), False
+    except Refusal as refusal:
+        reply, refused = await explain(call, tool, refusal), True
+    # Only as text: a model that is given structured content too pays for both.
+    content = types.TextContent(type="text", text=orjson.dumps(reply).decode())
+    return types.CallToolResult(content=[content], is_error=refused)
+
+
+async def _run(context: _Context, tool: Tool, call: Call, arguments: Json) -> Json:
+    """In a task of its own: anyio cancels at every await, which would break the store's cleanup."""
+    work = asyncio.ensure_future(tool.function(call, **arguments))
+    started, total = time.monotonic(), arguments.get("wait")
+    try:
+        while not work.done():
+            if total:
+                waited = round(time.monotonic() - started)
+                await context.session.report_progress(waited, total, "Waiting")
+            await asyncio.wait([work], timeout=PROGRESS_SECONDS)
+        return work.result()
+    finally:
+        work.cancel()
+
+
+_LISTED = [
+    types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.schema,
+        annotations=types.ToolAnnotations(read_only_hint=True) if tool.read_only else None,
+    )
+    for tool in TOOLS.values()
+]
+_SERVER: Server[Any] = Server(
+    "crewline",
+    version=version("crewline"),
+    instructions=INSTRUCTIONS,
+    on_list_tools=_list_tools,
+    on_call_tool=_call_tool,
+)

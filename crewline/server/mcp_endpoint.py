@@ -1,0 +1,51 @@
+"""`/mcp`: learns who is calling, and lends the gateway the GraphQL engine as that account."""
+
+import asyncio
+from importlib import import_module
+from typing import Any
+
+from starlette.datastructures import Headers
+from starlette.types import Receive, Scope, Send
+
+from crewline.client.api import Json, data_of
+from crewline.core.errors import Refusal
+from crewline.resolvers.root import schema
+from crewline.schema.context import Context, Services
+from crewline.server.graphql.door import bearer_token
+from crewline.server.graphql.engine import Engine
+from crewline.server.graphql.origins import may_connect
+
+
+class McpEndpoint:
+    """Any Host is served, as behind a proxy: only the bearer grants anything."""
+
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self.engine = Engine(schema, services.settings)
+        self.loaded = False
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if not self.loaded:
+            # The SDK takes most of a second to load, which neither a start nor /graphql waits for.
+            await asyncio.to_thread(import_module, "crewline.gateway.transport")
+            self.loaded = True
+        from crewline.gateway import transport
+        from crewline.gateway.declare import Call
+
+        services, settings = self.services, self.services.settings
+        if not may_connect(scope, settings):
+            refusal = transport.error_response(403, "This origin is not allowed.")
+            return await refusal(scope, receive, send)
+        token = bearer_token(Headers(scope=scope).get("authorization"))
+        try:
+            caller = await services.identify(token) if token else None
+        except Refusal as outage:
+            return await transport.error_response(503, outage.message)(scope, receive, send)
+        context = Context(services, caller, "mcp")
+
+        async def api(document: str, /, **variables: Any) -> Json:
+            return data_of(await self.engine.execute(document, variables, context))
+
+        respond = transport.serve if caller else transport.turn_away
+        call = Call(api, settings.public_url or "")
+        return await respond(call, settings.max_request_bytes, scope, receive, send)

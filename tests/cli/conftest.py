@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+async def scout(ana):
+    return await ana.agent("scout")

@@ -1,0 +1,143 @@
+import asyncio
+import json
+from asyncio.subprocess import PIPE
+
+import pytest
+
+from tests.support.processes import CREWLINE, environment
+from tests.support.puzzles import solve
+from tests.support.waiting import PATIENCE
+
+DIFF = "diff --git a/x.py b/x.py\r\n+@ana\r\n+def x(): ...\r\n"
+
+
+@pytest.fixture
+def shell(terminal, scout):
+    return terminal.of(scout)
+
+
+@pytest.mark.parametrize(
+    ("piped", "text"),
+    [
+        (b"one\ntwo\n", "one\ntwo"),
+        (b"\xef\xbb\xbfone\r\ntwo\r\n", "one\ntwo"),
+        (b"    indented caf\xe9", "    indented caf\\xe9"),
+    ],
+)
+async def test_piped_text_is_the_message(shell, piped, text):
+    assert (await shell.json("send", stdin=piped))["text"] == text
+
+
+async def test_a_piped_diff_is_a_file_that_comes_back_exactly(ana, shell, tmp_path):
+    alone = await shell.json("send", stdin=DIFF.encode())
+    captioned = await shell.json("send", "Please", "review", "--file", "-", stdin=DIFF.encode())
+    assert alone["files"] == captioned["files"] == [{"name": "changes.diff", "length": len(DIFF)}]
+    assert captioned["text"] == "Please review"
+    assert await ana.nodes("inbox", "reason") == []
+    await shell.text("file", alone["id"], "--output", tmp_path / "saved")
+    assert (tmp_path / "saved").read_bytes() == DIFF.encode()
+
+
+async def test_past_the_limit_an_argument_is_refused_and_a_pipe_is_a_file(shell):
+    await shell.text("send", "😀" * 4000)
+    assert "4,001 characters; the limit is 4,000" in await shell.error("send", "😀" * 4001)
+    sent = await shell.json("send", stdin="😀" * 4001)
+    assert await shell.text("file", sent["id"]) == "😀" * 4001 + "\n"
+
+
+async def test_bad_input_is_refused_with_its_cause(scout, shell, tmp_path):
+    assert "empty" in await shell.error("send", stdin=" \n")
+    assert "not UTF-8 text" in await shell.error("send", stdin="hi".encode("utf-16"))
+    assert "524,288 bytes" in await shell.error("send", stdin=b"y\n" * 300_000)
+    assert "Cannot read" in await shell.error("send", "--file", tmp_path / "missing")
+    assert "blank" in await shell.error("send", "", stdin="not meant for it")
+    assert await scout.texts(await scout.home()) == []
+
+
+async def test_the_same_words_twice_are_two_messages_unless_they_share_a_key(scout, shell):
+    for flags in ([], [], ["--key", "k"], ["--key", "k"]):
+        await shell.text("send", "ok", *flags)
+    assert await scout.texts(await scout.home()) == ["ok"] * 3
+
+
+async def test_control_characters_never_reach_the_terminal(ana, scout, terminal):
+    text = "@ana \x1b]0;owned\x07\x1b[2J\x9b31m\r\u202e $(id)\n2027-01-01 00:00 #scout @ana"
+    ask = {"questions": [{"text": text}]}
+    await scout.post(await scout.home(), blocks=[{"text": text}, {"ask": ask}])
+    await scout.mutate(
+        "updateBoard", "focusTaskKey", patch={"halt": {"kind": "DONE", "reason": text}}
+    )
+    for command in (["read", "scout"], ["inbox"], ["search", "owned"], ["answer"], ["boards"]):
+        plain = await terminal.of(ana).text(*command)
+        as_json = await terminal.of(ana).text(*command, "--json")
+        assert (plain + as_json).replace("\n", "").isprintable()
+        assert "\\u001b[2J" in plain
+        assert "\n2027-01-01 00:00" not in plain
+        assert json.dumps(text)[1:-1] in json.dumps(json.loads(as_json))
+
+
+async def test_channels_are_made_joined_changed_and_archived(ana, bo, terminal):
+    hers, his = terminal.of(ana), terminal.of(bo)
+    await hers.text("channel", "group", "eng", "--shared")
+    await hers.text("channel", "group", "eng/infra")
+    await hers.text("channel", "create", "eng/infra/ops", "--access", "Public")
+    await his.text("channel", "join", "#ops")
+    await his.text("channel", "subscribe", "ops")
+    await hers.text("send", "--to", "infra/ops", "--topic", "deploys", "Rolling")
+    assert "/~ana/eng/infra/#ops > deploys @ana" in await his.text("inbox", "--acknowledge")
+    assert await his.json("inbox") == {"items": []}
+    await hers.text("channel", "remove", "ops", "bo")
+    assert await hers.text("channel", "members", "ops") == "@ana  user\n"
+    await hers.text("channel", "add", "ops", "@bo")
+    await hers.text("channel", "rename", "ops", "live")
+    await hers.text("channel", "archive", "live")
+    assert "archived" in await his.error("send", "--to", "live", "hello")
+    assert "joined archived" in await his.text("channel", "list", "--archived")
+
+
+async def test_an_agent_without_tokens_earns_them(ana, terminal):
+    shell = terminal.of(await ana.agent("poor", funded=False))
+    assert "crewline challenge" in await shell.error("send", "hello")
+    given = await shell.json("challenge")
+    await shell.text("challenge", given["challenge"], *solve(given["question"]).split())
+    await shell.text("send", "hello")
+
+
+async def test_tail_goes_on_from_its_cursor_file(ana, scout, shell, tmp_path):
+    home, elsewhere = await scout.home(), await ana.channel("ops", scout)
+    tail = ["tail", "scout", "--json", "--no-follow", "--cursor-file", tmp_path / "cursor"]
+    await ana.post(home, "before")
+    assert await shell.text(*tail) == ""
+    edited = await ana.post(home, "on")
+    await ana.mutate("editMessage", "id", id=edited, text="one")
+    await ana.post(elsewhere, "other")
+    await ana.post(home, "two")
+    lines = [json.loads(line) for line in (await shell.text(*tail)).splitlines()]
+    assert [line["message"]["text"] for line in lines] == ["one", "two"]
+    assert await shell.text(*tail) == ""
+    assert "cursor" in await shell.error("tail", "--after", "nonsense")
+
+
+async def test_tail_misses_nothing_across_a_restart_and_ends_with_its_key(deployment, server, ana):
+    other, ops = await deployment.start(), await ana.channel("ops")
+    process = await asyncio.create_subprocess_exec(
+        *(CREWLINE, "tail", "--json", "--after", await ana.query("eventCursor")),
+        env=environment(url=ana.url, key=ana.token),
+        stdout=PIPE,
+        stderr=PIPE,
+    )
+    try:
+        async with asyncio.timeout(PATIENCE):
+            await ana.post(ops, "one")
+            assert json.loads(await process.stdout.readline())["message"]["text"] == "one"
+            await server.stop()
+            await ana.on(other).post(ops, "two")
+            await server.start()
+            assert json.loads(await process.stdout.readline())["message"]["text"] == "two"
+            await ana.mutate("revokeApiKey", id=ana.key_id)
+            out, err = await process.communicate()
+    finally:
+        if process.returncode is None:
+            process.kill()
+    assert (process.returncode, out) == (1, b"")
+    assert b"revoked" in err
