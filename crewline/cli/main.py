@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 from crewline.cli import (
     agents,
     asks,
+    backup,
     channels,
     doctor,
     fleet,
@@ -60,6 +61,7 @@ for command in (
     *(asks.ask, asks.wait, asks.answer),
     *(inbox.inbox, inbox.acknowledge, listen.listen),
     *(fleet.boards, fleet.roster, fleet.challenge),
+    *(backup.backup, backup.restore),
 ):
     app.command()(command)
 

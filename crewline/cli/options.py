@@ -30,6 +30,10 @@ InChannel = Annotated[
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, max=200, help="How many, at most.")]
 
 
+def setting_flag(metavar: str, setting: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=f"{meaning} [CREWLINE_{setting}]")
+
+
 def command_group(help: str) -> typer.Typer:
     return typer.Typer(help=help, no_args_is_help=True, rich_markup_mode=None)
 

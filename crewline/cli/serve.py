@@ -3,9 +3,11 @@
 import json
 import shlex
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from crewline.cli.options import setting_flag
 
 if TYPE_CHECKING:
     from crewline.core.settings import Settings
@@ -15,34 +17,35 @@ MAKE_A_KEY = 'mutation { createApiKey(handle: "admin") { secret } }'
 OPEN_FILES_WANTED = 10_240
 
 
-def _flag(metavar: str, setting: str, meaning: str) -> Any:
-    return typer.Option(metavar=metavar, help=f"{meaning} [CREWLINE_{setting}]")
-
-
 def serve(
     data_dir: Annotated[
         str | None,
-        _flag("FOLDER", "DATA_DIR", "Where the data is kept. Default: ~/.local/share/crewline."),
+        setting_flag(
+            "FOLDER", "DATA_DIR", "Where the data is kept. Default: ~/.local/share/crewline."
+        ),
     ] = None,
     host: Annotated[
-        str | None, _flag("ADDRESS", "HOST", "The address to listen on. Default: 127.0.0.1.")
+        str | None, setting_flag("ADDRESS", "HOST", "The address to listen on. Default: 127.0.0.1.")
     ] = None,
     port: Annotated[
-        str | None, _flag("NUMBER", "PORT", "The port; 0 takes any free one. Default: 8470.")
+        str | None, setting_flag("NUMBER", "PORT", "The port; 0 takes any free one. Default: 8470.")
     ] = None,
     public_url: Annotated[
-        str | None, _flag("URL", "PUBLIC_URL", "The address that links use, if it is another.")
+        str | None,
+        setting_flag("URL", "PUBLIC_URL", "The address that links use, if it is another."),
     ] = None,
     database_url: Annotated[
         str | None,
-        _flag("URL", "DATABASE_URL", "A PostgreSQL 15 or later, in place of the embedded one."),
+        setting_flag(
+            "URL", "DATABASE_URL", "A PostgreSQL 15 or later, in place of the embedded one."
+        ),
     ] = None,
     redis_url: Annotated[
         str | None,
-        _flag("URL", "REDIS_URL", "A Redis, for prompt events between several servers."),
+        setting_flag("URL", "REDIS_URL", "A Redis, for prompt events between several servers."),
     ] = None,
     workers: Annotated[
-        str | None, _flag("NUMBER", "WORKERS", "Processes that share the port. Default: 1.")
+        str | None, setting_flag("NUMBER", "WORKERS", "Processes that share the port. Default: 1.")
     ] = None,
 ) -> None:
     """Run the server until Ctrl-C."""

@@ -53,6 +53,7 @@ class HttpConnection(_Guarded, HttpToolsProtocol):
         super().connection_made(transport)
         tally.add(CONNECTIONS)  # an upgraded connection is counted off by WebSocketConnection
         self._awaited_since: float | None = time.monotonic()
+        self._last_whole: object = None
         self._header_bytes = 0  # or those of trailers: all that came since the last progress
 
     def data_received(self, data: bytes) -> None:
@@ -81,12 +82,14 @@ class HttpConnection(_Guarded, HttpToolsProtocol):
             self._refuse("busy", 503, BUSY)
 
     def on_message_complete(self) -> None:
-        self._awaited_since = None
+        self._awaited_since, self._last_whole = None, self.scope
         self._hold(0)
         super().on_message_complete()
 
     def end_if_slower_than(self, seconds: float) -> None:
         """Called now and then, which spares every request a timer."""
+        if self._awaited_since is None and self.scope is not self._last_whole:
+            self._awaited_since = time.monotonic()  # it began in the same read as the last ended
         since = self._awaited_since
         if since is None or self.pipeline or time.monotonic() - since < seconds:
             return

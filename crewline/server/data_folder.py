@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,23 +13,33 @@ LOCK_NAME = "server.lock"
 ADMIN_SOCKET_NAME = "admin.sock"
 
 
+class FolderInUse(StartupError):
+    pass
+
+
+def make_data_folder(data_dir: Path) -> Path:
+    """Makes the folder if need be, and gives its absolute path."""
+    folder = data_dir.expanduser().absolute()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        _make_private(folder)
+        (folder / LOCK_NAME).open("a").close()
+    except OSError as error:
+        raise StartupError(
+            f"Cannot use {folder} as the data folder: {error.strerror}."
+            " Choose another with --data-dir."
+        ) from error
+    return folder
+
+
 @contextmanager
 def locked_data_folder(data_dir: Path) -> Iterator[Path]:
-    """Makes the folder if need be, and gives its absolute path. The lock ends with the process."""
-    folder = data_dir.expanduser().absolute()
-    with ExitStack() as stack:
-        try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _make_private(folder)
-            lock = stack.enter_context((folder / LOCK_NAME).open("a+"))
-        except OSError as error:
-            raise StartupError(
-                f"Cannot use {folder} as the data folder: {error.strerror}."
-                " Choose another with --data-dir."
-            ) from error
+    """Like `make_data_folder`. The lock ends with the process."""
+    folder = make_data_folder(data_dir)
+    with (folder / LOCK_NAME).open("a+") as lock:
         if not try_lock(lock):
             lock.seek(0)
-            raise StartupError(
+            raise FolderInUse(
                 f"Crewline is already running on {folder} (process {lock.read() or 'unknown'})."
                 " Stop it, or choose another folder with --data-dir."
             )

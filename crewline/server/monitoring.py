@@ -13,7 +13,6 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from crewline.core.errors import Refusal
 from crewline.schema.context import Services
 from crewline.server import tally as columns
 from crewline.server.graphql.door import bearer_token
@@ -62,7 +61,7 @@ async def _events_so_far(services: Services) -> int | None:
     async def ask() -> int | None:
         try:
             return (await services.hub.head()).position
-        except Refusal:
+        except Exception:  # the hub logs the cause
             return None
 
     asking = asyncio.create_task(ask())

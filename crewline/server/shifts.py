@@ -6,7 +6,6 @@ import socket
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
-from crewline.core.errors import Refusal
 from crewline.core.settings import Settings
 from crewline.migrations.runner import RESTORE_LOCK, migrate
 from crewline.schema.context import Services
@@ -27,6 +26,9 @@ class Shifts:
         self._settings = settings
         self._database_url = database_url
         self._listeners = listeners
+        for listener in listeners:
+            # Otherwise `dup` would make it block for a moment, in every worker.
+            listener.setblocking(False)
 
     @asynccontextmanager
     async def working(self) -> AsyncIterator["Shifts"]:
@@ -55,11 +57,11 @@ class Shifts:
 
 async def _until_a_restore_begins(services: Services) -> None:
     task = asyncio.current_task()
-    # A connection that fails while it is being cancelled raises a Refusal in place of that.
+    # A connection that fails while it is being cancelled raises its own error instead.
     while task and not task.cancelling():
         take_readings(services)
         await asyncio.sleep(services.settings.tick_seconds)
-        with suppress(Refusal):  # the hub reports an unreachable database
+        with suppress(Exception):  # the hub reports trouble with the database
             if await services.database.run(_is_being_restored):
                 logger.warning("A restore has begun. Serving resumes when it ends.")
                 return

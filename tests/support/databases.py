@@ -59,9 +59,12 @@ class Cluster:
     async def drop(self, database):
         await self._execute(f"DROP DATABASE {database.name} WITH (FORCE)")
 
+    def migrated_database(self):
+        return self.new_database(self.template.name)
+
     @asynccontextmanager
-    async def migrated_database(self):
-        database = await self.create(self.template.name)
+    async def new_database(self, template="template0"):
+        database = await self.create(template)
         try:
             yield database
         finally:

@@ -1,0 +1,123 @@
+"""The backup file. It is a stored format: see docs/backups.md before changing it."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO, Literal
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from pydantic import AwareDatetime, BaseModel
+
+from crewline.core.errors import StartupError
+
+VERSION = 1
+MANIFEST = "manifest.json"
+CHUNK_BYTES = 1024 * 1024
+
+
+class Header(BaseModel):
+    """What every version of the format has."""
+
+    format: Literal["crewline-backup"]
+    version: int
+
+
+class Table(BaseModel):
+    name: str
+    columns: list[str]
+    rows: int
+
+    @property
+    def member(self) -> str:
+        return f"tables/{self.name}.copy"
+
+
+class Manifest(Header):
+    created_at: AwareDatetime
+    revision: str
+    tables: list[Table]
+    sequences: dict[str, int | None]  # the last value given out
+    secret_key: str | None
+    secret_key_id: str | None
+
+    @property
+    def rows(self) -> int:
+        return sum(table.rows for table in self.tables)
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """It has mode 0600 from its first byte, and gets its name only once it is on the disk."""
+    draft = NamedTemporaryFile(  # noqa: SIM115  # closed below, but renamed and not deleted
+        dir=path.parent, prefix=".crewline-", suffix=".partial", delete=False
+    )
+    try:
+        with draft:
+            yield draft
+            draft.flush()
+            os.fsync(draft.fileno())
+        Path(draft.name).replace(path)
+    finally:
+        Path(draft.name).unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[ZipFile]:
+    with (
+        blaming(path, "write"),
+        whole_file(path) as file,
+        ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        yield archive
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
+    """Checks the whole file first, so that a bad one changes nothing."""
+    with blaming(path, "read"):
+        file = path.open("rb")
+    with file:
+        try:
+            archive = ZipFile(file)
+            text = archive.read(MANIFEST)
+            if (version := Header.model_validate_json(text).version) > VERSION:
+                raise StartupError(
+                    f"{path} was written by a newer Crewline (format {version}): upgrade Crewline."
+                )
+            manifest = Manifest.model_validate_json(text)
+            for table in manifest.tables:
+                # Reading a member to its end also checks its CRC.
+                if sum(map(rows_in, chunks(archive, table))) != table.rows:
+                    raise BadZipFile
+        except (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError):
+            raise StartupError(
+                f"{path} is not a Crewline backup, or is cut short or damaged. Nothing was changed."
+            ) from None
+        yield archive, manifest
+
+
+def chunks(archive: ZipFile, table: Table) -> Iterator[bytes]:
+    with archive.open(table.member) as member:
+        while chunk := member.read(CHUNK_BYTES):
+            yield chunk
+
+
+def rows_in(chunk: bytes) -> int:
+    """COPY escapes every other line feed."""
+    return chunk.count(b"\n")
+
+
+@contextmanager
+def blaming(path: Path, action: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StartupError(f"Cannot {action} {path}: {error.strerror}.") from error
