@@ -26,6 +26,7 @@ from crewline.cli import (
     users,
     webhooks,
 )
+from crewline.cli.demo import demo
 from crewline.cli.output import note
 from crewline.cli.serve import serve
 from crewline.core.errors import Refusal, StartupError
@@ -49,6 +50,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(serve)
+app.command()(demo)
 app.add_typer(users.app, name="user")
 app.add_typer(agents.app, name="agent")
 app.add_typer(repositories.app, name="repo")

@@ -8,6 +8,7 @@ from crewline.server.graphql.routes import graphql_routes
 from crewline.server.local_routes import local_routes
 from crewline.server.mcp_endpoint import McpEndpoint
 from crewline.server.monitoring import monitoring_routes
+from crewline.web.routes import web_routes
 
 
 def create_app(services: Services, *, local: bool) -> Starlette:
@@ -17,5 +18,6 @@ def create_app(services: Services, *, local: bool) -> Starlette:
             *graphql_routes(services, local=local),
             *monitoring_routes(services, local),
             *(local_routes(services) if local else [Route("/mcp", McpEndpoint(services))]),
+            *web_routes(),
         ]
     )

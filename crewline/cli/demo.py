@@ -1,0 +1,64 @@
+"""`crewline demo`."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from crewline.cli.output import say
+
+
+def demo(
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="The address to listen on.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        str, typer.Option(metavar="NUMBER", help="The port; 0 takes any free one.")
+    ] = "8471",
+) -> None:
+    """Watch a scripted fleet at work, on a database that is thrown away at Ctrl-C."""
+    import asyncio
+
+    import uvloop
+
+    with suppress(asyncio.CancelledError):
+        uvloop.run(_show(host, port))
+
+
+async def _show(host: str, port: str) -> None:
+    import asyncio
+    import signal
+    from tempfile import TemporaryDirectory
+
+    import aiohttp
+
+    from crewline.cli.settings import load_settings
+    from crewline.demo.actor import Actor
+    from crewline.demo.opening import OWNER, set_the_scene
+    from crewline.demo.routines import keep_working
+    from crewline.server.run import running
+
+    task = asyncio.current_task()
+    assert task is not None
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        # A second signal must not cut the clearing up short.
+        task.get_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
+
+    with TemporaryDirectory(prefix="crewline-demo-") as folder:
+        # The environment may describe a real deployment, which the demo must never touch.
+        apart = {"database_url": None, "redis_url": None, "public_url": None, "workers": 1}
+        settings = load_settings(data_dir=folder, host=host, port=port).model_copy(update=apart)
+        async with (
+            running(settings) as server,
+            aiohttp.ClientSession(server.url) as http,
+        ):
+            code = await server.services.first_sign_in_code()
+            assert code is not None
+            crew = await set_the_scene(Actor(http), code)
+            say(
+                f"The demo is running at {server.url}\n\n"
+                f"Open this link (it works once):\n  {crew.link}\n\n"
+                f"Or sign in as {OWNER}, with the password {crew.password}\n\n"
+                "Nothing is kept. Press Ctrl-C to stop."
+            )
+            await keep_working(crew)

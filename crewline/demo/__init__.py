@@ -1,0 +1,1 @@
+"""A scripted fleet for `crewline demo`. It uses only the public API."""

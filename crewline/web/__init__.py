@@ -1,0 +1,1 @@
+"""The web app: static ES modules that use only the public API."""

@@ -1,0 +1,13 @@
+// Nothing here differs between callers, so the server renders an event once for all browsers.
+
+export const ACCOUNT = "id handle displayName kind";
+
+export const ASK = `
+  __typename id channelId state ref mirrorUrl expiresAt answeredAt
+  author { ${ACCOUNT} owner { id } } to { ${ACCOUNT} } answeredBy { ${ACCOUNT} }
+  questions { key text allowMultiple recommended options { key label description } answer { optionKeys text } }`;
+
+export const MESSAGE = `
+  id channelId position state text createdAt editedAt topic { id name } author { ${ACCOUNT} }
+  replyTo { id text state author { ${ACCOUNT} } }
+  blocks { __typename ... on TextBlock { html } ... on FileBlock { name length } ... on Ask { ${ASK} } }`;

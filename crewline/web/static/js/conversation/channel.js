@@ -1,0 +1,165 @@
+// A channel's page, and the links that lead into it.
+
+import { request } from "../api/client.js";
+import { onEvent, onMessage } from "../api/live.js";
+import { watch } from "../lib/cell.js";
+import { fill, h, redraw } from "../lib/dom.js";
+import { go, href, reopen } from "../lib/route.js";
+import { counted } from "../lib/words.js";
+import { channelSettings, membersOf, openMembers } from "../settings/membership.js";
+import { releaseHeld } from "../state/attention.js";
+import { channelById, channels, counts, roster, statusOf, titleOf } from "../state/directory.js";
+import { lastSent } from "../state/outbox.js";
+import { channelMark } from "../ui/channel-mark.js";
+import { button, emptyState, iconButton } from "../ui/controls.js";
+import { icon } from "../ui/icons.js";
+import { columnPage, openChannel, pageTitle, topBar } from "../ui/page.js";
+import { complain } from "../ui/toast.js";
+import { composer } from "./composer.js";
+import { History } from "./history.js";
+import { editMessage, isEditable } from "./message-actions.js";
+import { readMarker } from "./read-marker.js";
+import { timeline } from "./timeline.js";
+import { topicBar, topicsOf } from "./topics.js";
+
+/** @type {View} */
+export const channelView = (page, { id, query }, signal) => showChannel(page, id, query.get("topic"), undefined, signal);
+
+/** `#/message/<id>` and `#/ask/<id>`. @type {View} */
+export async function linkedView(page, { name, id }, signal) {
+  const lookup = name === "ask" ? "ask(id: $id) { id: messageId channelId }" : "message(id: $id) { id channelId }";
+  const { found } = await request(`query ($id: ID!) { found: ${lookup} }`, { id });
+  if (found) await showChannel(page, found.channelId, null, found.id, signal);
+  else notFound(page, signal);
+}
+
+/** @param {HTMLElement} page @param {AbortSignal} signal */
+function notFound(page, signal) {
+  const advice = "It does not exist, or it is in a channel where you take no part. Ask a member to add you.";
+  columnPage(page, signal, { title: "Not found" }, emptyState("search", "Nothing here for you", advice));
+}
+
+/**
+ * @param {HTMLElement} page @param {string} id @param {string | null} topic
+ * @param {string | undefined} target A message to show. @param {AbortSignal} signal
+ */
+async function showChannel(page, id, topic, target, signal) {
+  if (!channelById(id)) await channels.load();
+  if (signal.aborted) return;
+  const channel = channelById(id);
+  const standing = () => `${channelById(id)?.joined} ${channelById(id)?.archived}`;
+  const opened = standing();
+  channels.listen(() => standing() !== opened && reopen(), signal);
+  if (!channel) return notFound(page, signal);
+  openChannel.set(id);
+  signal.addEventListener("abort", () => openChannel.set(""));
+  fill(page, header(id, signal));
+  if (!channel.joined) return page.append(invitation(channel));
+
+  const history = new History(id, topic);
+  const topics = topicsOf(id, signal);
+  const members = membersOf(id, signal);
+  onMessage((message, isNew) => history.apply(message, isNew), signal);
+  // The stream may already have brought a later state of it.
+  lastSent.listen(() => {
+    const sent = lastSent.value;
+    if (sent && !history.value.some(({ id }) => id === sent.id)) history.apply(sent, true);
+  }, signal);
+  onEvent(["TopicChanged"], (event) => {
+    if (event.topic) history.rename(event.topic);
+    if (history.topic !== topic) go(`channel/${id}`, { topic: history.topic });
+  }, signal);
+  await Promise.all([history.open(target), topics.load(), members.load()]);
+  if (signal.aborted) return;
+
+  const box = composer(
+    {
+      channelId: id,
+      topic: topic ?? (history.value.find(({ id }) => id === target) ?? history.value.at(-1))?.topic.name ?? "",
+      topics,
+      members,
+      onSend(name) {
+        if (topic && name.toLowerCase() !== topic.toLowerCase()) go(`channel/${id}`, { topic: name });
+        else list.toEnd().catch(complain);
+      },
+      onEditLast() {
+        const last = history.value.findLast(isEditable);
+        if (last) editMessage(last);
+      },
+    },
+    signal,
+  );
+  const unread = (topic ? topics.value.find(({ name }) => name === topic) : counts.value[id])?.unreadCount ?? 0;
+  const list = timeline(
+    history,
+    { start: beginning(channel, topic), target, unread, onReply: box.reply, onRewrite: box.restore, onRead: readMarker(!topic) },
+    signal,
+  );
+  const closed = h("p", "notice", icon("archive"), "This channel is archived. You can read and search it.");
+  page.append(topicBar(id, topics, topic, signal), list.element, heldNotice(id, signal), channel.archived ? closed : box.element);
+  box.begin();
+  list.begin();
+}
+
+/** @param {string} id @param {AbortSignal} signal */
+function header(id, signal) {
+  const holder = h("div", "grow");
+  function draw() {
+    const channel = channelById(id);
+    if (!channel) return;
+    const entry = channel.kind === "HOME" ? roster.value.find(({ agent }) => agent.id === channel.anchor?.id) : undefined;
+    const [status, activity] = [entry && statusOf(entry), entry?.activity];
+    pageTitle.set(titleOf(channel));
+    redraw(holder, [channel, status, activity], () =>
+      h(
+        "div",
+        "channel-head",
+        channelMark(channel, status),
+        h("h1", "clip", titleOf(channel)),
+        h("span", "muted clip grow", activity),
+        button([icon("people"), String(channel.members.totalCount)], () => openMembers(channel), "button quiet", {
+          "aria-label": counted(channel.members.totalCount, "member"),
+        }),
+        channel.joined && [
+          h("a", { class: "icon-button", href: href("search", { in: id }), "aria-label": "Search this channel" }, icon("search")),
+          iconButton("settings", "Channel settings", () => channelSettings(channel)),
+        ],
+      ),
+    );
+  }
+  watch([channels, roster], draw, signal);
+  return topBar(holder, signal);
+}
+
+/** @param {Channel} channel */
+function invitation(channel) {
+  if (channel.access !== "PUBLIC") {
+    return emptyState("lock", "You are not in this channel", "Ask one of its members to add you.");
+  }
+  const join = () => request("mutation ($id: ID!) { joinChannel(channelId: $id) { id } }", { id: channel.id });
+  return emptyState("hash", `Join ${titleOf(channel)}`, "It is open to you, with all its history.", button("Join", join, "button primary"));
+}
+
+/** @param {Channel} channel @param {string | null} topic */
+function beginning(channel, topic) {
+  const advice = {
+    HOME: "This agent's home channel. Everything that you write here reaches its inbox.",
+    DEFAULT: "Everything that is written here reaches this agent's inbox.",
+    DIRECT: "The start of this conversation. Everything here reaches the others' inboxes.",
+    CHANNEL: "The start of the channel. Mention a member with @ to reach their inbox.",
+  }[channel.kind];
+  return [h("h2", {}, topic ?? titleOf(channel)), h("p", "muted", topic ? "The start of this topic." : advice)];
+}
+
+/** @param {string} id @param {AbortSignal} signal */
+function heldNotice(id, signal) {
+  const holder = h("div");
+  function draw() {
+    const held = counts.value[id]?.heldCount ?? 0;
+    const text = h("span", "grow", `The loop guard is holding ${counted(held, "message")} between agents here.`);
+    holder.hidden = !held;
+    redraw(holder, held, () => h("div", "notice warning", icon("alert"), text, button("Release", () => releaseHeld(id))));
+  }
+  watch([counts], draw, signal);
+  return holder;
+}

@@ -1,0 +1,105 @@
+/** @import { Cell } from "../lib/cell.js" */
+import { watch } from "../lib/cell.js";
+import { fill, h } from "../lib/dom.js";
+import { recall, remember } from "../lib/storage.js";
+import { counted, lengthOf } from "../lib/words.js";
+import { placeName } from "../state/directory.js";
+import { send } from "../state/outbox.js";
+import { myKey, viewer } from "../state/viewer.js";
+import { iconButton } from "../ui/controls.js";
+import { VERBATIM } from "../ui/forms.js";
+import { icon } from "../ui/icons.js";
+import { mentionCompletion } from "./mentions.js";
+import { quote } from "./message.js";
+
+/** A phone's keyboard has no Shift+Enter, and covers half the page when it opens. */
+export const hasKeyboard = matchMedia("(pointer: fine), (pointer: none)").matches;
+
+/** @param {HTMLTextAreaElement} input */
+export function sendsOnEnter(input) {
+  input.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.defaultPrevented || !hasKeyboard) return;
+    event.preventDefault();
+    input.form?.requestSubmit();
+  });
+}
+
+/**
+ * @param {{channelId: string, topic: string, topics: Cell<Topic[]>, members: Cell<Member[]>,
+ *   onSend: (topic: string) => void, onEditLast: () => void}} options
+ * @param {AbortSignal} signal
+ */
+export function composer({ channelId, topic, topics, members, onSend, onEditLast }, signal) {
+  const draftKey = myKey(`draft:${channelId}`);
+  const input = h("textarea", { rows: 1, "aria-label": "Message", placeholder: `Message ${placeName(channelId)}` });
+  const topicInput = h("input", { ...VERBATIM, "aria-label": "Topic", list: "topic-names", value: topic, placeholder: "general", autocomplete: "off" });
+  const topicNames = h("datalist", { id: "topic-names" });
+  const replying = h("div", "replying");
+  const excess = h("span", { class: "problem", role: "alert" });
+  const submit = h("button", { class: "send", "aria-label": "Send", title: "Send" }, icon("send"));
+  const element = h(
+    "form",
+    "composer",
+    mentionCompletion(input, members),
+    replying,
+    input,
+    h(
+      "div",
+      "composer-foot",
+      h("label", { class: "topic-field", title: "The topic. Type a new name to start one." }, icon("chat"), topicInput, topicNames),
+      excess,
+      h("span", "composer-hint", "Enter to send · Shift+Enter for a new line"),
+      submit,
+    ),
+  );
+  /** @type {Message | null} */
+  let replyTo = null;
+
+  function changed() {
+    const over = lengthOf(input.value) - viewer.value.maxMessageCharacters;
+    excess.textContent = over > 0 ? `${counted(over, "character")} too long` : "";
+    submit.disabled = over > 0 || !input.value.trim();
+    input.style.height = "auto";
+    if (input.value) input.style.height = `${input.scrollHeight}px`;
+    remember(draftKey, input.value);
+  }
+
+  /** @param {Message | null} message */
+  function reply(message) {
+    replyTo = message;
+    topicInput.disabled = Boolean(message);
+    if (message) topicInput.value = message.topic.name;
+    fill(replying, message && [quote(message), iconButton("close", "Stop replying", () => reply(null))]);
+    input.focus();
+  }
+
+  /** Puts text back into the box, after what is there. @param {string} text */
+  function restore(text) {
+    input.value = [input.value, text].filter(Boolean).join("\n");
+    changed();
+    if (hasKeyboard) input.focus();
+  }
+
+  sendsOnEnter(input);
+  input.oninput = changed;
+  input.addEventListener("keydown", (event) => {
+    if (event.defaultPrevented) return;
+    if (event.key === "Escape") reply(null);
+    if (event.key === "ArrowUp" && !input.value) {
+      event.preventDefault();
+      onEditLast();
+    }
+  });
+  element.onsubmit = (event) => {
+    event.preventDefault();
+    if (submit.disabled) return;
+    const name = topicInput.value.trim() || topicInput.placeholder;
+    send({ channelId, text: input.value, ...(replyTo ? { replyTo: replyTo.id } : { topic: name }) });
+    input.value = "";
+    changed();
+    reply(null);
+    onSend(name);
+  };
+  watch([topics], () => fill(topicNames, topics.value.map(({ name }) => h("option", { value: name }))), signal);
+  return { element, reply, restore, begin: () => restore(recall(draftKey) ?? "") };
+}

@@ -1,0 +1,62 @@
+import { request } from "../api/client.js";
+import { ACCOUNT } from "../api/fragments.js";
+import { h } from "../lib/dom.js";
+import { baseUrl, href } from "../lib/route.js";
+import { spoken } from "../lib/words.js";
+import { channelById } from "../state/directory.js";
+import { administered, isMe } from "../state/viewer.js";
+import { copy, iconButton, pill } from "../ui/controls.js";
+import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
+import { labelled } from "../ui/forms.js";
+import { accountRow } from "../ui/people.js";
+import { sendsOnEnter } from "./composer.js";
+
+/** @param {Message} message @param {(message: Message) => void} onReply */
+export function messageActions(message, onReply) {
+  if (message.state === "DELETED") return null;
+  const channel = channelById(message.channelId);
+  const mine = isMe(message.author);
+  const moderates = channel && (isMe(channel.createdBy) || administered().some(({ id }) => id === channel.organizationId));
+  return h(
+    "div",
+    "message-actions",
+    iconButton("reply", "Reply", () => onReply(message)),
+    iconButton("link", "Copy link", () => copy(`${baseUrl}/${href(`message/${message.id}`)}`)),
+    mine && iconButton("seen", "Who has seen it", () => showReceipts(message)),
+    isEditable(message) && iconButton("edit", "Edit", () => editMessage(message)),
+    (mine || moderates) && iconButton("trash", "Delete", () => deleteMessage(message)),
+  );
+}
+
+/** @param {Message} message */
+export const isEditable = ({ author, blocks }) => isMe(author) && blocks.length === 1 && blocks[0].__typename === "TextBlock";
+
+/** @param {Message} message */
+export function editMessage({ id, text }) {
+  const input = h("textarea", { rows: 6, required: true });
+  input.value = text;
+  sendsOnEnter(input);
+  formDialog("Edit message", labelled("Text", input), "Save", () =>
+    request("mutation ($id: ID!, $text: String!) { editMessage(id: $id, text: $text) { id } }", { id, text: input.value }),
+  );
+}
+
+/** @param {Message} message */
+function deleteMessage({ id }) {
+  confirmDialog("Delete this message?", "Its text is erased for everyone, and its asks are cancelled.", "Delete", () =>
+    request("mutation ($id: ID!) { deleteMessage(id: $id) { id } }", { id }),
+  );
+}
+
+/** @param {Message} message */
+async function showReceipts({ id }) {
+  const data = await request(`query ($id: ID!) { message(id: $id) { receipts { state account { ${ACCOUNT} } } } }`, { id });
+  /** @type {{state: string, account: Account}[]} */
+  const receipts = data.message.receipts;
+  openDialog(
+    "Who has seen it",
+    receipts.length
+      ? h("ul", "rows", receipts.map(({ account, state }) => accountRow(account, null, pill(spoken(state), state))))
+      : h("p", {}, "It went to nobody's inbox. Mention someone with @ to be sure that they see it."),
+  );
+}

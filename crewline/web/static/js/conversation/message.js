@@ -1,0 +1,113 @@
+import { classes, h } from "../lib/dom.js";
+import { href } from "../lib/route.js";
+import { time } from "../lib/time.js";
+import { placeName } from "../state/directory.js";
+import { discard, retry } from "../state/outbox.js";
+import { me } from "../state/viewer.js";
+import { button } from "../ui/controls.js";
+import { icon } from "../ui/icons.js";
+import { avatar, nameplate } from "../ui/people.js";
+import { askCard } from "./ask-card.js";
+import { fileBlock } from "./file-block.js";
+
+/** @param {Message} message @param {{continued?: boolean, actions?: Child}} options */
+export function messageElement(message, { continued, actions }) {
+  const { author, replyTo, state } = message;
+  return h(
+    "article",
+    { class: classes("message", continued && "continued", state.toLowerCase()), tabindex: -1, "aria-busy": state === "STREAMING" && "true" },
+    !continued && avatar(author),
+    h(
+      "div",
+      "grow",
+      h("div", continued ? "unseen" : "byline", nameplate(author), time(message.createdAt, "clock")),
+      replyTo && quote(replyTo),
+      messageBody(message),
+    ),
+    actions,
+  );
+}
+
+/** @param {Message} message @param {Message["blocks"]} blocks */
+export function messageBody(message, blocks = message.blocks) {
+  const remark = {
+    DELETED: "This message was deleted.",
+    INTERRUPTED: "Interrupted before it was finished.",
+    STREAMING: !message.text && "Writing…",
+    PUBLISHED: message.editedAt && "(edited)",
+  }[message.state];
+  const drawn = blocks.map((block) => {
+    if (block.__typename === "Ask") return askCard(block);
+    return block.__typename === "FileBlock" ? fileBlock(message, block) : markdown(block);
+  });
+  return h("div", "message-body", drawn, remark && h("p", "remark", remark));
+}
+
+/** The only HTML that the app takes from outside. The server has sanitised it. @param {TextBlock} block */
+function markdown({ html }) {
+  const element = h("div", "markdown");
+  element.innerHTML = html;
+  for (const link of element.querySelectorAll("a")) if (link.origin !== location.origin) link.target = "_blank";
+  for (const wide of element.querySelectorAll("pre, table")) wide.setAttribute("tabindex", "0");
+  const mine = [`@${me().handle.toLowerCase()}`, "@everyone"];
+  for (const mention of element.querySelectorAll(".mention")) {
+    mention.classList.toggle("mine", mine.includes(mention.textContent?.toLowerCase() ?? ""));
+  }
+  return element;
+}
+
+/** @param {NonNullable<Message["replyTo"]>} message */
+export const quote = ({ id, author, text, state }) =>
+  h(
+    "a",
+    { class: "quote", href: href(`message/${id}`) },
+    icon("reply"),
+    h("bdi", {}, author.displayName),
+    h("span", "clip", state === "DELETED" ? "Deleted message" : text.trim().split("\n")[0]),
+  );
+
+/** @param {Message} message */
+export const topicLink = ({ channelId, topic }) =>
+  h("a", { href: href(`channel/${channelId}`, { topic: topic.name }) }, icon("chat"), topic.name);
+
+/**
+ * The head of a message that is shown away from its channel.
+ * @param {Message} message @param {Child} [what] @param {Account} who
+ */
+export const origin = (message, what, who = message.author) =>
+  h(
+    "div",
+    "origin",
+    avatar(who),
+    h(
+      "div",
+      "grow",
+      h("div", "byline", nameplate(who), what && h("span", "muted", what)),
+      h(
+        "a",
+        { class: "place", href: href(`message/${message.id}`) },
+        `${placeName(message.channelId)} › ${message.topic.name} · `,
+        time(message.createdAt, "ago"),
+      ),
+    ),
+  );
+
+/** @param {Unsent} unsent @param {(text: string) => void} onRewrite */
+export function unsentElement(unsent, onRewrite) {
+  const { post, problem, refused } = unsent;
+  function rewrite() {
+    onRewrite(post.text);
+    discard(unsent);
+  }
+  const status = problem
+    ? h(
+        "p",
+        "problem",
+        `Not sent. ${problem} `,
+        button("Retry", () => retry(unsent), "text-button"),
+        refused && button("Edit", rewrite, "text-button"),
+        button("Discard", () => discard(unsent), "text-button"),
+      )
+    : h("p", "remark", "Sending…");
+  return h("div", "message unsent", avatar(me()), h("div", "grow", h("div", "byline", nameplate(me())), h("p", "plain", post.text), status));
+}

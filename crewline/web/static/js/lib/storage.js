@@ -1,0 +1,21 @@
+const PREFIX = "crewline:";
+
+/** @param {string} key */
+export const recall = (key) => JSON.parse(localStorage.getItem(PREFIX + key) ?? "null");
+
+/** An empty value forgets the key. @param {string} key @param {unknown} value */
+export function remember(key, value) {
+  if (value) localStorage.setItem(PREFIX + key, JSON.stringify(value));
+  else localStorage.removeItem(PREFIX + key);
+}
+
+/** @param {string} start */
+export const keysFrom = (start) =>
+  Object.keys(localStorage)
+    .filter((key) => key.startsWith(PREFIX + start))
+    .map((key) => key.slice(PREFIX.length));
+
+/** Tells of a change that another tab made. @param {string} key @param {() => void} listener */
+export function onChangeElsewhere(key, listener) {
+  addEventListener("storage", (event) => event.key === PREFIX + key && listener());
+}

@@ -1,0 +1,56 @@
+import { h } from "./dom.js";
+
+const MINUTE = 60_000;
+const DAY = 24 * 60 * MINUTE;
+const clock = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "full" });
+const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+/** @param {number} milliseconds */
+function span(milliseconds) {
+  const minutes = Math.floor(milliseconds / MINUTE);
+  if (minutes < 1) return "under a minute";
+  if (minutes < 60) return `${minutes} min`;
+  if (minutes < 6 * 60 && minutes % 60) return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+  return milliseconds < 2 * DAY ? `${Math.floor(minutes / 60)} h` : `${Math.floor(milliseconds / DAY)} days`;
+}
+
+/** @type {Record<string, (at: number) => string>} */
+const STYLES = {
+  clock: (at) => clock.format(at),
+  ago: (at) => (Date.now() - at < MINUTE ? "just now" : `${span(Date.now() - at)} ago`),
+  left: (at) => `${span(at - Date.now())} left`,
+};
+
+/** A time that keeps itself current. @param {string} at @param {"clock" | "ago" | "left"} style */
+export function time(at, style) {
+  const attributes = { datetime: at, title: exact.format(Date.parse(at)), "data-style": style };
+  return h("time", attributes, STYLES[style](Date.parse(at)));
+}
+
+setInterval(() => {
+  for (const element of document.querySelectorAll("time")) {
+    const style = element.dataset.style;
+    if (style && style !== "clock") element.textContent = STYLES[style](Date.parse(element.dateTime));
+  }
+}, 15_000);
+
+/** @param {string} at */
+export function dayName(at) {
+  const day = new Date(at).toDateString();
+  if (day === new Date().toDateString()) return "Today";
+  return day === new Date(Date.now() - DAY).toDateString() ? "Yesterday" : calendar.format(new Date(at));
+}
+
+/** @param {number} milliseconds */
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** Runs `action` once calls have stopped for a moment. @param {() => void} action @param {AbortSignal} signal */
+export function debounced(action, signal) {
+  let timer = 0;
+  signal.addEventListener("abort", () => clearTimeout(timer));
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(action, 180);
+  };
+}

@@ -1,0 +1,14 @@
+/** @param {number} count @param {string} noun */
+export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+
+/** AWAITING_USER gives "Awaiting user". @param {string} constant */
+export const spoken = (constant) => constant[0] + constant.slice(1).toLowerCase().replaceAll("_", " ");
+
+/** As the server counts: in code points. @param {string} text */
+export const lengthOf = (text) => [...text].length;
+
+/** @param {string} text */
+export const bareHandle = (text) => text.trim().replace(/^@/, "");
+
+/** @param {Account[]} accounts */
+export const namesOf = (accounts) => accounts.map((account) => account.displayName).join(", ");

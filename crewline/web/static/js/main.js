@@ -1,0 +1,71 @@
+import { ApiError, request, token } from "./api/client.js";
+import { follow } from "./api/live.js";
+import { fill } from "./lib/dom.js";
+import { onChangeElsewhere, recall, remember } from "./lib/storage.js";
+import { pause } from "./lib/time.js";
+import { shell } from "./shell/shell.js";
+import { asks, blockers, inbox } from "./state/attention.js";
+import { accounts, channels, counts, groups, roster } from "./state/directory.js";
+import { startNotifications } from "./state/notifications.js";
+import { startOutbox } from "./state/outbox.js";
+import { setTheme, theme } from "./state/theme.js";
+import { myKey, viewer } from "./state/viewer.js";
+import { reasonOf } from "./ui/toast.js";
+import { signInPage, switchPage, troublePage, welcomePage } from "./views/entrance.js";
+
+const root = /** @type {HTMLElement} */ (document.getElementById("root"));
+const linkCode = () => new URLSearchParams(location.hash.slice(1)).get("code");
+
+/** Spends the code of a sign-in link. Gives the reason if that fails. @param {string} code */
+async function redeem(code) {
+  let problem = "";
+  try {
+    const document = "mutation ($code: String!) { redeemSignInCode(code: $code) { token } }";
+    remember("token", (await request(document, { code }, null)).redeemSignInCode.token);
+  } catch (error) {
+    if (error instanceof ApiError && error.code === "UNAVAILABLE") throw error;
+    problem = reasonOf(error);
+  }
+  history.replaceState(null, "", recall("destination") ?? "#/");
+  return problem;
+}
+
+async function start() {
+  const code = linkCode();
+  if (code && token()) {
+    await viewer.load();
+    return fill(root, switchPage());
+  }
+  const problem = code ? await redeem(code) : "";
+  // A sign-in link takes the place of the address, so the address is kept for after it.
+  remember("destination", !token() && location.hash);
+  if (!token()) return fill(root, signInPage(problem));
+
+  // The cursor is read first, so that nothing falls between the lists and the stream.
+  const { eventCursor } = await request("{ eventCursor }");
+  const resources = [viewer, channels, groups, counts, accounts, roster, asks, inbox, blockers];
+  await Promise.all(resources.map((resource) => resource.load()));
+  if (viewer.value.isBootstrapAdmin && !recall(myKey("welcomed"))) return fill(root, welcomePage());
+  startOutbox();
+  startNotifications();
+  fill(root, shell());
+  follow(eventCursor);
+}
+
+setTheme(theme());
+onChangeElsewhere("token", () => location.reload());
+addEventListener("hashchange", () => {
+  if (linkCode()) location.reload();
+  else if (!token()) remember("destination", location.hash);
+});
+for (;;) {
+  try {
+    await start();
+    break;
+  } catch (error) {
+    // The page is already reloading, to sign in.
+    if (error instanceof ApiError && error.code === "UNAUTHENTICATED") break;
+    fill(root, troublePage(reasonOf(error)));
+    await pause(2_000);
+  }
+}

@@ -1,0 +1,64 @@
+import { request } from "../api/client.js";
+import { watch } from "../lib/cell.js";
+import { h, redraw } from "../lib/dom.js";
+import { reopen } from "../lib/route.js";
+import { canNotify, notifying, setNotifying } from "../state/notifications.js";
+import { setTheme, theme } from "../state/theme.js";
+import { me, signOut, viewer } from "../state/viewer.js";
+import { button, toggle } from "../ui/controls.js";
+import { formDialog } from "../ui/dialogs.js";
+import { NEW_PASSWORD, field, select } from "../ui/forms.js";
+import { section, settingRow } from "../ui/page.js";
+import { accountRow } from "../ui/people.js";
+import { toast } from "../ui/toast.js";
+import { keysSection } from "./keys.js";
+import { showSignInLink } from "./sign-in-link.js";
+
+/** @param {AbortSignal} signal */
+export async function accountSettings(signal) {
+  const appearance = select({ "aria-label": "Appearance" }, [["", "Match the system"], ["light", "Light"], ["dark", "Dark"]], theme());
+  appearance.onchange = () => setTheme(appearance.value);
+  const notifications = h("span");
+  watch([notifying], () => redraw(notifications, notifying.value, () => toggle("Notifications", notifying.value, setNotifying)), signal);
+  const aboutNotifications = canNotify
+    ? "While Crewline is open in a tab that is not in front."
+    : "Browsers allow them only over HTTPS or on localhost.";
+  return [
+    section(
+      "Account",
+      null,
+      h(
+        "ul",
+        "rows card",
+        accountRow(me(), viewer.value.organizations.map(({ name }) => name).join(", "), button("Sign out", () => signOut())),
+        settingRow("Password", "For signing in on any device.", button("Set password", setPassword)),
+        settingRow("Your phone", "Sign in there by scanning a code.", button("Show QR code", () => showSignInLink("Sign in a phone", me().handle))),
+      ),
+    ),
+    section(
+      "This browser",
+      null,
+      h("ul", "rows card", settingRow("Appearance", null, appearance), settingRow("Notifications", aboutNotifications, canNotify && notifications)),
+    ),
+    await keysSection(me()),
+  ];
+}
+
+function setPassword() {
+  const fields = [
+    viewer.value.needsCurrentPassword &&
+      field("Current password", "currentPassword", { type: "password", required: true, autocomplete: "current-password" }),
+    field("New password", "password", {
+      ...NEW_PASSWORD,
+      required: true,
+      hint: "At least 8 characters. Changing a password ends your own keys and other sign-ins.",
+    }),
+  ];
+  formDialog("Set password", fields, "Save", async (values) => {
+    const document = "mutation ($password: String!, $currentPassword: String) { setPassword(password: $password, currentPassword: $currentPassword) }";
+    await request(document, values);
+    await viewer.load();
+    toast("Password saved");
+    reopen();
+  });
+}

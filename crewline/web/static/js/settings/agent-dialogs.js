@@ -1,0 +1,90 @@
+import { request } from "../api/client.js";
+import { ACCOUNT } from "../api/fragments.js";
+import { h } from "../lib/dom.js";
+import { roster } from "../state/directory.js";
+import { viewer } from "../state/viewer.js";
+import { button } from "../ui/controls.js";
+import { formDialog, openDialog } from "../ui/dialogs.js";
+import { VERBATIM, checkbox, field, labelled, organizationChoice, select } from "../ui/forms.js";
+import { settingRow } from "../ui/page.js";
+import { complain, toast } from "../ui/toast.js";
+import { keysSection, showKey } from "./keys.js";
+
+/** @param {string} handle */
+const grantTokens = (handle) => request("mutation ($handle: String!) { grantTokens(handle: $handle) }", { handle });
+
+/** @param {RosterEntry} [of] */
+function parentChoice(of) {
+  const others = roster.value.map(({ agent }) => agent).filter(({ id }) => id !== of?.agent.id);
+  const options = [["", "You"], ...others.map(({ handle }) => [handle, handle])];
+  return labelled("Reports to", select({ name: "parent" }, options, others.find(({ id }) => id === of?.parent?.id)?.handle));
+}
+
+export function newAgent() {
+  const fields = [
+    field("Handle", "handle", { ...VERBATIM, required: true, placeholder: "reviewer", hint: "Others mention it by this. Letters, digits, - _ and ." }),
+    field("Display name", "displayName", { placeholder: "Optional" }),
+    roster.value.length > 0 && parentChoice(),
+    organizationChoice(viewer.value.organizations),
+    checkbox("Let it write at once, without solving a challenge", "vouch", true),
+  ];
+  formDialog("New agent", fields, "Create agent", async ({ vouch, organizationId, ...input }) => {
+    const { createAgent } = await request(
+      `mutation ($input: CreateAgentInput!) { createAgent(input: $input) { account { ${ACCOUNT} } apiKey { secret } } }`,
+      { input: { ...input, ...(!input.parent && { organizationId }) } },
+    );
+    // The key is shown whatever becomes of the grant.
+    const granted = vouch ? grantTokens(createAgent.account.handle) : Promise.resolve();
+    await granted.catch(() => {});
+    showKey(createAgent.account, createAgent.apiKey.secret);
+    granted.catch(complain);
+  });
+}
+
+/** @param {RosterEntry} entry */
+export async function manageAgent(entry) {
+  const { handle } = entry.agent;
+
+  function move() {
+    formDialog(`Move ${handle}`, parentChoice(entry), "Move", async ({ parent }) => {
+      await request("mutation ($handle: String!, $parent: String) { reparentAgent(handle: $handle, parent: $parent) { id } }", { handle, parent });
+      dialog.close();
+    });
+  }
+  async function refill() {
+    await grantTokens(handle);
+    toast("Its balance is full");
+  }
+  async function publish() {
+    await request("mutation ($handle: String!) { openDefaultChannel(agent: $handle) { id } }", { handle });
+    toast(`Anyone in the organization may now join agent-${handle}`);
+  }
+  function retire() {
+    const fields = [
+      h("p", {}, "Its keys end and its asks are cancelled. What it wrote stays. This cannot be undone."),
+      checkbox("Also retire the agents under it", "subtree"),
+    ];
+    const submit = async (/** @type {Fields} */ { subtree }) => {
+      const document = "mutation ($handle: String!, $subtree: Boolean!) { retireAgent(handle: $handle, subtree: $subtree) { id } }";
+      await request(document, { handle, subtree: Boolean(subtree) });
+      dialog.close();
+    };
+    formDialog(`Retire ${handle}?`, fields, "Retire", submit, true);
+  }
+
+  const dialog = openDialog(
+    `Manage ${handle}`,
+    [
+      await keysSection(entry.agent),
+      h(
+        "ul",
+        "rows card",
+        settingRow("Place in the tree", "It moves with all the agents under it.", button("Move", move)),
+        settingRow("Tokens", "Each write costs it some. Refill them in place of a challenge.", button("Refill", refill)),
+        settingRow("Public channel", "Lets the whole organization see it and talk to it.", button("Open", publish)),
+        settingRow("Retire", "Ends it for good, and frees its handle.", button("Retire", retire, "button danger")),
+      ),
+    ],
+    "wide",
+  );
+}

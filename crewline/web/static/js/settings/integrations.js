@@ -1,0 +1,125 @@
+// Webhooks and linked repositories.
+
+import { request } from "../api/client.js";
+import { ACCOUNT } from "../api/fragments.js";
+import { Resource } from "../api/resource.js";
+import { h, sync } from "../lib/dom.js";
+import { counted, spoken } from "../lib/words.js";
+import { roster } from "../state/directory.js";
+import { administered, me } from "../state/viewer.js";
+import { button, copyable, iconButton, pill } from "../ui/controls.js";
+import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
+import { VERBATIM, checkbox, choice, field, organizationChoice } from "../ui/forms.js";
+import { icon } from "../ui/icons.js";
+import { section, settingRow } from "../ui/page.js";
+import { toast } from "../ui/toast.js";
+
+const STATUS = "status { health problem failureCount waitingCount }";
+const LISTS = `{
+  webhooks { id format origin account { ${ACCOUNT} } ${STATUS} }
+  linkedRepositories { id repository baseUrl mirrorAsks ${STATUS} }
+}`;
+/** @type {Fields} */
+const FORMATS = { NTFY: "ntfy", SLACK: "Slack", STANDARD: "Signed JSON" };
+
+/** @param {AbortSignal} signal */
+export async function integrationSettings(signal) {
+  const empty = { webhooks: /** @type {Webhook[]} */ ([]), linkedRepositories: /** @type {LinkedRepository[]} */ ([]) };
+  const lists = new Resource(empty, () => request(LISTS), [], signal);
+  // Deliveries have no events.
+  const timer = setInterval(() => document.hidden || lists.invalidate(), 3_000);
+  signal.addEventListener("abort", () => clearInterval(timer));
+
+  /** @param {string} mutation @param {string} id */
+  async function call(mutation, id) {
+    await request(`mutation ($id: ID!) { ${mutation}(id: $id) }`, { id });
+    await lists.load();
+  }
+
+  /** @param {Webhook | LinkedRepository} destination @param {string} name @param {string} detail @param {Child[]} actions */
+  function row({ id, status }, name, detail, ...actions) {
+    const failing = status && (status.problem || status.failureCount > 0);
+    const trouble = status && [status.problem, status.failureCount && counted(status.failureCount, "failure")].filter(Boolean).join(" · ");
+    return settingRow(
+      [name, " ", status && pill(spoken(status.health), status.problem ? "failed" : status.health)],
+      [detail, status?.waitingCount ? ` · ${status.waitingCount} waiting` : null, h("p", "problem", trouble)],
+      failing && button("Retry", () => call("retryDeliveries", id)),
+      actions,
+    );
+  }
+
+  /** @param {Webhook} webhook */
+  function webhookRow(webhook) {
+    const { id, format, account, origin } = webhook;
+    const remove = () => confirmDialog("Delete this webhook?", "What was still to be sent is dropped.", "Delete", () => call("deleteWebhook", id));
+    const test = button("Test", () => call("testWebhook", id).then(() => toast("A test is on its way")));
+    return row(webhook, `${FORMATS[format]} for ${account.handle}`, origin, test, iconButton("trash", "Delete the webhook", remove));
+  }
+
+  /** @param {LinkedRepository} link */
+  function repositoryRow(link) {
+    const { id, repository, baseUrl, mirrorAsks, status } = link;
+    const remove = () => confirmDialog(`Unlink ${repository}?`, "Its token is forgotten. Comments there stay.", "Unlink", () => call("unlinkRepository", id));
+    return row(link, repository, baseUrl + (mirrorAsks ? " · mirrors asks" : ""), status && iconButton("trash", `Unlink ${repository}`, remove));
+  }
+
+  const [webhooks, repositories] = [h("ul", "rows card"), h("ul", "rows card")];
+  lists.listen(() => {
+    sync(webhooks, lists.value.webhooks, webhookRow);
+    sync(repositories, lists.value.linkedRepositories, repositoryRow);
+  });
+  await lists.load();
+  return [
+    section(
+      "Webhooks",
+      button([icon("plus"), "New webhook"], () => newWebhook(() => lists.load())),
+      h("p", "muted", "Get what needs you on your phone through ntfy or Slack, even while Crewline is closed."),
+      webhooks,
+    ),
+    section(
+      "Linked repositories",
+      administered().length > 0 && button([icon("plus"), "Link one"], () => linkRepository(() => lists.load())),
+      h("p", "muted", "Once an admin links a repository, boards show the state and checks of its issues and pull requests."),
+      repositories,
+    ),
+  ];
+}
+
+/** @param {() => Promise<void>} reload */
+function newWebhook(reload) {
+  const handles = [me(), ...roster.value.map(({ agent }) => agent)].map(({ handle }) => [handle, handle]);
+  const fields = [
+    choice("Send as", "format", Object.entries(FORMATS)),
+    field("URL", "url", { type: "url", required: true, placeholder: "https://ntfy.sh/a-secret-topic", hint: "Messages' text is sent there." }),
+    choice("Inbox of", "handle", handles),
+  ];
+  formDialog("New webhook", fields, "Create webhook", async (values) => {
+    const { createWebhook } = await request(
+      `mutation ($handle: String!, $url: String!, $format: WebhookFormat!) {
+        createWebhook(handle: $handle, url: $url, format: $format) { secret } }`,
+      values,
+    );
+    if (values.format === "STANDARD") {
+      const advice = h("p", {}, "It verifies the webhook's signatures, and is never shown again.");
+      openDialog("Signing secret", [advice, copyable("the secret", createWebhook.secret)]);
+    }
+    await reload();
+  });
+}
+
+/** @param {() => Promise<void>} reload */
+function linkRepository(reload) {
+  const fields = [
+    choice("Forge", "forge", [["GITHUB", "GitHub"], ["GITEA", "Gitea or Forgejo"]]),
+    field("Repository", "repository", { ...VERBATIM, required: true, placeholder: "owner/name" }),
+    field("Access token", "token", { type: "password", required: true, hint: "It is never shown again." }),
+    field("The forge's address", "baseUrl", { type: "url", placeholder: "Not needed for github.com" }),
+    organizationChoice(administered()),
+    checkbox("Publish asks about it as comments there, even from private channels", "mirrorAsks"),
+  ];
+  formDialog("Link a repository", fields, "Link", async (values) => {
+    const input = { ...values, mirrorAsks: Boolean(values.mirrorAsks) };
+    await request("mutation ($input: LinkRepositoryInput!) { linkRepository(input: $input) { id } }", { input });
+    await reload();
+  });
+}

@@ -1,0 +1,74 @@
+import { request } from "../api/client.js";
+import { fill, h } from "../lib/dom.js";
+import { baseUrl } from "../lib/route.js";
+import { time } from "../lib/time.js";
+import { button, copyable } from "../ui/controls.js";
+import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
+import { field, labelled, select } from "../ui/forms.js";
+import { icon } from "../ui/icons.js";
+import { section } from "../ui/page.js";
+
+/** An account's API keys. @param {Account} account */
+export async function keysSection(account) {
+  const { handle } = account;
+  const list = h("ul", "rows card");
+
+  async function load() {
+    /** @type {{apiKeys: {id: string, label: string | null, createdAt: string}[]}} */
+    const { apiKeys } = await request("query ($handle: String!) { apiKeys(handle: $handle) { id label createdAt } }", { handle });
+    const rows = apiKeys.map(({ id, label, createdAt }) =>
+      h(
+        "li",
+        "row",
+        icon("key"),
+        h("div", "grow", h("div", "name", label ?? "Unnamed key"), h("div", "muted", "Made ", time(createdAt, "ago"))),
+        button("Revoke", () => revoke(id)),
+      ),
+    );
+    fill(list, rows.length ? rows : h("li", "row muted", `No keys. Make one to act as ${handle} from a script or the command line.`));
+  }
+
+  /** @param {string} id */
+  function revoke(id) {
+    confirmDialog("Revoke this key?", "Whatever uses it is cut off at once.", "Revoke", async () => {
+      await request("mutation ($id: ID!) { revokeApiKey(id: $id) }", { id });
+      await load();
+    });
+  }
+
+  function create() {
+    formDialog("New API key", field("Label", "label", { placeholder: "Laptop" }), "Create key", async ({ label }) => {
+      const document = "mutation ($handle: String!, $label: String) { createApiKey(handle: $handle, label: $label) { secret } }";
+      showKey(account, (await request(document, { handle, label })).createApiKey.secret);
+      await load();
+    });
+  }
+
+  await load();
+  return section("API keys", button([icon("plus"), "New key"], create), list);
+}
+
+/** Shows a secret, and for an agent how to connect with it. @param {Account} account @param {string} key */
+export function showKey({ handle, kind }, key) {
+  const setup = h("div", "form");
+  const done = button("Done", () => dialog.close(), "button primary");
+  const dialog = openDialog(
+    kind === "AGENT" ? `Connect ${handle}` : "Your new key",
+    [h("p", "notice warning", icon("key"), "Copy the key now. It is never shown again."), copyable("the key", key), setup, h("div", "buttons", done)],
+    "wide",
+  );
+  if (kind === "AGENT") showSetup(setup, { url: baseUrl, key, handle });
+}
+
+/** @param {HTMLElement} holder @param {Fields} values */
+async function showSetup(holder, values) {
+  /** @type {{title: string, template: string}[]} */
+  const snippets = await (await fetch("static/agent-setup.json")).json();
+  const tool = select({}, snippets.map(({ title }) => [title, title]));
+  const shown = h("div");
+  const draw = () =>
+    fill(shown, copyable("the set-up", snippets[tool.selectedIndex].template.replace(/\{(url|key|handle)\}/g, (_, name) => values[name])));
+  tool.onchange = draw;
+  draw();
+  fill(holder, labelled("Set-up for", tool), shown);
+}

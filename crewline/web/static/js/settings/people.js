@@ -1,0 +1,86 @@
+import { MORE, request, requestAll } from "../api/client.js";
+import { ACCOUNT } from "../api/fragments.js";
+import { Resource } from "../api/resource.js";
+import { h, sync } from "../lib/dom.js";
+import { spoken } from "../lib/words.js";
+import { isMe, viewer } from "../state/viewer.js";
+import { button, iconButton, pill } from "../ui/controls.js";
+import { confirmDialog, formDialog } from "../ui/dialogs.js";
+import { NEW_PASSWORD, VERBATIM, choice, field, select } from "../ui/forms.js";
+import { icon } from "../ui/icons.js";
+import { section } from "../ui/page.js";
+import { accountRow } from "../ui/people.js";
+import { complain } from "../ui/toast.js";
+import { showSignInLink } from "./sign-in-link.js";
+
+const ROLES = [["MEMBER", "Member"], ["ADMIN", "Admin"]];
+const MEMBERS = `query ($after: String) { viewer { organizations { id page: members(first: 200, after: $after) {
+  ${MORE} nodes { role account { ${ACCOUNT} } } } } } }`;
+const ADD = `mutation ($id: ID!, $handle: String!, $role: Role!) {
+  addOrganizationMember(organizationId: $id, handle: $handle, role: $role) { id } }`;
+const REMOVE = "mutation ($id: ID!, $handle: String!) { removeOrganizationMember(organizationId: $id, handle: $handle) { id } }";
+
+/** @param {AbortSignal} signal */
+export const peopleSettings = (signal) => Promise.all(viewer.value.organizations.map((one) => organizationSection(one, signal)));
+
+/** @param {Organization} organization @param {AbortSignal} signal */
+async function organizationSection({ id, name, viewerRole }, signal) {
+  const manages = viewerRole === "ADMIN";
+  const list = h("ul", "rows card");
+  const members = new Resource(
+    /** @type {{role: string, account: Account}[]} */ ([]),
+    () => requestAll(MEMBERS, {}, (data) => data.viewer.organizations.find((/** @type {Organization} */ one) => one.id === id)),
+    ["AccountChanged"],
+    signal,
+  );
+  /** @param {string} document @param {object} variables */
+  async function change(document, variables) {
+    await request(document, variables);
+    await members.load();
+  }
+
+  /** @param {{role: string, account: Account}} member */
+  function row({ role, account }) {
+    const { handle } = account;
+    if (!manages || isMe(account)) return accountRow(account, null, pill(spoken(role)));
+    const roles = select({ "aria-label": `Role of ${handle}` }, ROLES, role);
+    roles.onchange = () =>
+      change(ADD, { id, handle, role: roles.value }).catch((error) => {
+        roles.value = role;
+        complain(error);
+      });
+    const remove = () =>
+      confirmDialog(`Remove ${handle}?`, `They and their agents lose all access to ${name}.`, "Remove", () => change(REMOVE, { id, handle }));
+    const link = () => showSignInLink(`Sign in ${handle}`, handle);
+    return accountRow(
+      account,
+      null,
+      roles,
+      viewer.value.isBootstrapAdmin && iconButton("link", `Sign-in link for ${handle}`, link),
+      iconButton("trash", `Remove ${handle}`, remove),
+    );
+  }
+
+  const handleField = () => field("Handle", "handle", { ...VERBATIM, required: true });
+  function newUser() {
+    const fields = [
+      handleField(),
+      field("Display name", "displayName", { placeholder: "Optional" }),
+      field("First password", "password", {
+        ...NEW_PASSWORD,
+        required: !viewer.value.isBootstrapAdmin,
+        hint: "At least 8 characters. Pass it on; they can change it in Settings.",
+      }),
+      choice("Role", "role", ROLES, "Admins manage users. They read nothing extra."),
+    ];
+    formDialog("New user", fields, "Create user", (input) =>
+      change("mutation ($input: CreateUserInput!) { createUser(input: $input) { id } }", { input: { ...input, organizationId: id } }),
+    );
+  }
+  const addExisting = () =>
+    formDialog(`Add a user to ${name}`, [handleField(), choice("Role", "role", ROLES)], "Add", (values) => change(ADD, { id, ...values }));
+
+  members.listen(() => sync(list, members.value.map((member) => ({ id: member.account.id, ...member })), row));
+  await members.load();
+  return section(`Users of ${name}`, manages && [button("Add existing", addExisting), button([icon("plus"), "New user"], newUser)], list);
+}

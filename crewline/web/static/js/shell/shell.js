@@ -1,0 +1,89 @@
+// The frame around every view: the sidebar, the offline notice, routing and the tab's title.
+
+import { connection } from "../api/live.js";
+import { channelView, linkedView } from "../conversation/channel.js";
+import { watch } from "../lib/cell.js";
+import { fill, h } from "../lib/dom.js";
+import { currentRoute } from "../lib/route.js";
+import { settingsView } from "../settings/settings.js";
+import { asks, inbox, needCount } from "../state/attention.js";
+import { button, emptyState } from "../ui/controls.js";
+import { columnPage, drawerOpen, pageTitle } from "../ui/page.js";
+import { reasonOf } from "../ui/toast.js";
+import { fleetView } from "../views/fleet.js";
+import { needsMeView } from "../views/needs-me.js";
+import { searchView } from "../views/search.js";
+import { sidebar } from "./sidebar.js";
+import { openSwitcher } from "./switcher.js";
+
+/** @type {Map<string, View>} */
+const VIEWS = new Map([
+  ["channel", channelView],
+  ["message", linkedView],
+  ["ask", linkedView],
+  ["fleet", fleetView],
+  ["search", searchView],
+  ["settings", settingsView],
+]);
+
+export function shell() {
+  const notice = h("div", { class: "offline", role: "status" });
+  const holder = h("div", "page-holder");
+  const main = h("main", { tabindex: -1 }, notice, holder);
+  const side = sidebar();
+  const frame = h(
+    "div",
+    "shell",
+    side,
+    h("div", { class: "scrim", onclick: () => drawerOpen.set(false) }),
+    main,
+  );
+  side.prepend(button("Skip to the content", () => main.focus(), "button skip"));
+  side.addEventListener("click", ({ target }) => target instanceof Element && target.closest("a") && drawerOpen.set(false));
+
+  drawerOpen.listen(() => {
+    if (main.inert === drawerOpen.value) return;
+    frame.classList.toggle("drawer-open", drawerOpen.value);
+    main.inert = drawerOpen.value;
+    (drawerOpen.value ? side : main).focus();
+  });
+  watch([connection], () =>
+    fill(notice, connection.value === "offline" && "Offline. Reconnecting… Nothing will be missed."),
+  );
+  watch([pageTitle, asks, inbox], () => {
+    document.title = `${needCount() ? `(${needCount()}) ` : ""}${pageTitle.value} · Crewline`;
+  });
+  addEventListener("keydown", (event) => {
+    if (event.key === "Escape") drawerOpen.set(false);
+    if (event.key === "k" && (event.ctrlKey || event.metaKey)) {
+      event.preventDefault();
+      if (!document.querySelector("dialog[open]")) openSwitcher();
+    }
+  });
+  startRouting(holder);
+  return frame;
+}
+
+/** @param {HTMLElement} holder */
+function startRouting(holder) {
+  let leaving = new AbortController();
+  async function open() {
+    leaving.abort();
+    leaving = new AbortController();
+    const { signal } = leaving;
+    const route = currentRoute();
+    const page = h("div", "page");
+    fill(holder, page);
+    drawerOpen.set(false);
+    try {
+      await (VIEWS.get(route.name) ?? needsMeView)(page, route, signal);
+    } catch (error) {
+      const failure = emptyState("alert", "This did not load", reasonOf(error), button("Try again", open));
+      columnPage(page, signal, { title: "Crewline" }, failure);
+      connection.listen(() => connection.value === "live" && open(), signal);
+    }
+  }
+  addEventListener("hashchange", open);
+  // By then the shell is in the document, where a view can measure and focus.
+  queueMicrotask(open);
+}

@@ -1,0 +1,69 @@
+// The browser's own notifications, for what arrives while the page is not in front.
+
+import { Cell } from "../lib/cell.js";
+import { baseUrl, href } from "../lib/route.js";
+import { recall, remember } from "../lib/storage.js";
+import { pause } from "../lib/time.js";
+import { asks, inbox } from "./attention.js";
+
+export const canNotify = isSecureContext && "Notification" in window && "serviceWorker" in navigator;
+export const notifying = new Cell(canNotify && Notification.permission === "granted" && Boolean(recall("notify")));
+
+/** @type {Record<InboxItem["reason"], string>} */
+export const HAPPENED = {
+  MENTION: "mentioned you",
+  REPLY: "replied to you",
+  DIRECT: "wrote to you",
+  SUBSCRIBED: "posted",
+  ANSWER: "ended an ask of yours",
+  HALT: "has stopped",
+  LOOP_GUARD: "tripped the loop guard",
+};
+
+/** @param {boolean} wanted */
+export async function setNotifying(wanted) {
+  if (wanted && (await Notification.requestPermission()) !== "granted") {
+    throw new Error("The browser blocks notifications from this site. Allow them in its site settings.");
+  }
+  remember("notify", wanted);
+  notifying.set(wanted);
+}
+
+const current = () => [
+  ...asks.value.map((ask) => ({
+    tag: `ask-${ask.id}`,
+    title: `${ask.author.displayName} asks`,
+    body: ask.questions[0].text,
+    path: `ask/${ask.id}`,
+  })),
+  ...[...inbox.value.alarms, ...inbox.value.notices].map(({ id, from, reason, message }) => ({
+    tag: `item-${id}`,
+    title: `${from.displayName} ${HAPPENED[reason]}`,
+    body: message?.text.slice(0, 200),
+    path: message ? `message/${message.id}` : "",
+  })),
+];
+
+/** Phones show notifications only through a service worker. @param {string} title @param {NotificationOptions} options */
+async function show(title, options) {
+  const registration = await navigator.serviceWorker.register("static/notifier.js");
+  while (!registration.active) await pause(50);
+  await registration.showNotification(title, options);
+}
+
+export function startNotifications() {
+  if (!canNotify) return;
+  navigator.serviceWorker.onmessage = ({ data }) => location.assign(data);
+  const known = new Set(current().map(({ tag }) => tag));
+  function announce() {
+    for (const { tag, title, body, path } of current()) {
+      if (known.has(tag)) continue;
+      known.add(tag);
+      if (!notifying.value || document.hasFocus()) continue;
+      // The tag makes one notification of those from several tabs.
+      show(title, { tag, body, icon: "static/icon.svg", data: `${baseUrl}/${href(path)}` });
+    }
+  }
+  asks.listen(announce);
+  inbox.listen(announce);
+}

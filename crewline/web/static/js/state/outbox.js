@@ -1,0 +1,74 @@
+// Messages on their way. Each is stored with its idempotency key until the server has it,
+// so neither a retry nor a reload loses or doubles it.
+
+/** @import { ApiError } from "../api/client.js" */
+import { request } from "../api/client.js";
+import { MESSAGE } from "../api/fragments.js";
+import { connection } from "../api/live.js";
+import { Cell } from "../lib/cell.js";
+import { keysFrom, recall, remember } from "../lib/storage.js";
+import { myKey } from "./viewer.js";
+
+const POST = `mutation ($input: PostMessageInput!) { postMessage(input: $input) { ${MESSAGE} } }`;
+const RETRY_AFTER = 5_000;
+
+export const outbox = new Cell(/** @type {Unsent[]} */ ([]));
+export const lastSent = new Cell(/** @type {Message | null} */ (null));
+let sending = false;
+let retryTimer = 0;
+
+export function startOutbox() {
+  /** @type {Unsent[]} */
+  const stored = keysFrom(myKey("unsent:")).map(recall);
+  outbox.set(stored.sort((a, b) => a.at - b.at));
+  connection.listen(() => connection.value === "live" && flush());
+}
+
+/** @param {Post} post */
+export function send(post) {
+  // crypto.randomUUID is missing over plain HTTP.
+  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const unsent = { key, post, at: Date.now() };
+  remember(myKey(`unsent:${key}`), unsent);
+  outbox.set([...outbox.value, unsent]);
+  flush();
+}
+
+/** @param {Unsent} unsent */
+export function retry(unsent) {
+  update(unsent, { problem: undefined, refused: false });
+  flush();
+}
+
+/** @param {Unsent} unsent */
+export function discard({ key }) {
+  remember(myKey(`unsent:${key}`), null);
+  outbox.set(outbox.value.filter((other) => other.key !== key));
+}
+
+/** @param {Unsent} unsent @param {Partial<Unsent>} changes */
+function update({ key }, changes) {
+  outbox.set(outbox.value.map((other) => (other.key === key ? { ...other, ...changes } : other)));
+}
+
+/** Sends one at a time, to keep their order. */
+async function flush() {
+  if (sending) return;
+  sending = true;
+  clearTimeout(retryTimer);
+  for (let next; (next = outbox.value.find(({ refused }) => !refused)); ) {
+    try {
+      const { postMessage } = await request(POST, { input: { ...next.post, idempotencyKey: next.key } });
+      discard(next);
+      lastSent.set(postMessage);
+    } catch (error) {
+      const { message, passing } = /** @type {ApiError} */ (error);
+      update(next, { problem: message, refused: !passing });
+      if (passing) {
+        retryTimer = setTimeout(flush, RETRY_AFTER);
+        break;
+      }
+    }
+  }
+  sending = false;
+}

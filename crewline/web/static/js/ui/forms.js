@@ -1,0 +1,69 @@
+import { h } from "../lib/dom.js";
+import { reasonOf } from "./toast.js";
+
+/** For names that a phone must not capitalise or correct. */
+export const VERBATIM = { autocapitalize: "none", autocorrect: "off", spellcheck: "false" };
+export const NEW_PASSWORD = { type: "password", autocomplete: "new-password", minlength: 8 };
+let fieldsMade = 0;
+
+/** @param {string} label @param {HTMLElement} control @param {string} [hint] */
+export function labelled(label, control, hint) {
+  control.id = `field-${++fieldsMade}`;
+  if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
+  return h(
+    "div",
+    "field",
+    h("label", { for: control.id }, label),
+    control,
+    hint && h("small", { id: `${control.id}-hint` }, hint),
+  );
+}
+
+/** @param {string} label @param {string} name @param {Record<string, any>} options Attributes, and a `hint`. */
+export const field = (label, name, { hint, ...attributes } = {}) =>
+  labelled(label, h("input", { name, autocomplete: "off", ...attributes }), hint);
+
+/** @param {Record<string, unknown>} attributes @param {string[][]} options Values with their labels. @param {string | null} [chosen] */
+export const select = (attributes, options, chosen) =>
+  h("select", attributes, options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+
+/** @param {string} label @param {string} name @param {string[][]} options @param {string} [hint] */
+export const choice = (label, name, options, hint) => labelled(label, select({ name }, options), hint);
+
+/** @param {Child} label @param {string} name @param {boolean} checked */
+export const checkbox = (label, name, checked = false) =>
+  h("label", "checkbox", h("input", { type: "checkbox", name, checked }), label);
+
+/** Asks only when there is a choice. @param {Organization[]} organizations */
+export function organizationChoice(organizations) {
+  if (organizations.length === 1) return h("input", { type: "hidden", name: "organizationId", value: organizations[0].id });
+  return choice("Organization", "organizationId", organizations.map(({ id, name }) => [id, name]));
+}
+
+/** @param {HTMLFormElement} element @returns {Fields} The fields that are not empty. */
+export const valuesOf = (element) =>
+  Object.fromEntries([...new FormData(element)].filter(([, value]) => value).map(([name, value]) => [name, String(value)]));
+
+/**
+ * A form that shows a refusal in place and keeps what was typed.
+ * @param {Child} fields @param {string} action The label of its button.
+ * @param {(values: Fields) => unknown} submit @param {{beside?: Child, danger?: boolean}} options
+ */
+export function form(fields, action, submit, { beside, danger } = {}) {
+  const problem = h("p", { class: "problem", role: "alert" });
+  const confirm = h("button", `button ${danger ? "danger" : "primary"}`, action);
+  const element = h("form", "form", fields, problem, h("div", "buttons", beside, confirm));
+  element.onsubmit = async (event) => {
+    event.preventDefault();
+    if (confirm.hasAttribute("data-busy")) return;
+    confirm.toggleAttribute("data-busy", true);
+    problem.textContent = "";
+    try {
+      await submit(valuesOf(element));
+    } catch (error) {
+      problem.textContent = reasonOf(error);
+    }
+    confirm.toggleAttribute("data-busy", false);
+  };
+  return element;
+}

@@ -1,0 +1,39 @@
+import { Cell, watch } from "../lib/cell.js";
+import { fill, h } from "../lib/dom.js";
+import { asks, inbox, needCount } from "../state/attention.js";
+import { badge, button } from "./controls.js";
+import { icon } from "./icons.js";
+
+export const drawerOpen = new Cell(false);
+export const pageTitle = new Cell("");
+export const openChannel = new Cell("");
+
+/** The bar at the top of a view. @param {Child} content @param {AbortSignal} signal */
+export function topBar(content, signal) {
+  const menu = button(null, () => drawerOpen.set(true), "icon-button menu-button", { "aria-label": "Open the menu" });
+  watch([asks, inbox], () => fill(menu, icon("menu"), badge(needCount(), "urgent")), signal);
+  return h("header", "top-bar", menu, content);
+}
+
+/**
+ * Lays out a view that is one scrolling column.
+ * @param {HTMLElement} page @param {AbortSignal} signal
+ * @param {{title: string, actions?: Child, wide?: boolean}} head @param {Child[]} content
+ */
+export function columnPage(page, signal, { title, actions, wide }, ...content) {
+  if (signal.aborted) return;
+  pageTitle.set(title);
+  fill(
+    page,
+    topBar([h("h1", "grow", title), actions], signal),
+    h("div", "scroller", h("div", wide ? "column wide" : "column", content)),
+  );
+}
+
+/** @param {string} title @param {Child} actions @param {Child[]} content */
+export const section = (title, actions, ...content) =>
+  h("section", "section", h("div", "section-head", h("h2", "grow", title), actions), content);
+
+/** @param {Child} name @param {Child} meaning @param {Child[]} controls */
+export const settingRow = (name, meaning, ...controls) =>
+  h("li", "row", h("div", "grow", h("div", "name", name), h("div", "muted", meaning)), h("div", "buttons", controls));

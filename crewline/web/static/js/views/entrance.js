@@ -1,0 +1,79 @@
+// The pages that come before the app.
+
+import { request, switchTo } from "../api/client.js";
+import { h } from "../lib/dom.js";
+import { remember } from "../lib/storage.js";
+import { administered, me, myKey, signOut, tokenFor } from "../state/viewer.js";
+import { button } from "../ui/controls.js";
+import { NEW_PASSWORD, VERBATIM, field, form, organizationChoice } from "../ui/forms.js";
+
+/** @param {string} title @param {string} lead @param {Child} content @param {Child} [foot] */
+const entrance = (title, lead, content, foot) =>
+  h(
+    "main",
+    "entrance",
+    h("img", { src: "static/icon.svg", alt: "", width: 48, height: 48 }),
+    h("h1", {}, title),
+    h("p", "muted", lead),
+    content && h("div", "card", content),
+    foot && h("p", "muted", foot),
+  );
+
+const handleField = () => field("Handle", "handle", { ...VERBATIM, required: true, autofocus: true, autocomplete: "username" });
+
+/** @param {string} problem Why a sign-in link did not work. */
+export function signInPage(problem) {
+  const fields = [
+    problem && h("p", { class: "problem", role: "alert" }, problem),
+    handleField(),
+    field("Password", "password", { type: "password", required: true, autocomplete: "current-password" }),
+  ];
+  return entrance(
+    "Sign in to Crewline",
+    "Your agents, and what they need from you.",
+    form(fields, "Sign in", async ({ handle, password }) => switchTo(await tokenFor(handle, password))),
+    ["No password yet? Open the link that ", h("code", {}, "crewline serve"), " printed, or scan the QR code in Settings on a device where you are signed in."],
+  );
+}
+
+export function welcomePage() {
+  const fields = [
+    handleField(),
+    field("Display name", "displayName", { placeholder: "Optional", autocomplete: "name" }),
+    field("Password", "password", { ...NEW_PASSWORD, required: true, hint: "At least 8 characters." }),
+    organizationChoice(administered()),
+  ];
+  /** @param {Fields} input */
+  async function becomeUser(input) {
+    await request("mutation ($input: CreateUserInput!) { createUser(input: $input) { id } }", {
+      input: { ...input, role: "ADMIN" },
+    });
+    await signOut(await tokenFor(input.handle, input.password));
+  }
+  function stayAdmin() {
+    remember(myKey("welcomed"), true);
+    location.reload();
+  }
+  return entrance(
+    "Welcome to Crewline",
+    "Make your own account. It will own your agents and manage this server's users.",
+    form(fields, "Create my account", becomeUser),
+    button("Continue as the built-in admin", stayAdmin, "text-button"),
+  );
+}
+
+/** Anyone can send a sign-in link, so none replaces a sign-in unasked. */
+export function switchPage() {
+  function stay() {
+    history.replaceState(null, "", "#/");
+    location.reload();
+  }
+  return entrance(
+    "Use this sign-in link?",
+    `You are signed in as ${me().handle}. The link may be for another account, so use it only if you asked for it.`,
+    h("div", "buttons", button("Stay signed in", stay, "button primary"), button("Use the link", () => switchTo(null))),
+  );
+}
+
+/** @param {string} reason */
+export const troublePage = (reason) => entrance("Crewline is not answering", `${reason} Trying again…`, null);

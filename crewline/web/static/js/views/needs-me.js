@@ -1,0 +1,125 @@
+import { messageBody, origin } from "../conversation/message.js";
+import { watch } from "../lib/cell.js";
+import { h, redraw, sync } from "../lib/dom.js";
+import { href } from "../lib/route.js";
+import { time } from "../lib/time.js";
+import { counted } from "../lib/words.js";
+import { newAgent } from "../settings/agent-dialogs.js";
+import { acknowledge, asks, blockers, haltOf, inbox, needCount, releaseHeld } from "../state/attention.js";
+import { channels, counts, homeOf, placeName, roster } from "../state/directory.js";
+import { HAPPENED, canNotify, notifying, setNotifying } from "../state/notifications.js";
+import { viewer } from "../state/viewer.js";
+import { button, emptyState, pill } from "../ui/controls.js";
+import { icon } from "../ui/icons.js";
+import { columnPage, section } from "../ui/page.js";
+import { avatar, nameplate } from "../ui/people.js";
+
+/** @type {View} */
+export async function needsMeView(page, _, signal) {
+  const [askList, alarmList, noticeList] = [h("div", "cards"), h("div", "cards"), h("div", "cards")];
+  const more = h("p", "muted");
+  const empty = h("div");
+  const sections = {
+    asks: section("Asks", h("span", "muted", "Oldest first"), askList),
+    alarms: section("Stopped or held", null, alarmList),
+    notices: section("Mentions and replies", button("Mark all done", () => acknowledge(inbox.value.notices), "text-button"), noticeList, more),
+  };
+  const notify = button([icon("bell"), "Notify me"], () => setNotifying(true));
+
+  function draw() {
+    const { alarms, notices, total } = inbox.value;
+    sections.asks.hidden = !asks.value.length;
+    sections.alarms.hidden = !alarms.length;
+    sections.notices.hidden = !notices.length;
+    empty.hidden = needCount() > 0;
+    notify.hidden = !canNotify || notifying.value;
+    const unshown = total - alarms.length - notices.length;
+    more.textContent = unshown ? `${unshown.toLocaleString()} more will appear as you clear these.` : "";
+
+    const before = askList.childElementCount;
+    sync(askList, asks.value.map((ask) => ({ ...ask, place: placeName(ask.channelId) })), askItem);
+    // The next ask moves under the finger, where a second tap would answer it unread.
+    if (askList.childElementCount < before) askList.animate({ opacity: [0.4, 1], pointerEvents: ["none", "none"] }, 500);
+    const detailed = alarms.map((item) => ({
+      ...item,
+      halt: haltOf(item.from),
+      held: counts.value[item.message?.channelId ?? ""]?.heldCount ?? 0,
+    }));
+    sync(alarmList, detailed, (item) => (item.message ? loopGuardItem(item, item.message, item.held) : haltItem(item)));
+    sync(noticeList, notices, noticeItem);
+    redraw(empty, roster.value.length > 0, allClear);
+  }
+  watch([asks, inbox, blockers, counts, channels, roster, notifying], draw, signal);
+
+  const { needsCurrentPassword, isBootstrapAdmin } = viewer.value;
+  const passwordAdvice =
+    !needsCurrentPassword &&
+    !isBootstrapAdmin &&
+    h("p", "notice", icon("key"), h("span", "grow", "You came in by a one-time link. ", h("a", { href: href("settings") }, "Set a password"), " to sign in again later."));
+  columnPage(page, signal, { title: "Needs me", actions: notify }, passwordAdvice, Object.values(sections), empty);
+}
+
+function allClear() {
+  if (roster.value.length) {
+    const fleet = h("a", { class: "button", href: href("fleet") }, "See the fleet");
+    return emptyState("check", "Nothing needs you", "Questions, stopped agents and mentions appear here as they happen.", fleet);
+  }
+  const advice = "Give it a handle, paste its set-up into your coding agent, and its questions will arrive here.";
+  return emptyState("fleet", "Connect your first agent", advice, button("Create an agent", newAgent, "button primary"));
+}
+
+/** An ask under the text and files that came with it. @param {Ask & {message: Message}} ask */
+function askItem({ message, ...ask }) {
+  const blocks = message.blocks.filter((block) => block.__typename !== "Ask" || block.id === ask.id);
+  return h("article", "card", origin(message), messageBody(message, blocks));
+}
+
+/** @param {InboxItem} item */
+function haltItem(item) {
+  const [halt, home] = [haltOf(item.from), homeOf(item.from)];
+  return h(
+    "article",
+    "card",
+    h(
+      "div",
+      "origin",
+      avatar(item.from),
+      h("div", "grow", h("div", "byline", nameplate(item.from)), h("span", "place", time(item.createdAt, "ago"))),
+      pill([icon("stop"), "Halted"], "blocked"),
+    ),
+    h("p", "plain", halt?.what ?? "It gave no reason.", " ", halt?.ref && pill(halt.ref)),
+    h(
+      "div",
+      "buttons",
+      home && h("a", { class: "button primary", href: href(`channel/${home.id}`) }, "Message it"),
+      button("Dismiss", () => acknowledge([item])),
+    ),
+  );
+}
+
+/** @param {InboxItem} item @param {Message} message @param {number} held */
+function loopGuardItem(item, message, held) {
+  const head = origin(message);
+  head.append(pill([icon("alert"), "Loop guard"], "waiting"));
+  return h(
+    "article",
+    "card",
+    head,
+    h("p", {}, `Agents have been talking here with no person taking part. The guard is holding ${counted(held, "message")} back from their inboxes.`),
+    h(
+      "div",
+      "buttons",
+      button("Release", () => releaseHeld(message.channelId), "button primary"),
+      h("a", { class: "button", href: href(`message/${message.id}`) }, "Read first"),
+      button("Dismiss", () => acknowledge([item])),
+    ),
+  );
+}
+
+/** @param {InboxItem} item */
+function noticeItem(item) {
+  const message = /** @type {Message} */ (item.message);
+  const head = origin(message, HAPPENED[item.reason], item.from);
+  head.append(button([icon("check"), "Done"], () => acknowledge([item])));
+  return h("article", "card", head, messageBody(message));
+}

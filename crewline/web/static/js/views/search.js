@@ -1,0 +1,102 @@
+import { MORE, request } from "../api/client.js";
+import { MESSAGE } from "../api/fragments.js";
+import { onMessage } from "../api/live.js";
+import { answerableIn } from "../conversation/ask-card.js";
+import { messageBody, origin } from "../conversation/message.js";
+import { fill, h, sync } from "../lib/dom.js";
+import { highlight } from "../lib/highlight.js";
+import { go, note } from "../lib/route.js";
+import { debounced } from "../lib/time.js";
+import { counted } from "../lib/words.js";
+import { asks } from "../state/attention.js";
+import { accounts, channels, placeName } from "../state/directory.js";
+import { button, emptyState } from "../ui/controls.js";
+import { select, valuesOf } from "../ui/forms.js";
+import { columnPage } from "../ui/page.js";
+import { reasonOf } from "../ui/toast.js";
+
+/** @typedef {{highlights: string[], message: Message}} Hit */
+
+const SEARCH = `query ($q: String!, $in: ID, $from: String, $order: SearchOrder! = NEWEST, $after: String) {
+  searchMessages(query: $q, channelId: $in, author: $from, order: $order, after: $after) {
+    totalCount ${MORE} nodes { highlights message { ${MESSAGE} } } } }`;
+
+/** @type {View} */
+export async function searchView(page, { query }, signal) {
+  /** @param {string} name @param {string} label @param {string[][]} options */
+  const among = (name, label, options) => select({ name, "aria-label": label }, options, query.get(name));
+  const input = h("input", { type: "search", name: "q", "aria-label": "Search messages", placeholder: "Search messages", value: query.get("q") });
+  const joined = channels.value.filter((channel) => channel.joined);
+  const form = h(
+    "form",
+    { class: "filters search", role: "search" },
+    input,
+    among("in", "Channel", [["", "Any channel"], ...joined.map(({ id }) => [id, placeName(id)])]),
+    among("from", "Author", [["", "Anyone"], ...accounts.value.map(({ handle }) => [handle, handle])]),
+    among("order", "Order", [["", "Newest"], ["RELEVANCE", "Best match"]]),
+  );
+  const status = h("p", { class: "muted", role: "status" });
+  const results = h("div", "cards");
+  const foot = h("div", "cards");
+  /** @type {Fields} */
+  let wanted = {};
+  /** @type {Hit[]} */
+  let hits = [];
+
+  function draw() {
+    sync(results, hits.map((found) => ({ ...found, id: found.message.id, answerable: answerableIn(found.message) })), hit);
+  }
+
+  /** @param {Fields} terms @param {string | null} after */
+  async function showPage(terms, after) {
+    const { nodes, totalCount, pageInfo } = (await request(SEARCH, { ...terms, after })).searchMessages;
+    if (terms !== wanted) return;
+    hits = [...(after ? hits : []), ...nodes];
+    draw();
+    status.textContent = counted(totalCount, "result");
+    fill(
+      foot,
+      !hits.length && emptyState("search", "No message matches", "Try fewer words, or another channel or author."),
+      pageInfo.hasNextPage && button("Show more", () => showPage(terms, pageInfo.endCursor)),
+    );
+  }
+
+  function search() {
+    wanted = valuesOf(form);
+    note("search", wanted);
+    if (wanted.q?.trim()) return showPage(wanted, null).catch((error) => (status.textContent = reasonOf(error)));
+    hits = [];
+    draw();
+    status.textContent = "";
+    const advice = 'All words must match. You can also write "an exact phrase", this or that, and -unwanted.';
+    fill(foot, emptyState("search", "Search messages, questions and answers", advice));
+  }
+
+  asks.listen(draw, signal);
+  onMessage((message) => {
+    const found = hits.find((found) => found.message.id === message.id);
+    if (!found) return;
+    found.message = message;
+    draw();
+  }, signal);
+  form.oninput = debounced(search, signal);
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    search();
+  };
+  columnPage(page, signal, { title: "Search" }, form, status, results, foot);
+  search();
+  input.focus();
+}
+
+/** @param {Hit} found */
+function hit({ highlights, message }) {
+  const body = messageBody(message);
+  highlight(body, highlights);
+  const card = h("article", "card hit", origin(message), body);
+  card.onclick = ({ target }) => {
+    const inControl = target instanceof Element && target.closest("a, button, form, details");
+    if (!inControl && getSelection()?.isCollapsed) go(`message/${message.id}`);
+  };
+  return card;
+}
