@@ -10,8 +10,11 @@ from crewline.store.database import Db
 from crewline.store.paging import Listing
 from crewline.store.rows import Account
 
-# For lists: computes all that the caller sees once, where `sees_account` asks row by row.
-SEEN_BY_CALLER = "IN (SELECT account_id FROM visible_accounts WHERE viewer_id = $caller)"
+# `sees_account` for lists of `accounts a`. IS TRUE has the planner hash the set once, so that a
+# page in handle order can stop early.
+SEEN_BY_CALLER = """
+    (a.id IN (SELECT account_id FROM visible_accounts WHERE viewer_id = $caller)) IS TRUE
+"""
 
 
 async def profiles(db: Db, caller: Caller | None, ids: list[int]) -> dict[int, Account]:
@@ -95,7 +98,7 @@ def listing(kind: AccountKind | None, include_retired: bool) -> Listing[Account]
     found = Listing(
         "accounts",
         "p.*",
-        f"accounts a JOIN profiles p USING (id) WHERE a.id {SEEN_BY_CALLER}",
+        f"accounts a JOIN profiles p USING (id) WHERE {SEEN_BY_CALLER}",
         {"a.handle_key": str, "a.id": int},
         lambda columns: Account(*columns),
     )

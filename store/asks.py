@@ -5,14 +5,14 @@ from crewline.core.kinds import AskState
 from crewline.core.names import handle_key
 from crewline.core.questions import GivenAnswer, check_answers
 from crewline.core.search import index_words
-from crewline.store import tokens
+from crewline.store import channels, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing
 from crewline.store.rows import Ask, Message, searched_texts
 
 ON_A_BOARD = 20
-_MAY_ANSWER = "EXISTS (SELECT FROM answerers WHERE ask_id = ask.id AND account_id = $caller)"
+_MAY_ANSWER = "may_answer(ask, $caller)"
 # The ask of a deleted message has lost its wording. Only its id and its ANSWER item lead to it.
 _NOT_DELETED = "(SELECT state <> 'DELETED' FROM messages WHERE id = ask.message_id)"
 
@@ -46,10 +46,7 @@ def listing(state: AskState | None, author: str | None, for_me: bool) -> Listing
     found = Listing(
         "asks",
         "(SELECT row FROM ask_rows row WHERE row.id = ask.id)",
-        """
-        asks ask
-        WHERE ask.channel_id IN (SELECT channel_id FROM participants WHERE account_id = $caller)
-        """,
+        f"asks ask WHERE {channels.joined_by_caller('ask.channel_id')}",
         {"ask.id": int},
         lambda columns: Ask.of(columns[0]),
         descending=not for_me,

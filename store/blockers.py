@@ -7,7 +7,7 @@ from datetime import datetime
 from crewline.core.cycles import edges_on_cycles
 from crewline.core.kinds import BlockerReason, HaltKind, TaskState, WaitingOn
 from crewline.core.names import handle_key
-from crewline.store import accounts
+from crewline.store import accounts, channels
 from crewline.store.boards import Board
 from crewline.store.callers import Caller
 from crewline.store.database import Db
@@ -31,19 +31,20 @@ async def list_all(db: Db, caller: Caller) -> list[Blocker]:
     """Longest blocked first."""
     board_records = await db.rows(
         f"""
-        SELECT b.* FROM board_rows b JOIN accounts a ON a.id = b.agent_id
-        WHERE a.retired_at IS NULL AND a.id {accounts.SEEN_BY_CALLER}
+        SELECT b.agent, jsonb_path_query_array(b.tasks, '$[*] ? (exists(@.waiting[*]))'),
+            b.focus_task_key, b.halt, b.written_turn, b.written_at, b.agent_id
+        FROM board_rows b JOIN accounts a ON a.id = b.agent_id
+        WHERE a.retired_at IS NULL AND {accounts.SEEN_BY_CALLER}
             AND (b.halt IS NOT NULL OR b.tasks @? '$[*].waiting[*]')
         """,
         caller=caller.id,
     )
     ask_records = await db.rows(
-        """
-        SELECT row, ARRAY(SELECT account_id FROM answerers WHERE ask_id = ask.id)
-        FROM participants p
-        JOIN asks ask ON ask.channel_id = p.channel_id AND ask.state = 'PENDING'
-        JOIN ask_rows row ON row.id = ask.id
-        WHERE p.account_id = $caller AND row.state = 'PENDING' AND (row.author).kind = 'AGENT'
+        f"""
+        SELECT row, ARRAY(SELECT named FROM unnest(ask.to_ids) named WHERE may_answer(ask, named))
+        FROM asks ask JOIN ask_rows row USING (id) JOIN accounts author ON author.id = ask.author_id
+        WHERE ask.state = 'PENDING' AND row.state = 'PENDING' AND author.kind = 'AGENT'
+            AND {channels.joined_by_caller("ask.channel_id")}
         """,
         caller=caller.id,
     )

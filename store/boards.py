@@ -73,7 +73,7 @@ def listing(
         """,
         f"""
         accounts a JOIN board_rows b ON b.agent_id = a.id
-        WHERE a.retired_at IS NULL AND a.id {accounts.SEEN_BY_CALLER}
+        WHERE a.retired_at IS NULL AND {accounts.SEEN_BY_CALLER}
         """,
         {"a.handle_key": str},
         lambda columns: BoardView(Board.of(columns[0]), *columns[1:]),

@@ -27,6 +27,11 @@ class Member:
     joined_at: datetime | None
 
 
+def joined_by_caller(column: str) -> str:
+    """`takes_part` for long lists. IS TRUE has the planner hash the set once, and not join it."""
+    return f"({column} IN (SELECT channel_id FROM participants WHERE account_id = $caller)) IS TRUE"
+
+
 async def reached(db: Db, caller: Caller | None, ids: list[int]) -> dict[int, Channel]:
     """Unchecked: for channels reached through something that the caller sees."""
     records = await db.rows("SELECT * FROM channel_rows WHERE id = ANY ($ids)", ids=ids)

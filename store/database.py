@@ -23,6 +23,7 @@ _SESSION = {
     # Each statement is planned once a connection, and must stay good as its tables grow.
     "plan_cache_mode": "force_generic_plan",
     "enable_seqscan": "off",
+    "enable_mergejoin": "off",
     "random_page_cost": "1.1",
     "jit": "off",
     "max_parallel_workers_per_gather": "0",
@@ -35,6 +36,8 @@ _UNREACHABLE = (
     asyncpg.OperatorInterventionError,
     asyncpg.InsufficientResourcesError,
     asyncpg.IdleInTransactionSessionTimeoutError,
+    asyncpg.ObjectNotInPrerequisiteStateError,  # the database takes no connections
+    asyncpg.ReadOnlySQLTransactionError,  # a standby, during a failover
     asyncpg.InterfaceError,
     asyncpg.InternalClientError,
 )

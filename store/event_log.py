@@ -112,7 +112,6 @@ async def replay(
     async with db.transaction(snapshot=True):
         if not await _holds(db, after):
             return None
-        # A paused agent hears nothing, which must not be taken for having caught up.
         if caller.is_agent and await db.value(
             "SELECT paused FROM accounts WHERE id = $caller", caller=caller.id
         ):

@@ -51,7 +51,7 @@ def listing(scope: RosterScope, vantage: str) -> Listing[RosterEntry]:
         accounts vantage JOIN accounts a ON a.owner_id = vantage.owner_id
         WHERE vantage.handle_key = $vantage AND vantage.retired_at IS NULL
             AND sees_account($caller, vantage.id)
-            AND a.kind = 'AGENT' AND a.retired_at IS NULL AND a.id {accounts.SEEN_BY_CALLER}
+            AND a.kind = 'AGENT' AND a.retired_at IS NULL AND {accounts.SEEN_BY_CALLER}
             AND (vantage.kind = 'USER'
                 OR (a.organization_id = vantage.organization_id AND ({_AROUND_VANTAGE[scope]})))
         """,

@@ -58,28 +58,25 @@ BEGIN
     RETURN EXISTS (SELECT FROM participants WHERE account_id = account AND channel_id = channel);
 END $$;
 
-CREATE VIEW answerers AS
-SELECT ask.id AS ask_id, p.account_id
-FROM asks ask
-JOIN participants p USING (channel_id)
-JOIN accounts a ON a.id = p.account_id
-WHERE a.id <> ask.author_id
-    AND (a.id = ANY (ask.to_ids) OR (ask.to_ids = '{}' AND a.kind = 'USER'));
+CREATE FUNCTION may_answer(ask asks, account bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN account <> ask.author_id AND takes_part(account, ask.channel_id) AND CASE
+        WHEN ask.to_ids = '{}' THEN (SELECT kind = 'USER' FROM accounts WHERE id = account)
+        ELSE account = ANY (ask.to_ids)
+    END;
+END $$;
 
+-- Pausing is no part of this: it ends an agent's streams, which then resume without a gap.
 CREATE VIEW audiences AS
-SELECT heard.*
-FROM (
-    SELECT 'participants'::text AS audience, channel_id AS scope_id, account_id FROM participants
-    UNION ALL
-    SELECT 'viewers', channel_id, viewer_id FROM visible_channels
-    UNION ALL
-    SELECT 'viewers', group_id, viewer_id FROM visible_groups
-    UNION ALL
-    SELECT 'viewers', account_id, viewer_id FROM visible_accounts
-    UNION ALL
-    SELECT 'self', id, id FROM accounts
-) heard
-WHERE EXISTS (SELECT FROM accounts a WHERE a.id = heard.account_id AND NOT a.paused);
+SELECT 'participants'::text AS audience, channel_id AS scope_id, account_id FROM participants
+UNION ALL
+SELECT 'viewers', channel_id, viewer_id FROM visible_channels
+UNION ALL
+SELECT 'viewers', group_id, viewer_id FROM visible_groups
+UNION ALL
+SELECT 'viewers', account_id, viewer_id FROM visible_accounts
+UNION ALL
+SELECT 'self', id, id FROM accounts;
 
 -- Every write in a channel starts here. Changes of participation take the same lock, so the
 -- check after it holds until commit. Lock order: organization, channels, boards, presence, wallet.

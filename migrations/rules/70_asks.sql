@@ -44,9 +44,12 @@ BEGIN
             PERFORM refuse('INVALID_ARGUMENT', 'expiresAt must be in the future.');
         END IF;
         recipients := ARRAY(
-            SELECT account_id FROM answerers
-            WHERE ask_id = ask.id
-                AND (ask.to_ids <> '{}' OR asker.kind = 'USER' OR account_id = asker.owner_id));
+            SELECT candidate FROM unnest(CASE
+                WHEN ask.to_ids <> '{}' THEN ask.to_ids
+                WHEN asker.kind = 'AGENT' THEN ARRAY[asker.owner_id]
+                ELSE ARRAY(SELECT account_id FROM participants WHERE channel_id = channel)
+            END) candidate
+            WHERE may_answer(ask, candidate));
         IF recipients = '{}' THEN
             PERFORM refuse('FAILED_PRECONDITION', 'Nobody may answer this ask: its author never '
                 'may. Name another participant in `to`, or ask where another user takes part.');
