@@ -17,6 +17,7 @@ import psutil
 import pytest
 
 from crewline.core.settings import Settings
+from tests.operations.helpers import stop_during_a_post
 from tests.support.clients import Refused, refused
 from tests.support.processes import CREWLINE, ServerProcess, ended, environment, run
 from tests.support.programs import free_port, require_program
@@ -225,26 +226,9 @@ async def test_flags_win_over_variables_and_another_database_is_used(tmp_path, d
 
 async def test_a_request_under_way_is_finished_before_the_stop(server, ana, database):
     channel = await ana.channel("log")
-    async with database.connect() as holder:
-
-        async def is_blocked():
-            return await holder.fetchval(
-                "SELECT bool_or(NOT granted AND mode = 'RowExclusiveLock') FROM pg_locks"
-                " WHERE relation = 'messages'::regclass"
-            )
-
-        async def refuses_connections():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", server.port))
-
-        async with holder.transaction():
-            await holder.execute("LOCK messages IN EXCLUSIVE MODE")
-            posting = asyncio.create_task(ana.post(channel, "just in time"))
-            await eventually(is_blocked)
-            stopping = asyncio.create_task(server.stop())
-            await eventually(refuses_connections)
-    assert await posting
-    await stopping
+    post = ana.post(channel, "just in time")
+    posted, _ = await stop_during_a_post(server, database, post, server.stop())
+    assert posted
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,10 @@
 """The key to stored tokens and webhook secrets: a setting, or else a file in the data folder."""
 
-import os
 import secrets
-import tempfile
-from pathlib import Path
 
 from crewline.core.errors import StartupError
 from crewline.core.settings import SHORTEST_SECRET_KEY, Settings
+from crewline.server.files import whole_file
 
 KEY_FILE_NAME = "secret.key"
 
@@ -17,19 +15,11 @@ def with_secret_key(settings: Settings) -> Settings:
     path = settings.data_dir / KEY_FILE_NAME
     try:
         if not path.exists():
-            _create(path)
+            with whole_file(path) as file:
+                file.write(f"{secrets.token_urlsafe(32)}\n".encode())
         key = path.read_text(encoding="utf-8-sig", errors="replace").strip()
     except OSError as error:
         raise StartupError(f"Cannot use the key file {path}: {error.strerror}.") from error
     if len(key) < SHORTEST_SECRET_KEY:
         raise StartupError(f"{path} holds no key. Restore it, or delete it to get a new one.")
     return settings.model_copy(update={"secret_key": key})
-
-
-def _create(path: Path) -> None:
-    """Whole or not at all, and readable only by its owner."""
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as draft:
-        draft.write(f"{secrets.token_urlsafe(32)}\n")
-        draft.flush()
-        os.fsync(draft.fileno())
-    Path(draft.name).replace(path)

@@ -1,7 +1,12 @@
 """Looking at a database and at a server's metrics from outside."""
 
+import asyncio
+import socket
+
 import asyncpg
 from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.waiting import eventually
 
 WHO = "account { handle }"
 
@@ -42,3 +47,25 @@ async def metrics(client):
 async def status_of(client, path):
     async with client.http.get(client.url + path, headers=client.headers) as reply:
         return reply.status
+
+
+async def stop_during_a_post(server, database, post, stop):
+    """Holds the post up until the stopping server refuses connections. Gives both results."""
+
+    async def is_blocked():
+        return await holder.fetchval(
+            "SELECT bool_or(NOT granted AND mode = 'RowExclusiveLock') FROM pg_locks"
+            " WHERE relation = 'messages'::regclass"
+        )
+
+    async def refuses_connections():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", server.port))
+
+    async with database.connect() as holder, holder.transaction():
+        await holder.execute("LOCK messages IN EXCLUSIVE MODE")
+        posting = asyncio.create_task(post)
+        await eventually(is_blocked)
+        stopping = asyncio.create_task(stop)
+        await eventually(refuses_connections)
+    return await posting, await stopping

@@ -1,13 +1,10 @@
 """`crewline serve --workers`, as real processes."""
 
-import asyncio
 import json
-import signal
-import socket
 
 import psutil
 
-from tests.operations.helpers import WHO, metrics
+from tests.operations.helpers import WHO, metrics, stop_during_a_post
 from tests.support.clients import refused
 from tests.support.processes import ServerProcess, ended
 from tests.support.talk import posted_texts
@@ -68,34 +65,19 @@ async def test_a_stop_finishes_a_write_in_flight_and_the_log_holds_no_secret(tmp
         with refused("UNAUTHENTICATED"):
             await server.client("sesame").query("viewer", WHO)
 
-        async def refuses_connections():
-            with socket.socket() as probe:
-                return probe.connect_ex(("127.0.0.1", server.port))
+        # PostgreSQL's error for this quotes the row.
+        async with database.connect() as connection:
+            await connection.execute("ALTER TABLE messages ADD CHECK (text <> 'open sesame')")
+        with refused("INTERNAL"):
+            await ana.post(channel, "open sesame")
 
-        async with database.connect() as holder:
-
-            async def is_blocked():
-                return await holder.fetchval(
-                    "SELECT bool_or(NOT granted AND mode = 'RowExclusiveLock') FROM pg_locks"
-                    " WHERE relation = 'messages'::regclass"
-                )
-
-            # PostgreSQL's error for this quotes the row.
-            await holder.execute("ALTER TABLE messages ADD CHECK (text <> 'open sesame')")
-            with refused("INTERNAL"):
-                await ana.post(channel, "open sesame")
-
-            async with holder.transaction():
-                await holder.execute("LOCK messages IN EXCLUSIVE MODE")
-                posting = asyncio.create_task(ana.post(channel, "sesame, just in time"))
-                await eventually(is_blocked)
-                children = server.descendants()
-                for child in children:  # as a service manager does
-                    child.terminate()
-                stopping = asyncio.create_task(server.end(signal.SIGTERM))
-                await eventually(refuses_connections)
-        assert await posting
-        assert await stopping == 0
+        children = server.descendants()
+        for child in children:  # a service manager signals every process
+            child.terminate()
+        post = ana.post(channel, "sesame, just in time")
+        posted, status = await stop_during_a_post(server, database, post, server.end())
+        assert posted
+        assert status == 0
     assert not any(child.is_running() for child in children)
 
     lines = [json.loads(line) for line in server.stderr.splitlines()]

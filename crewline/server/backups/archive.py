@@ -1,17 +1,16 @@
 """The backup file. It is a stored format: see docs/backups.md before changing it."""
 
-import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import IO, Literal
+from typing import Literal
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from pydantic import AwareDatetime, BaseModel
 
 from crewline.core.errors import StartupError
+from crewline.server.files import whole_file
 
 VERSION = 1
 MANIFEST = "manifest.json"
@@ -46,27 +45,6 @@ class Manifest(Header):
     @property
     def rows(self) -> int:
         return sum(table.rows for table in self.tables)
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """It has mode 0600 from its first byte, and gets its name only once it is on the disk."""
-    draft = NamedTemporaryFile(  # noqa: SIM115  # closed below, but renamed and not deleted
-        dir=path.parent, prefix=".crewline-", suffix=".partial", delete=False
-    )
-    try:
-        with draft:
-            yield draft
-            draft.flush()
-            os.fsync(draft.fileno())
-        Path(draft.name).replace(path)
-    finally:
-        Path(draft.name).unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
 
 
 @contextmanager

@@ -2,8 +2,9 @@
 
 from crewline.core.sealing import key_id
 from crewline.core.settings import Settings
-from crewline.server.backups.archive import Manifest, blaming, whole_file
+from crewline.server.backups.archive import Manifest, blaming
 from crewline.server.data_folder import make_data_folder
+from crewline.server.files import whole_file
 from crewline.server.secret_key import KEY_FILE_NAME, with_secret_key
 
 _SEALED = "forge tokens and webhook secrets"

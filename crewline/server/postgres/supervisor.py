@@ -19,6 +19,7 @@ import psutil
 from crewline.core.errors import StartupError
 from crewline.server.background import kept_alive
 from crewline.server.data_folder import try_lock
+from crewline.server.files import sync_name
 from crewline.server.postgres import watchdog
 from crewline.server.postgres.cluster import BINARIES, PORT, SUPERUSER, Cluster
 from crewline.server.postgres.privileges import as_owner_of
@@ -100,11 +101,7 @@ async def _create(cluster: Cluster) -> None:
             if await initdb.wait() != 0:
                 raise _failure(cluster, "be created")
         draft.rename(cluster.folder)
-        parent = os.open(draft.parent, os.O_RDONLY)
-        try:
-            os.fsync(parent)
-        finally:
-            os.close(parent)
+        sync_name(cluster.folder)
 
 
 async def _run_once(cluster: Cluster, started: asyncio.Event) -> None:
