@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import cycle
 from random import Random
 from time import monotonic
 
@@ -13,6 +13,7 @@ from tests.faults.crowd import gather_crowd
 from tests.faults.ledger import Ledger
 from tests.faults.reconcile import read_back, reconcile
 from tests.faults.rig import FAULTS
+from tests.support.clients import Refused
 
 ASK_SHARE = 0.1
 WRITES_A_MEMBERSHIP_CHANGE = 10
@@ -35,8 +36,7 @@ class Run:
         self.say = say
         self.ledger = Ledger()
         self.faults = Counter()
-        self.begun = 0  # writes
-        self.allowed = 0
+        self.allowed = self.begun = self.ended = 0  # writes
         self.more_allowed = asyncio.Event()
 
     def actor(self, kind, name):
@@ -73,13 +73,17 @@ class Run:
                 await self.more_allowed.wait()
                 continue
             room, text = choices.choice(rooms), f"Write {self.begun} by {me.handle}"
-            if choices.random() < ASK_SHARE and self.begun + 2 <= self.allowed:
-                self.begun += 2
-                answerer = choices.choice([other for other in room.writers if other is not me])
-                await writer.ask_and_be_answered(me, answerer, room, text)
-            else:
-                self.begun += 1
-                await writer.post(me, room, text)
+            asks = choices.random() < ASK_SHARE and self.begun + 2 <= self.allowed
+            self.begun += 1 + asks
+            try:
+                if asks:
+                    answerer = choices.choice([other for other in room.writers if other is not me])
+                    await writer.ask_and_be_answered(me, answerer, room, text)
+                else:
+                    await writer.post(me, room, text)
+            except* Refused as refusals:
+                self.ledger.surprises.append(f"{text} gave {refusals.exceptions[0]}")
+            self.ended += 1 + asks
 
     async def _churn(self):
         """Each round lets a few visitors in or out, so that each comes and goes many times."""
@@ -98,11 +102,11 @@ class Run:
         plan, choices = self.plan, Random(f"{self.plan.seed} faults")
         kinds = cycle(choices.sample(FAULTS, len(FAULTS)))
         while (struck := self.faults.total()) < plan.faults:
-            # Once each kind has come alone, some come in pairs.
-            paired = struck >= len(FAULTS) and struck + 2 <= plan.faults and choices.random() < 0.3
-            faults = list(islice(kinds, 1 + paired))
-            if set(faults) == {"kill Redis", "freeze Redis"}:
-                faults[1] = choices.choice([kind for kind in FAULTS if "Redis" not in kind])
+            faults = [next(kinds)]
+            # Once each kind has come alone, some come with a fault of another process.
+            if len(FAULTS) <= struck <= plan.faults - 2 and choices.random() < 0.3:
+                target = faults[0].split()[-1]
+                faults.append(choices.choice([kind for kind in FAULTS if target not in kind]))
             start, end = self.allowed, plan.writes * (struck + len(faults)) // plan.faults
             self._allow(end)
             await self._written(start + (end - start) * choices.uniform(0.1, 0.5))
@@ -118,7 +122,7 @@ class Run:
 
     async def _written(self, writes):
         async with asyncio.timeout(STALL_SECONDS + writes / 10):
-            while self.ledger.writes < writes:
+            while self.ended < writes:
                 await asyncio.sleep(0.005)
 
     async def _settle(self):

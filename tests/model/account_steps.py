@@ -44,8 +44,9 @@ def remove_from_organization(step):
     step.refuse(FORBIDDEN_NOW, admins == [user])
     yield "removeOrganizationMember", "id", {"organizationId": org, "handle": user}
     for channel in world.channels.values():
-        if channel.org == org:
-            channel.members -= world.owner_set(user, org) - channel.founders
+        # Invitations end. Its own home, default and direct channels wait for its return.
+        if channel.org == org and not channel.founders & world.owner_set(user, org):
+            channel.members -= world.owner_set(user, org)
     del world.roles[org][user]
 
 
