@@ -41,12 +41,11 @@ class Rig:
             settings = {
                 name: Settings.model_fields[name].default for name in ("tick_seconds", "pool_size")
             } | {"database_url": url, "redis_url": self.redis.url}
-            async with asyncio.TaskGroup() as starts:
-                for number in range(SERVERS):
-                    server = ServerProcess(self.folder / f"server{number}", **settings)
-                    server.http = self.http
-                    stack.push_async_callback(server.stop)
-                    starts.create_task(self._start(server))
+            for number in range(SERVERS):
+                server = ServerProcess(self.folder / f"server{number}", **settings)
+                server.http = self.http
+                stack.push_async_callback(server.stop)
+                await self._start(server)
             self._stack = stack.pop_all()
         return self
 

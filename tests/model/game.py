@@ -1,5 +1,6 @@
 """Plays random operations on a server and on the model, and compares the two after each."""
 
+import asyncio
 import copy
 import json
 from contextlib import AsyncExitStack, suppress
@@ -12,6 +13,8 @@ from tests.model.reads import check_lists, check_lookups, same
 from tests.model.steps import DENIED, OPERATIONS, NothingToPick, Step
 from tests.model.world import Account, World
 from tests.support.clients import document_for, refused
+from tests.support.streams import StreamEnded
+from tests.support.waiting import PATIENCE
 
 FULL_BALANCE, PRICE = 10_000_000_000, 1_000
 OPENING = [account_steps.create_agent] * 6
@@ -23,22 +26,24 @@ class Player:
     def __init__(self, client):
         self.client = client
         self.balance = FULL_BALANCE
-        self.prompt = self.late = self.stream = None
+        self.prompt = self.late = self.live = None
         self.sockets = AsyncExitStack()
 
     async def hear(self, world, head):
         if not world.can_read(self.client.handle):
             await self.sockets.aclose()
-            self.stream = None
+            self.live = None
             return
         self.prompt = self.prompt or await Follower(self.client).start()
         self.late = self.late or await Follower(self.client).start()
         events = [e for e in await self.prompt.unread_events() if e["__typename"] not in UNTIMED]
-        if self.stream:
+        if self.live:
             for event in events:
-                same(await self._next_live(), event, f"{self.client.handle}'s live event")
+                live = await asyncio.wait_for(self.live.get(), PATIENCE)
+                same(live, event, f"{self.client.handle}'s live event")
+            assert self.live.empty(), f"{self.client.handle} also got {self.live.get_nowait()}"
         else:
-            self.stream = await self.sockets.enter_async_context(self.client.subscribe(EVENT))
+            await self._open_socket()
         await self.prompt.apply(world, events)
         self.prompt.check(world)
         # Like the socket, it has now passed what it could not see.
@@ -48,10 +53,19 @@ class Player:
         await self.late.apply(world, await self.late.replayed_events())
         self.late.check(world)
 
-    async def _next_live(self):
-        while (event := await self.stream.next())["__typename"] in UNTIMED:
-            pass
-        return event
+    async def _open_socket(self):
+        stream = await self.sockets.enter_async_context(self.client.subscribe(EVENT))
+        self.live = asyncio.Queue()
+        self.sockets.callback(asyncio.create_task(_pump(stream, self.live)).cancel)
+
+
+async def _pump(stream, queue):
+    """Always reads, since a socket that answers no ping is closed."""
+    with suppress(StreamEnded):
+        while True:
+            with suppress(TimeoutError):
+                if (event := await stream.next())["__typename"] not in UNTIMED:
+                    queue.put_nowait(event)
 
 
 class Game:
