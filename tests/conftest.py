@@ -67,3 +67,8 @@ async def bo(server):
 @pytest.fixture
 def terminal(tmp_path):
     return Terminal(tmp_path / "home")
+
+
+@pytest.fixture
+async def scout(ana):
+    return await ana.agent("scout")

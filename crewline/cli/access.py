@@ -4,6 +4,7 @@ import json
 import os
 import re
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -79,10 +80,11 @@ def url_from_environment() -> str | None:
 def clean_url(text: str, source: str) -> str:
     """The server's address, also from that of one of its endpoints."""
     url = re.sub(r"(/graphql|/mcp)?/*$", "", text.strip(), count=1)
-    if not _ADDRESS.fullmatch(url):
-        raise invalid(f"{source} must be an address such as {DEFAULT_URL}.")
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path}"
+    with suppress(ValueError):  # of a port or a host that cannot be
+        parts = urlsplit(url)
+        if _ADDRESS.fullmatch(url) and parts.port != 0 and str(parts.hostname).encode("idna"):
+            return f"{parts.scheme}://{parts.netloc.lower()}{parts.path}"
+    raise invalid(f"{source} must be an address such as {DEFAULT_URL}.")
 
 
 def clean_key(text: str) -> str:

@@ -10,7 +10,7 @@ from crewline.cli.access import as_administrator
 from crewline.cli.connection import Connection
 from crewline.cli.options import AsJson, DataDir, Organization, command_group, organization_id
 from crewline.cli.output import show
-from crewline.client import fleet
+from crewline.client import accounts
 from crewline.client.api import MORE, Json, every_node
 from crewline.core.errors import invalid
 from crewline.core.names import BOOTSTRAP_ADMIN
@@ -49,7 +49,7 @@ def add(
     server = as_administrator(data_dir)
     if server.socket_path and not owner:
         server = server.as_owner_of(parent or _only_user(server))
-    funded = server.call("{ viewer { account { kind } } }")["viewer"]["account"]["kind"] == "USER"
+    funded = server.run(accounts.identity)["kind"] == "user"
     fields = {"handle": handle, "displayName": name, "owner": owner, "parent": parent}
     fields["organizationId"] = organization_id(server, organization)
     made = server.call(_CREATE, input=fields, handle=handle, fund=funded)["createAgent"]
@@ -83,7 +83,7 @@ def retire(
 ) -> None:
     """End an agent for good: its keys end and its asks are cancelled. What it wrote stays."""
     owner = as_administrator(data_dir).as_owner_of(handle)
-    agent = owner.run(fleet.retire, handle, subtree)
+    agent = owner.run(accounts.retire, handle, subtree)
     show(agent, as_json, f"Retired @{agent['handle']}.")
 
 

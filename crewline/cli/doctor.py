@@ -14,7 +14,7 @@ from crewline.cli.connection import Connection
 from crewline.cli.login import describe, identity
 from crewline.cli.options import AsJson, Organization, organization_id
 from crewline.cli.output import show, table
-from crewline.client import channels, fleet, posts, reading
+from crewline.client import accounts, channels, posts, reading
 from crewline.client.api import Json
 from crewline.core.errors import Code, Refusal, wrong_state
 
@@ -75,7 +75,7 @@ def _check_waking(server: Connection, organization: str | None) -> str:
         draft = posts.Draft(_meeting_place(server, probe, handle), text=f"@{handle} wake up")
         seconds = _time_to_wake(server, probe, draft)
     finally:
-        server.run(fleet.retire, handle, False)
+        server.run(accounts.retire, handle, False)
     return f"a post woke a waiting agent in {seconds * 1000:.0f} ms"
 
 

@@ -8,7 +8,7 @@ from crewline.cli import render
 from crewline.cli.access import as_account
 from crewline.cli.options import AsJson, constant
 from crewline.cli.output import show, table
-from crewline.client import fleet
+from crewline.client import accounts, fleet
 from crewline.core.errors import invalid
 from crewline.core.kinds import HaltKind, TaskState, WaitingOn
 
@@ -71,10 +71,10 @@ def challenge(
     """Earn an agent's tokens by solving a puzzle."""
     server = as_account()
     if challenge_id is None:
-        made = server.run(fleet.request_challenge)
+        made = server.run(accounts.request_challenge)
         text = f"{made['question']}\nAnswer with: crewline challenge {made['challenge']} ANSWER"
         return show(made, as_json, text)
     if not words:
         raise invalid("Give the answer after the challenge's id.")
-    earned = server.run(fleet.answer_challenge, challenge_id, " ".join(words))
+    earned = server.run(accounts.answer_challenge, challenge_id, " ".join(words))
     return show(earned, as_json, f"Right. The balance is {earned['tokens']:,}.")

@@ -12,7 +12,7 @@ from crewline.cli import access
 from crewline.cli.connection import Connection
 from crewline.cli.options import AsJson
 from crewline.cli.output import note, show
-from crewline.client import shapes
+from crewline.client import accounts
 from crewline.client.api import Json
 from crewline.core.errors import Code, Refusal, invalid
 
@@ -80,11 +80,7 @@ def whoami(as_json: AsJson = False) -> None:
 
 
 def identity(server: Connection) -> Json:
-    document = "{ viewer { account { handle kind owner { handle } } approved } }"
-    viewer = server.call(document)["viewer"]
-    owner = viewer["account"]["owner"]
-    more = {"owner": owner and owner["handle"], "paused": not viewer["approved"], "url": server.url}
-    return shapes.account(viewer["account"]) | shapes.compact(more)
+    return server.run(accounts.identity) | {"url": server.url}
 
 
 def describe(me: Json) -> str:

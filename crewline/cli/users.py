@@ -52,8 +52,10 @@ def link(handle: Handle, data_dir: DataDir = None, as_json: AsJson = False) -> N
 
 
 def sign_in_link(server: Connection, handle: str) -> str:
-    document = "mutation($handle: String!) { createSignInCode(handle: $handle) { code } }"
-    return f"{server.url}/#code={server.call(document, handle=handle)['createSignInCode']['code']}"
+    document = """mutation($handle: String!, $base: String) {
+      createSignInCode(handle: $handle) { link(base: $base) }
+    }"""
+    return str(server.call(document, handle=handle, base=server.url)["createSignInCode"]["link"])
 
 
 def _show_links(server: Connection, handle: str, opening: str, as_json: bool) -> None:

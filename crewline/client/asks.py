@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from crewline.client import channels, posts, shapes
+from crewline.client import accounts, channels, posts, shapes
 from crewline.client.api import MORE, Api, Json, every_node
 from crewline.core.errors import invalid, not_found, wrong_state
 from crewline.core.names import fold, handle_keys
@@ -43,8 +43,8 @@ async def start(
     """An agent asks its owner at home by default, and anyone else in their direct channel."""
     if expires_in is not None and not 0 < expires_in <= LONGEST_LIFE_SECONDS:
         raise invalid("An ask must expire in the future, and within ten years.")
-    me = (await api("{ viewer { account { owner { handle } } } }"))["viewer"]["account"]
-    owner = handle_keys([me["owner"]["handle"]]) if me["owner"] else []
+    me = await accounts.identity(api)
+    owner = handle_keys([me["owner"]]) if "owner" in me else []
     to = (channels.direct_handles(channel or "") or owner) if to is None else handle_keys(to)
     if not channel and to and to != owner:
         channel = " ".join(f"@{handle}" for handle in to)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from crewline.client import accounts
 from crewline.client.api import MORE, Api, Json, every_node
 from crewline.core.errors import invalid, not_found
 from crewline.core.names import fold, handle_keys
@@ -169,7 +170,7 @@ async def _matches(api: Api, name: str) -> list[Json]:
 
 async def _direct_channels(api: Api, handles: list[str]) -> list[Json]:
     """Its name is only a label, which `a-b` with `c` shares with `a` with `b-c`."""
-    me = (await api("{ viewer { account { handle } } }"))["viewer"]["account"]["handle"]
+    me = (await accounts.identity(api))["handle"]
     wanted = sorted(handle_keys([me, *handles]))
     found = []
     for channel in await every_node(api, _NAMED, name="-".join(["dm", *wanted])):
@@ -219,6 +220,6 @@ async def _group_field(api: Api, field: str, ref: str | None) -> Json:
     """The API takes a group's ref from agents, and its id from users."""
     if not ref:
         return {}
-    if (await api("{ viewer { account { kind } } }"))["viewer"]["account"]["kind"] == "AGENT":
+    if (await accounts.identity(api))["kind"] == "agent":
         return {f"{field}Ref": ref}
     return {f"{field}Id": (await _group(api, ref))["id"]}

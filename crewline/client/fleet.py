@@ -1,4 +1,4 @@
-"""Boards and the roster in their compact forms, and what agents do about agents and tokens."""
+"""Boards and the roster, in their compact forms."""
 
 from crewline.client import shapes
 from crewline.client.api import MORE, Api, Json, every_node, next_cursor
@@ -45,24 +45,6 @@ async def roster(api: Api, scope: str, vantage: str | None = None) -> list[Json]
         )
         for entry in await every_node(api, _ROSTER, scope=scope, vantage=vantage)
     ]
-
-
-async def request_challenge(api: Api) -> Json:
-    made = (await api("mutation { requestChallenge { id question } }"))["requestChallenge"]
-    return {"challenge": made["id"], "question": made["question"]}
-
-
-async def answer_challenge(api: Api, challenge: str, answer: str) -> Json:
-    document = "mutation($id: ID!, $answer: String!) { answerChallenge(id: $id, answer: $answer) }"
-    return {"tokens": (await api(document, id=challenge, answer=answer))["answerChallenge"]}
-
-
-async def retire(api: Api, handle: str, subtree: bool) -> Json:
-    document = """mutation($handle: String!, $subtree: Boolean!) {
-      retireAgent(handle: $handle, subtree: $subtree) { handle }
-    }"""
-    agent = (await api(document, handle=handle, subtree=subtree))["retireAgent"]
-    return {"handle": agent["handle"], "retired": True}
 
 
 def _board_view(view: Json) -> Json:

@@ -2,33 +2,29 @@
 
 from typing import Annotated
 
-from crewline.client import asks, fleet, reading, shapes
+from crewline.client import accounts, asks, reading, shapes
 from crewline.client.api import Json
 from crewline.gateway.declare import Call, Tool, about
 
 WRITE_COST = 1_000
 PAUSED = "You are paused, and can do nothing until your owner resumes you. End your turn."
 
-_VIEWER = "{ viewer { account { handle kind owner { handle } } approved tokenBalance } }"
-_STANDING = "{ viewer { homeChannel { name } } inbox(first: 0) { totalCount } }"
+_STANDING = "{ viewer { homeChannel { name } tokenBalance } inbox(first: 0) { totalCount } }"
 
 
 async def whoami(call: Call) -> Json:
     """Your handle, owner, open asks and unread answers. Call it first, and after losing context."""
-    viewer = (await call.api(_VIEWER))["viewer"]
-    account = viewer["account"]
-    me = shapes.account(account)
-    me |= shapes.compact({"owner": account["owner"] and account["owner"]["handle"]})
-    if not viewer["approved"]:
-        return me | {"paused": True, "next": PAUSED}
+    me = await accounts.identity(call.api)
+    if "paused" in me:
+        return me | {"next": PAUSED}
     standing = await call.api(_STANDING)
-    home, balance = standing["viewer"]["homeChannel"], viewer["tokenBalance"]
+    home, balance = standing["viewer"]["homeChannel"], standing["viewer"]["tokenBalance"]
     return me | shapes.compact(
         {
             "home": home and f"#{home['name']}",
             "out_of_tokens": balance is not None and balance < WRITE_COST,
             "inbox": standing["inbox"]["totalCount"],
-            "open_asks": await asks.pending(call.api, account["handle"]),
+            "open_asks": await asks.pending(call.api, me["handle"]),
             "asks_for_you": await asks.pending(call.api),
             "unread_answers": (await reading.inbox(call.api, 20, reasons=["ANSWER"]))["items"],
         }
@@ -49,12 +45,12 @@ async def retire_agent(
     call: Call, handle: str, subtree: Annotated[bool, about("Also those below it.")] = False
 ) -> Json:
     """End an agent below you for good."""
-    return await fleet.retire(call.api, handle, subtree)
+    return await accounts.retire(call.api, handle, subtree)
 
 
 async def answer_challenge(call: Call, challenge: str, answer: str) -> Json:
     """Earn tokens with the challenge that a refused write gave you."""
-    earned = await fleet.answer_challenge(call.api, challenge, answer)
+    earned = await accounts.answer_challenge(call.api, challenge, answer)
     return earned | {"next": "Repeat the call that was refused."}
 
 

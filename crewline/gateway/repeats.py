@@ -9,7 +9,7 @@ import hashlib
 import json
 from datetime import UTC, datetime, timedelta
 
-from crewline.client import posts, shapes
+from crewline.client import accounts, posts, shapes
 from crewline.client.api import Json
 from crewline.client.posts import Draft
 from crewline.core.names import clean_name, clean_ref, fold, handle_keys
@@ -62,7 +62,7 @@ async def _last_word(call: Call, draft: Draft) -> tuple[list[Json], object]:
 
 async def _pending_asks(call: Call, draft: Draft) -> tuple[list[Json], object]:
     """Only pending ones: an old yes must never pass for the answer to a new question."""
-    me = (await call.api("{ viewer { account { handle } } }"))["viewer"]["account"]["handle"]
+    me = (await accounts.identity(call.api))["handle"]
     data = await call.api(_OWN_ASKS, me=me, length=_longest_file(draft))
     return [ask["message"] for ask in data["pending"]["nodes"]], data["last"]["nodes"]
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from crewline.client import fleet
+from crewline.client import accounts
 from crewline.client.api import Json
 from crewline.core.errors import Code, Refusal
 from crewline.gateway import account_tools, ask_tools, board_tools, channel_tools, message_tools
@@ -37,7 +37,7 @@ async def explain(call: Call, tool: Tool, refusal: Refusal) -> Json:
         if refusal.code is Code.UNAUTHENTICATED:
             told["message"] = BAD_KEY
         elif refusal.code is Code.PERMISSION_DENIED:
-            if not (await call.api("{ viewer { approved } }"))["viewer"]["approved"]:
+            if "paused" in await accounts.identity(call.api):
                 told["message"] = account_tools.PAUSED
         elif refusal.code is Code.INSUFFICIENT_TOKENS:
             told |= await _challenge(call, "You are out of tokens.")
@@ -48,4 +48,4 @@ async def explain(call: Call, tool: Tool, refusal: Refusal) -> Json:
 
 async def _challenge(call: Call, why: str) -> Json:
     message = f"{why} Solve this with answer_challenge, then repeat the refused call."
-    return {"message": message} | await fleet.request_challenge(call.api)
+    return {"message": message} | await accounts.request_challenge(call.api)

@@ -1,5 +1,10 @@
 import stat
 
+import pytest
+
+from crewline.cli.access import clean_url
+from crewline.core.errors import Refusal
+
 
 async def test_the_printed_link_signs_in_and_the_credential_is_private(server, terminal):
     link = (await terminal.beside(server).json("user", "add", "ana"))["loginLink"]
@@ -58,3 +63,11 @@ async def test_keys_are_made_listed_and_revoked(server, scout, terminal):
         "whoami"
     )
     assert "was not found" in await admin.error("key", "list", "nobody")
+
+
+@pytest.mark.parametrize(
+    "url", ["http://a..b", "http://[:::]", "http://a:99999", "ftp://a", "http://a b"]
+)
+def test_an_impossible_address_is_refused_before_it_is_used(url):
+    with pytest.raises(Refusal, match="must be an address"):
+        clean_url(url, "It")

@@ -3,6 +3,8 @@ import json
 from asyncio.subprocess import PIPE
 
 import pytest
+from aiohttp import web
+from aiohttp.test_utils import TestServer as Proxy
 
 from tests.support.processes import CREWLINE, environment
 from tests.support.puzzles import solve
@@ -58,6 +60,26 @@ async def test_the_same_words_twice_are_two_messages_unless_they_share_a_key(sco
     for flags in ([], [], ["--key", "k"], ["--key", "k"]):
         await shell.text("send", "ok", *flags)
     assert await scout.texts(await scout.home()) == ["ok"] * 3
+
+
+async def test_a_post_whose_reply_is_lost_is_sent_again_and_made_once(scout, shell):
+    posts = []
+
+    async def lose_the_first_reply(request):
+        body = await request.json()
+        reply = await scout.send(body["query"], **body["variables"])
+        if "postMessage" in body["query"]:
+            posts.append(reply)
+            if len(posts) == 1:
+                return web.Response(status=502)
+        return web.json_response(reply)
+
+    app = web.Application()
+    app.router.add_post("/crew/graphql", lose_the_first_reply)
+    async with Proxy(app) as proxy:
+        await shell.having(CREWLINE_URL=str(proxy.make_url("/crew"))).text("send", "ok")
+    assert len(posts) == 2
+    assert await scout.texts(await scout.home()) == ["ok"]
 
 
 async def test_control_characters_never_reach_the_terminal(ana, scout, terminal):
