@@ -97,9 +97,15 @@ def mark_read(step):
     world, last = step.world, step.content(step.world.messages)
     yield "markRead", "id", {"messageId": last.id}
     ids = list(world.messages)
-    for message in map(world.messages.get, ids[: ids.index(last.id) + 1]):
-        if not step.by_agent and (message.topic, message.mentioned) == (last.topic, step.me):
+    read = {id for id in ids[: ids.index(last.id) + 1] if world.messages[id].topic == last.topic}
+    if step.by_agent:
+        return
+    for message in map(world.messages.get, read):
+        if message.mentioned == step.me:
             message.mentioned = None
+    for ask in world.asks.values():
+        if ask.author == step.me and ask.message in read:
+            ask.answer_unread = False
 
 
 @operation(2)
@@ -135,7 +141,7 @@ def answer(step):
     step.refuse(FORBIDDEN_NOW, asked.state != "PENDING")
     answers = [{"questionKey": "q1", "text": "Yes"}]
     yield "respondToAsk", "id", {"askId": asked.id, "answers": answers}
-    asked.state = "ANSWERED"
+    asked.state, asked.answer_unread = "ANSWERED", True
 
 
 @operation(2)

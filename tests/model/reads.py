@@ -118,8 +118,9 @@ async def check_lists(world, client):
     asked = {item["ask"]["id"] for item in items if item["reason"] == "ASK"}
     assert {a.id for a in pending if who in a.to} <= asked <= set(mine), (who, asked, mine)
     ended = {item["ask"]["id"] for item in items if item["reason"] == "ANSWER"}
-    own = {a.id: a.state for a in reachable if a.author == who and a.state != "PENDING"}
-    assert {id for id in own if own[id] == "ANSWERED"} <= ended <= set(own), (who, ended, own)
+    own = [ask for ask in reachable if ask.author == who]
+    cancelled = {ask.id for ask in own if ask.state == "CANCELLED"}
+    check("answers", ended - cancelled, [ask.id for ask in own if ask.answer_unread])
 
 
 def _page(nodes):

@@ -68,6 +68,7 @@ class Ask:
     author: str
     to: list[str]
     state: str = "PENDING"
+    answer_unread: bool = False
 
 
 @dataclass
