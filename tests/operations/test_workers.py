@@ -2,6 +2,7 @@
 
 import json
 
+import aiohttp
 import psutil
 
 from tests.operations.helpers import WHO, metrics, stop_during_a_post
@@ -20,7 +21,10 @@ def workers_of(server):
 
 
 async def test_workers_share_the_load_are_replaced_and_end_with_their_parent(tmp_path):
-    async with ServerProcess(tmp_path, "--workers", "2", metrics_token=TOKEN) as server:
+    server = ServerProcess(tmp_path, "--workers", "2", metrics_token=TOKEN)
+    # A kept connection would tie its requests to one worker.
+    server.http = aiohttp.ClientSession(connector=aiohttp.TCPConnector(force_close=True))
+    async with server:
         ana = await server.user("ana")
         channel = await ana.channel("log")
         first, second = workers_of(server)
