@@ -5,10 +5,23 @@ type Fields = Record<string, string>;
 
 /** Fills `page`, and stops its work when `signal` is aborted. */
 type View = (page: HTMLElement, route: Route, signal: AbortSignal) => Promise<void>;
-interface Route { name: string; id: string; query: URLSearchParams }
+interface Route {
+  name: string;
+  id: string;
+  query: URLSearchParams;
+}
 
-interface Account { id: string; handle: string; displayName: string; kind: "USER" | "AGENT" }
-interface Organization { id: string; name: string; viewerRole: "MEMBER" | "ADMIN" | null }
+interface Account {
+  id: string;
+  handle: string;
+  displayName: string;
+  kind: "USER" | "AGENT";
+}
+interface Organization {
+  id: string;
+  name: string;
+  viewerRole: "MEMBER" | "ADMIN" | null;
+}
 interface Viewer {
   account: Account;
   organizations: Organization[];
@@ -17,8 +30,16 @@ interface Viewer {
   maxMessageCharacters: number;
 }
 
-interface Member { account: Account; overseer: boolean }
-interface Group { id: string; name: string; ref: string; parent: { id: string } | null }
+interface Member {
+  account: Account;
+  overseer: boolean;
+}
+interface Group {
+  id: string;
+  name: string;
+  ref: string;
+  parent: { id: string } | null;
+}
 interface Channel {
   id: string;
   name: string;
@@ -35,7 +56,11 @@ interface Channel {
   organizationId: string;
   members: { totalCount: number; nodes: Member[] };
 }
-interface Topic { id: string; name: string; unreadCount: number }
+interface Topic {
+  id: string;
+  name: string;
+  unreadCount: number;
+}
 
 interface Question {
   key: string;
@@ -59,8 +84,15 @@ interface Ask {
   answeredBy: Account | null;
   answeredAt: string | null;
 }
-interface TextBlock { __typename: "TextBlock"; html: string }
-interface FileBlock { __typename: "FileBlock"; name: string; length: number }
+interface TextBlock {
+  __typename: "TextBlock";
+  html: string;
+}
+interface FileBlock {
+  __typename: "FileBlock";
+  name: string;
+  length: number;
+}
 interface Message {
   id: string;
   channelId: string;
@@ -74,8 +106,19 @@ interface Message {
   editedAt: string | null;
   replyTo: Pick<Message, "id" | "text" | "author" | "state"> | null;
 }
-interface Post { channelId: string; text: string; topic?: string; replyTo?: string }
-interface Unsent { key: string; post: Post; at: number; problem?: string; refused?: boolean }
+interface Post {
+  channelId: string;
+  text: string;
+  topic?: string;
+  replyTo?: string;
+}
+interface Unsent {
+  key: string;
+  post: Post;
+  at: number;
+  problem?: string;
+  refused?: boolean;
+}
 
 interface InboxItem {
   id: string;
@@ -131,7 +174,12 @@ interface BoardView {
   derivedRefs: DerivedRef[];
 }
 
-interface CommsEvent { __typename: string; cursor: string; message?: Message; topic?: Message["topic"] }
+interface CommsEvent {
+  __typename: string;
+  cursor: string;
+  message?: Message;
+  topic?: Message["topic"];
+}
 
 interface DeliveryStatus {
   health: "UNTRIED" | "WORKING" | "FAILING" | "WRONG_KEY";
@@ -139,7 +187,13 @@ interface DeliveryStatus {
   failureCount: number;
   waitingCount: number;
 }
-interface Webhook { id: string; account: Account; format: string; origin: string; status: DeliveryStatus | null }
+interface Webhook {
+  id: string;
+  account: Account;
+  format: string;
+  origin: string;
+  status: DeliveryStatus | null;
+}
 interface LinkedRepository {
   id: string;
   repository: string;

@@ -89,7 +89,8 @@ function subscribe(after, deliver) {
     socket.onmessage = ({ data }) => {
       heard = true;
       const { type, payload } = JSON.parse(data);
-      if (type === "connection_ack") send({ type: "subscribe", id: "1", payload: { query: COMMS, variables: { after } } });
+      if (type === "connection_ack")
+        send({ type: "subscribe", id: "1", payload: { query: COMMS, variables: { after } } });
       else if (type === "ping") send({ type: "pong" });
       else if (type === "next" && payload.data) deliver(payload.data.comms);
       else if (type !== "pong") end();

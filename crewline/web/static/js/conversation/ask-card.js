@@ -33,7 +33,8 @@ export function askCard(ask) {
       "div",
       "ask-head",
       h("span", "ask-state", icon(ask.state === "ANSWERED" ? "check" : "ask"), standing(ask)),
-      ask.ref && pill(ask.mirrorUrl ? h("a", { href: ask.mirrorUrl, target: "_blank", rel: "noreferrer" }, ask.ref) : ask.ref),
+      ask.ref &&
+        pill(ask.mirrorUrl ? h("a", { href: ask.mirrorUrl, target: "_blank", rel: "noreferrer" }, ask.ref) : ask.ref),
       pending && ask.expiresAt && pill([icon("clock"), time(ask.expiresAt, "left")], "waiting"),
       h(
         "span",
@@ -80,7 +81,8 @@ function outcome(question) {
 
 /** @param {Ask} ask */
 function answerForm(ask) {
-  const answers = drafts.get(ask.id) ?? ask.questions.map(({ key }) => ({ questionKey: key, optionKeys: [], text: "" }));
+  const answers =
+    drafts.get(ask.id) ?? ask.questions.map(({ key }) => ({ questionKey: key, optionKeys: [], text: "" }));
   drafts.set(ask.id, answers);
   const oneTap = ask.questions.length === 1 && !ask.questions[0].allowMultiple;
   const problem = h("p", { class: "problem", role: "alert" });
@@ -110,7 +112,13 @@ function answerForm(ask) {
       value: draft.text,
       oninput: () => (draft.text = text.value),
     });
-    return h("fieldset", "question", h("legend", "question-text", question.text), options, h("div", "inline", text, oneTap && submit));
+    return h(
+      "fieldset",
+      "question",
+      h("legend", "question-text", question.text),
+      options,
+      h("div", "inline", text, oneTap && submit),
+    );
   }
 
   const fields = h("fieldset", "questions", ask.questions.map(questionFields), !oneTap && h("div", "buttons", submit));
@@ -142,7 +150,10 @@ function answerForm(ask) {
 
 /** @param {Ask} ask */
 function cancel({ id, author }) {
-  confirmDialog("Cancel this ask?", `${author.displayName} gets no answer, and stops waiting for one.`, "Cancel the ask", () =>
-    request("mutation ($id: ID!) { cancelAsk(askId: $id) { id } }", { id }),
+  confirmDialog(
+    "Cancel this ask?",
+    `${author.displayName} gets no answer, and stops waiting for one.`,
+    "Cancel the ask",
+    () => request("mutation ($id: ID!) { cancelAsk(askId: $id) { id } }", { id }),
   );
 }

@@ -23,7 +23,8 @@ import { timeline } from "./timeline.js";
 import { topicBar, topicsOf } from "./topics.js";
 
 /** @type {View} */
-export const channelView = (page, { id, query }, signal) => showChannel(page, id, query.get("topic"), undefined, signal);
+export const channelView = (page, { id, query }, signal) =>
+  showChannel(page, id, query.get("topic"), undefined, signal);
 
 /** `#/message/<id>` and `#/ask/<id>`. @type {View} */
 export async function linkedView(page, { name, id }, signal) {
@@ -65,10 +66,14 @@ async function showChannel(page, id, topic, target, signal) {
     const sent = lastSent.value;
     if (sent && !history.value.some(({ id }) => id === sent.id)) history.apply(sent, true);
   }, signal);
-  onEvent(["TopicChanged"], (event) => {
-    if (event.topic) history.rename(event.topic);
-    if (history.topic !== topic) go(`channel/${id}`, { topic: history.topic });
-  }, signal);
+  onEvent(
+    ["TopicChanged"],
+    (event) => {
+      if (event.topic) history.rename(event.topic);
+      if (history.topic !== topic) go(`channel/${id}`, { topic: history.topic });
+    },
+    signal,
+  );
   await Promise.all([history.open(target), topics.load(), members.load()]);
   if (signal.aborted) return;
 
@@ -92,11 +97,23 @@ async function showChannel(page, id, topic, target, signal) {
   const unread = (topic ? topics.value.find(({ name }) => name === topic) : counts.value[id])?.unreadCount ?? 0;
   const list = timeline(
     history,
-    { start: beginning(channel, topic), target, unread, onReply: box.reply, onRewrite: box.restore, onRead: readMarker(!topic) },
+    {
+      start: beginning(channel, topic),
+      target,
+      unread,
+      onReply: box.reply,
+      onRewrite: box.restore,
+      onRead: readMarker(!topic),
+    },
     signal,
   );
   const closed = h("p", "notice", icon("archive"), "This channel is archived. You can read and search it.");
-  page.append(topicBar(id, topics, topic, signal), list.element, heldNotice(id, signal), channel.archived ? closed : box.element);
+  page.append(
+    topicBar(id, topics, topic, signal),
+    list.element,
+    heldNotice(id, signal),
+    channel.archived ? closed : box.element,
+  );
   box.begin();
   list.begin();
 }
@@ -107,7 +124,8 @@ function header(id, signal) {
   function draw() {
     const channel = channelById(id);
     if (!channel) return;
-    const entry = channel.kind === "HOME" ? roster.value.find(({ agent }) => agent.id === channel.anchor?.id) : undefined;
+    const entry =
+      channel.kind === "HOME" ? roster.value.find(({ agent }) => agent.id === channel.anchor?.id) : undefined;
     const [status, activity] = [entry && statusOf(entry), entry?.activity];
     pageTitle.set(titleOf(channel));
     redraw(holder, [channel, status, activity], () =>
@@ -121,7 +139,11 @@ function header(id, signal) {
           "aria-label": counted(channel.members.totalCount, "member"),
         }),
         channel.joined && [
-          h("a", { class: "icon-button", href: href("search", { in: id }), "aria-label": "Search this channel" }, icon("search")),
+          h(
+            "a",
+            { class: "icon-button", href: href("search", { in: id }), "aria-label": "Search this channel" },
+            icon("search"),
+          ),
           iconButton("settings", "Channel settings", () => channelSettings(channel)),
         ],
       ),
@@ -137,7 +159,12 @@ function invitation(channel) {
     return emptyState("lock", "You are not in this channel", "Ask one of its members to add you.");
   }
   const join = () => request("mutation ($id: ID!) { joinChannel(channelId: $id) { id } }", { id: channel.id });
-  return emptyState("hash", `Join ${titleOf(channel)}`, "It is open to you, with all its history.", button("Join", join, "button primary"));
+  return emptyState(
+    "hash",
+    `Join ${titleOf(channel)}`,
+    "It is open to you, with all its history.",
+    button("Join", join, "button primary"),
+  );
 }
 
 /** @param {Channel} channel @param {string | null} topic */
@@ -158,7 +185,15 @@ function heldNotice(id, signal) {
     const held = counts.value[id]?.heldCount ?? 0;
     const text = h("span", "grow", `The loop guard is holding ${counted(held, "message")} between agents here.`);
     holder.hidden = !held;
-    redraw(holder, held, () => h("div", "notice warning", icon("alert"), text, button("Release", () => releaseHeld(id))));
+    redraw(holder, held, () =>
+      h(
+        "div",
+        "notice warning",
+        icon("alert"),
+        text,
+        button("Release", () => releaseHeld(id)),
+      ),
+    );
   }
   watch([counts], draw, signal);
   return holder;

@@ -32,7 +32,14 @@ export function sendsOnEnter(input) {
 export function composer({ channelId, topic, topics, members, onSend, onEditLast }, signal) {
   const draftKey = myKey(`draft:${channelId}`);
   const input = h("textarea", { rows: 1, "aria-label": "Message", placeholder: `Message ${placeName(channelId)}` });
-  const topicInput = h("input", { ...VERBATIM, "aria-label": "Topic", list: "topic-names", value: topic, placeholder: "general", autocomplete: "off" });
+  const topicInput = h("input", {
+    ...VERBATIM,
+    "aria-label": "Topic",
+    list: "topic-names",
+    value: topic,
+    placeholder: "general",
+    autocomplete: "off",
+  });
   const topicNames = h("datalist", { id: "topic-names" });
   const replying = h("div", "replying");
   const excess = h("span", { class: "problem", role: "alert" });
@@ -46,7 +53,13 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
     h(
       "div",
       "composer-foot",
-      h("label", { class: "topic-field", title: "The topic. Type a new name to start one." }, icon("chat"), topicInput, topicNames),
+      h(
+        "label",
+        { class: "topic-field", title: "The topic. Type a new name to start one." },
+        icon("chat"),
+        topicInput,
+        topicNames,
+      ),
       excess,
       h("span", "composer-hint", "Enter to send · Shift+Enter for a new line"),
       submit,
@@ -100,6 +113,14 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
     reply(null);
     onSend(name);
   };
-  watch([topics], () => fill(topicNames, topics.value.map(({ name }) => h("option", { value: name }))), signal);
+  watch(
+    [topics],
+    () =>
+      fill(
+        topicNames,
+        topics.value.map(({ name }) => h("option", { value: name })),
+      ),
+    signal,
+  );
   return { element, reply, restore, begin: () => restore(recall(draftKey) ?? "") };
 }

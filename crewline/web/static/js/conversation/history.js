@@ -22,6 +22,7 @@ export class History extends Cell {
   /** Changes that came while a page was on its way, and so may be missing from it. @type {[Message, boolean][] | null} */
   #overtaken = null;
   #reading = Promise.resolve();
+  #frame = 0;
 
   /** @param {string} channelId @param {string | null} topic */
   constructor(channelId, topic) {
@@ -32,33 +33,49 @@ export class History extends Cell {
 
   /** Shows the newest messages, or those around one. @param {string | null} around */
   open(around = null) {
-    return this.#read(() => around, FIRST_PAGE, (page, older, newer) => {
-      [this.value, this.hasOlder, this.hasNewer] = [page, older, newer];
-    });
+    return this.#read(
+      () => around,
+      FIRST_PAGE,
+      (page, older, newer) => {
+        [this.value, this.hasOlder, this.hasNewer] = [page, older, newer];
+      },
+    );
   }
 
   older() {
-    return this.#read(() => this.value[0].id, NEXT_PAGE, (page, older) => {
-      const all = [...page.filter(({ position }) => position < this.value[0].position), ...this.value];
-      this.hasOlder = older;
-      this.hasNewer ||= all.length > MOST_KEPT;
-      this.value = all.slice(0, MOST_KEPT);
-    });
+    return this.#read(
+      () => this.value[0].id,
+      NEXT_PAGE,
+      (page, older) => {
+        const all = [...page.filter(({ position }) => position < this.value[0].position), ...this.value];
+        this.hasOlder = older;
+        this.hasNewer ||= all.length > MOST_KEPT;
+        this.value = all.slice(0, MOST_KEPT);
+      },
+    );
   }
 
   newer() {
     const last = () => this.value[this.value.length - 1];
-    return this.#read(() => last().id, NEXT_PAGE, (page, _, newer) => {
-      this.hasNewer = newer;
-      this.#keepNewest([...this.value, ...page.filter(({ position }) => position > last().position)]);
-    });
+    return this.#read(
+      () => last().id,
+      NEXT_PAGE,
+      (page, _, newer) => {
+        this.hasNewer = newer;
+        this.#keepNewest([...this.value, ...page.filter(({ position }) => position > last().position)]);
+      },
+    );
   }
 
   /** @param {Message} message @param {boolean} isNew */
   apply(message, isNew) {
     if (message.channelId !== this.channelId) return;
     if (this.#overtaken) this.#overtaken.push([message, isNew]);
-    else if (this.#merge(message, isNew)) this.set(this.value);
+    else if (this.#merge(message, isNew)) {
+      // A burst is drawn once.
+      cancelAnimationFrame(this.#frame);
+      this.#frame = requestAnimationFrame(() => this.set(this.value));
+    }
   }
 
   /** @param {Message["topic"]} topic */
@@ -98,7 +115,12 @@ export class History extends Cell {
     const read = async () => {
       const overtaken = (this.#overtaken = /** @type {[Message, boolean][]} */ ([]));
       try {
-        const { messages } = await request(PAGE, { channel: this.channelId, topic: this.topic, around: around(), size });
+        const { messages } = await request(PAGE, {
+          channel: this.channelId,
+          topic: this.topic,
+          around: around(),
+          size,
+        });
         take(messages.nodes.reverse(), messages.pageInfo.hasNextPage, messages.pageInfo.hasPreviousPage);
       } finally {
         this.#overtaken = null;

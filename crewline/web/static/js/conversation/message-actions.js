@@ -16,7 +16,8 @@ export function messageActions(message, onReply) {
   if (message.state === "DELETED") return null;
   const channel = channelById(message.channelId);
   const mine = isMe(message.author);
-  const moderates = channel && (isMe(channel.createdBy) || administered().some(({ id }) => id === channel.organizationId));
+  const moderates =
+    channel && (isMe(channel.createdBy) || administered().some(({ id }) => id === channel.organizationId));
   return h(
     "div",
     "message-actions",
@@ -29,7 +30,8 @@ export function messageActions(message, onReply) {
 }
 
 /** @param {Message} message */
-export const isEditable = ({ author, blocks }) => isMe(author) && blocks.length === 1 && blocks[0].__typename === "TextBlock";
+export const isEditable = ({ author, blocks }) =>
+  isMe(author) && blocks.length === 1 && blocks[0].__typename === "TextBlock";
 
 /** @param {Message} message */
 export function editMessage({ id, text }) {
@@ -37,7 +39,10 @@ export function editMessage({ id, text }) {
   input.value = text;
   sendsOnEnter(input);
   formDialog("Edit message", labelled("Text", input), "Save", () =>
-    request("mutation ($id: ID!, $text: String!) { editMessage(id: $id, text: $text) { id } }", { id, text: input.value }),
+    request("mutation ($id: ID!, $text: String!) { editMessage(id: $id, text: $text) { id } }", {
+      id,
+      text: input.value,
+    }),
   );
 }
 
@@ -50,13 +55,19 @@ function deleteMessage({ id }) {
 
 /** @param {Message} message */
 async function showReceipts({ id }) {
-  const data = await request(`query ($id: ID!) { message(id: $id) { receipts { state account { ${ACCOUNT} } } } }`, { id });
+  const data = await request(`query ($id: ID!) { message(id: $id) { receipts { state account { ${ACCOUNT} } } } }`, {
+    id,
+  });
   /** @type {{state: string, account: Account}[]} */
   const receipts = data.message.receipts;
   openDialog(
     "Who has seen it",
     receipts.length
-      ? h("ul", "rows", receipts.map(({ account, state }) => accountRow(account, null, pill(spoken(state), state))))
+      ? h(
+          "ul",
+          "rows",
+          receipts.map(({ account, state }) => accountRow(account, null, pill(spoken(state), state))),
+        )
       : h("p", {}, "It went to nobody's inbox. Mention someone with @ to be sure that they see it."),
   );
 }

@@ -15,7 +15,11 @@ export function messageElement(message, { continued, actions }) {
   const { author, replyTo, state } = message;
   return h(
     "article",
-    { class: classes("message", continued && "continued", state.toLowerCase()), tabindex: -1, "aria-busy": state === "STREAMING" && "true" },
+    {
+      class: classes("message", continued && "continued", state.toLowerCase()),
+      tabindex: -1,
+      "aria-busy": state === "STREAMING" && "true",
+    },
     !continued && avatar(author),
     h(
       "div",
@@ -103,11 +107,17 @@ export function unsentElement(unsent, onRewrite) {
     ? h(
         "p",
         "problem",
-        `Not sent. ${problem} `,
+        `Not sent. ${problem}`,
+        h("br"),
         button("Retry", () => retry(unsent), "text-button"),
         refused && button("Edit", rewrite, "text-button"),
         button("Discard", () => discard(unsent), "text-button"),
       )
     : h("p", "remark", "Sending…");
-  return h("div", "message unsent", avatar(me()), h("div", "grow", h("div", "byline", nameplate(me())), h("p", "plain", post.text), status));
+  return h(
+    "div",
+    "message unsent",
+    avatar(me()),
+    h("div", "grow", h("div", "byline", nameplate(me())), h("p", "plain", post.text), status),
+  );
 }

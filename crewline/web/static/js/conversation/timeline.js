@@ -30,7 +30,9 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
   const content = h("div", "timeline-content", head, list, unsent);
   const scroller = h("div", { class: "timeline", role: "log", "aria-label": "Messages", tabindex: 0 }, content);
   const latest = button([icon("down"), "Jump to latest"], toEnd, "button jump", { hidden: true });
-  const firstUnread = unread ? history.value.filter(({ author }) => !isMe(author)).at(-unread)?.id : undefined;
+  const firstUnread = unread
+    ? history.value.filter(({ author, state }) => !isMe(author) && state !== "DELETED").at(-unread)?.id
+    : undefined;
   const endWhenSent = new Map();
   let started = false;
   let paging = false;
@@ -46,19 +48,32 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
       const newTopic = !history.topic && before?.topic.id !== message.topic.id;
       const isNew = message.id === firstUnread;
       const continued = !newDay && !newTopic && !isNew && follows(before, message);
-      return { id: message.id, message, day: newDay && day, newTopic, isNew, continued, answerable: answerableIn(message) };
+      return {
+        id: message.id,
+        message,
+        day: newDay && day,
+        newTopic,
+        isNew,
+        continued,
+        answerable: answerableIn(message),
+      };
     });
     sync(list, rows, ({ id, message, day, newTopic, isNew, continued }) =>
       h(
         "div",
         { "data-id": id, class: classes(id === target && "target") },
-        (day || isNew) && h("div", classes("divider", isNew && "new"), [day, isNew && "New"].filter(Boolean).join(" · ")),
+        (day || isNew) &&
+          h("div", classes("divider", isNew && "new"), [day, isNew && "New"].filter(Boolean).join(" · ")),
         newTopic && h("div", "topic-line", topicLink(message)),
         messageElement(message, { continued, actions: messageActions(message, onReply) }),
       ),
     );
     const waiting = outbox.value.filter((item) => item.post.channelId === history.channelId && !hasArrived(item));
-    sync(unsent, waiting.map((item) => ({ id: item.key, item })), ({ item }) => unsentElement(item, onRewrite));
+    sync(
+      unsent,
+      waiting.map((item) => ({ id: item.key, item })),
+      ({ item }) => unsentElement(item, onRewrite),
+    );
     restore();
     settle();
   }
@@ -112,7 +127,10 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
     if (paging || !(wantsOlder || wantsNewer)) return;
     paging = true;
     // A page that fails is asked for again at the next scroll or reconnection.
-    const loaded = await (wantsOlder ? history.older() : history.newer()).then(() => true, () => false);
+    const loaded = await (wantsOlder ? history.older() : history.newer()).then(
+      () => true,
+      () => false,
+    );
     paging = false;
     if (loaded) settle();
   }

@@ -26,7 +26,7 @@ export function topicsOf(id, signal) {
 export function topicBar(channelId, topics, chosen, signal) {
   const bar = h("nav", { class: "topics", "aria-label": "Topics" });
   function draw() {
-    bar.hidden = !topics.value.length && !chosen;
+    bar.hidden = topics.value.length < 2 && !chosen;
     const all = { id: "", name: "", unreadCount: 0 };
     sync(bar, [all, ...topics.value], (topic) => {
       const current = topic.name.toLowerCase() === (chosen ?? "").toLowerCase();

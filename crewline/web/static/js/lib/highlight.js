@@ -14,6 +14,13 @@ export function highlight(root, words) {
   while (walker.nextNode()) texts.push(/** @type {Text} */ (walker.currentNode));
   for (const text of texts) {
     const parts = text.data.split(pattern);
-    if (parts.length > 1) text.replaceWith(h("span", {}, parts.map((part, index) => (index % 2 ? h("mark", {}, part) : part))));
+    if (parts.length > 1)
+      text.replaceWith(
+        h(
+          "span",
+          {},
+          parts.map((part, index) => (index % 2 ? h("mark", {}, part) : part)),
+        ),
+      );
   }
 }

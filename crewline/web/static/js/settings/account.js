@@ -16,10 +16,22 @@ import { showSignInLink } from "./sign-in-link.js";
 
 /** @param {AbortSignal} signal */
 export async function accountSettings(signal) {
-  const appearance = select({ "aria-label": "Appearance" }, [["", "Match the system"], ["light", "Light"], ["dark", "Dark"]], theme());
+  const appearance = select(
+    { "aria-label": "Appearance" },
+    [
+      ["", "Match the system"],
+      ["light", "Light"],
+      ["dark", "Dark"],
+    ],
+    theme(),
+  );
   appearance.onchange = () => setTheme(appearance.value);
   const notifications = h("span");
-  watch([notifying], () => redraw(notifications, notifying.value, () => toggle("Notifications", notifying.value, setNotifying)), signal);
+  watch(
+    [notifying],
+    () => redraw(notifications, notifying.value, () => toggle("Notifications", notifying.value, setNotifying)),
+    signal,
+  );
   const aboutNotifications = canNotify
     ? "While Crewline is open in a tab that is not in front."
     : "Browsers allow them only over HTTPS or on localhost.";
@@ -30,15 +42,28 @@ export async function accountSettings(signal) {
       h(
         "ul",
         "rows card",
-        accountRow(me(), viewer.value.organizations.map(({ name }) => name).join(", "), button("Sign out", () => signOut())),
+        accountRow(
+          me(),
+          viewer.value.organizations.map(({ name }) => name).join(", "),
+          button("Sign out", () => signOut()),
+        ),
         settingRow("Password", "For signing in on any device.", button("Set password", setPassword)),
-        settingRow("Your phone", "Sign in there by scanning a code.", button("Show QR code", () => showSignInLink("Sign in a phone", me().handle))),
+        settingRow(
+          "Your phone",
+          "Sign in there by scanning a code.",
+          button("Show QR code", () => showSignInLink("Sign in a phone", me().handle)),
+        ),
       ),
     ),
     section(
       "This browser",
       null,
-      h("ul", "rows card", settingRow("Appearance", null, appearance), settingRow("Notifications", aboutNotifications, canNotify && notifications)),
+      h(
+        "ul",
+        "rows card",
+        settingRow("Appearance", null, appearance),
+        settingRow("Notifications", aboutNotifications, canNotify && notifications),
+      ),
     ),
     await keysSection(me()),
   ];
@@ -47,7 +72,11 @@ export async function accountSettings(signal) {
 function setPassword() {
   const fields = [
     viewer.value.needsCurrentPassword &&
-      field("Current password", "currentPassword", { type: "password", required: true, autocomplete: "current-password" }),
+      field("Current password", "currentPassword", {
+        type: "password",
+        required: true,
+        autocomplete: "current-password",
+      }),
     field("New password", "password", {
       ...NEW_PASSWORD,
       required: true,
@@ -55,7 +84,8 @@ function setPassword() {
     }),
   ];
   formDialog("Set password", fields, "Save", async (values) => {
-    const document = "mutation ($password: String!, $currentPassword: String) { setPassword(password: $password, currentPassword: $currentPassword) }";
+    const document =
+      "mutation ($password: String!, $currentPassword: String) { setPassword(password: $password, currentPassword: $currentPassword) }";
     await request(document, values);
     await viewer.load();
     toast("Password saved");

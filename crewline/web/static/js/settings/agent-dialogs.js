@@ -17,12 +17,20 @@ const grantTokens = (handle) => request("mutation ($handle: String!) { grantToke
 function parentChoice(of) {
   const others = roster.value.map(({ agent }) => agent).filter(({ id }) => id !== of?.agent.id);
   const options = [["", "You"], ...others.map(({ handle }) => [handle, handle])];
-  return labelled("Reports to", select({ name: "parent" }, options, others.find(({ id }) => id === of?.parent?.id)?.handle));
+  return labelled(
+    "Reports to",
+    select({ name: "parent" }, options, others.find(({ id }) => id === of?.parent?.id)?.handle),
+  );
 }
 
 export function newAgent() {
   const fields = [
-    field("Handle", "handle", { ...VERBATIM, required: true, placeholder: "reviewer", hint: "Others mention it by this. Letters, digits, - _ and ." }),
+    field("Handle", "handle", {
+      ...VERBATIM,
+      required: true,
+      placeholder: "reviewer",
+      hint: "Others mention it by this. Letters, digits, - _ and .",
+    }),
     field("Display name", "displayName", { placeholder: "Optional" }),
     roster.value.length > 0 && parentChoice(),
     organizationChoice(viewer.value.organizations),
@@ -47,7 +55,10 @@ export async function manageAgent(entry) {
 
   function move() {
     formDialog(`Move ${handle}`, parentChoice(entry), "Move", async ({ parent }) => {
-      await request("mutation ($handle: String!, $parent: String) { reparentAgent(handle: $handle, parent: $parent) { id } }", { handle, parent });
+      await request(
+        "mutation ($handle: String!, $parent: String) { reparentAgent(handle: $handle, parent: $parent) { id } }",
+        { handle, parent },
+      );
       dialog.close();
     });
   }
@@ -65,7 +76,8 @@ export async function manageAgent(entry) {
       checkbox("Also retire the agents under it", "subtree"),
     ];
     const submit = async (/** @type {Fields} */ { subtree }) => {
-      const document = "mutation ($handle: String!, $subtree: Boolean!) { retireAgent(handle: $handle, subtree: $subtree) { id } }";
+      const document =
+        "mutation ($handle: String!, $subtree: Boolean!) { retireAgent(handle: $handle, subtree: $subtree) { id } }";
       await request(document, { handle, subtree: Boolean(subtree) });
       dialog.close();
     };
@@ -80,7 +92,11 @@ export async function manageAgent(entry) {
         "ul",
         "rows card",
         settingRow("Place in the tree", "It moves with all the agents under it.", button("Move", move)),
-        settingRow("Tokens", "Each write costs it some. Refill them in place of a challenge.", button("Refill", refill)),
+        settingRow(
+          "Tokens",
+          "Each write costs it some. Refill them in place of a challenge.",
+          button("Refill", refill),
+        ),
         settingRow("Public channel", "Lets the whole organization see it and talk to it.", button("Open", publish)),
         settingRow("Retire", "Ends it for good, and frees its handle.", button("Retire", retire, "button danger")),
       ),

@@ -22,7 +22,16 @@ export function newChannel() {
   const tree = checkbox("Its members are that agent and all agents under it", "tree");
   const organization = organizationChoice(viewer.value.organizations);
   const place = choice("Place", "place", places);
-  const fields = h("div", "form", field("Name", "name", { required: true, placeholder: "releases" }), place, organization, access, tree, members.element);
+  const fields = h(
+    "div",
+    "form",
+    field("Name", "name", { required: true, placeholder: "releases" }),
+    place,
+    organization,
+    access,
+    tree,
+    members.element,
+  );
   function adapt() {
     const where = place.querySelector("select")?.value ?? "";
     const attached = where.startsWith("anchor");
@@ -40,14 +49,20 @@ export function newChannel() {
       ...(!access.hidden && { access: values.access }),
       ...(members.element.hidden ? { membership: "TREE" } : { members: members.chosen() }),
     };
-    const made = await request("mutation ($input: CreateChannelInput!) { createChannel(input: $input) { id } }", { input });
+    const made = await request("mutation ($input: CreateChannelInput!) { createChannel(input: $input) { id } }", {
+      input,
+    });
     go(`channel/${made.createChannel.id}`);
   });
 }
 
 export function newGroup() {
   const fields = [
-    field("Name", "name", { required: true, placeholder: "backend", hint: "A group is a folder of channels and other groups." }),
+    field("Name", "name", {
+      required: true,
+      placeholder: "backend",
+      hint: "A group is a folder of channels and other groups.",
+    }),
     choice("Place", "place", [
       ["OWNER", "Top level, for me and my agents"],
       ["SHARED", "Top level, for the whole organization"],
@@ -58,19 +73,26 @@ export function newGroup() {
   formDialog("New group", fields, "Create group", ({ name, place, organizationId }) => {
     const nested = groups.value.some(({ id }) => id === place);
     const input = nested ? { name, parentId: place } : { name, visibility: place, organizationId };
-    return request("mutation ($input: CreateChannelGroupInput!) { createChannelGroup(input: $input) { id } }", { input });
+    return request("mutation ($input: CreateChannelGroupInput!) { createChannelGroup(input: $input) { id } }", {
+      input,
+    });
   });
 }
 
 export function newDirect() {
   const others = accountPicker("With", accounts.value);
-  formDialog("New direct message", [others.element, organizationChoice(viewer.value.organizations)], "Open", async ({ organizationId }) => {
-    if (!others.chosen().length) throw new Error("Choose at least one person or agent.");
-    const { openDirectChannel } = await request(
-      `mutation ($handles: [String!]!, $organizationId: ID) {
+  formDialog(
+    "New direct message",
+    [others.element, organizationChoice(viewer.value.organizations)],
+    "Open",
+    async ({ organizationId }) => {
+      if (!others.chosen().length) throw new Error("Choose at least one person or agent.");
+      const { openDirectChannel } = await request(
+        `mutation ($handles: [String!]!, $organizationId: ID) {
         openDirectChannel(handles: $handles, organizationId: $organizationId) { id } }`,
-      { handles: others.chosen(), organizationId },
-    );
-    go(`channel/${openDirectChannel.id}`);
-  });
+        { handles: others.chosen(), organizationId },
+      );
+      go(`channel/${openDirectChannel.id}`);
+    },
+  );
 }

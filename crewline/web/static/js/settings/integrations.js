@@ -27,7 +27,7 @@ export async function integrationSettings(signal) {
   const empty = { webhooks: /** @type {Webhook[]} */ ([]), linkedRepositories: /** @type {LinkedRepository[]} */ ([]) };
   const lists = new Resource(empty, () => request(LISTS), [], signal);
   // Deliveries have no events.
-  const timer = setInterval(() => document.hidden || lists.invalidate(), 3_000);
+  const timer = setInterval(() => document.hidden || lists.invalidate(), 1_500);
   signal.addEventListener("abort", () => clearInterval(timer));
 
   /** @param {string} mutation @param {string} id */
@@ -39,7 +39,9 @@ export async function integrationSettings(signal) {
   /** @param {Webhook | LinkedRepository} destination @param {string} name @param {string} detail @param {Child[]} actions */
   function row({ id, status }, name, detail, ...actions) {
     const failing = status && (status.problem || status.failureCount > 0);
-    const trouble = status && [status.problem, status.failureCount && counted(status.failureCount, "failure")].filter(Boolean).join(" · ");
+    const trouble =
+      status &&
+      [status.problem, status.failureCount && counted(status.failureCount, "failure")].filter(Boolean).join(" · ");
     return settingRow(
       [name, " ", status && pill(spoken(status.health), status.problem ? "failed" : status.health)],
       [detail, status?.waitingCount ? ` · ${status.waitingCount} waiting` : null, h("p", "problem", trouble)],
@@ -51,16 +53,33 @@ export async function integrationSettings(signal) {
   /** @param {Webhook} webhook */
   function webhookRow(webhook) {
     const { id, format, account, origin } = webhook;
-    const remove = () => confirmDialog("Delete this webhook?", "What was still to be sent is dropped.", "Delete", () => call("deleteWebhook", id));
+    const remove = () =>
+      confirmDialog("Delete this webhook?", "What was still to be sent is dropped.", "Delete", () =>
+        call("deleteWebhook", id),
+      );
     const test = button("Test", () => call("testWebhook", id).then(() => toast("A test is on its way")));
-    return row(webhook, `${FORMATS[format]} for ${account.handle}`, origin, test, iconButton("trash", "Delete the webhook", remove));
+    return row(
+      webhook,
+      `${FORMATS[format]} for ${account.handle}`,
+      origin,
+      test,
+      iconButton("trash", "Delete the webhook", remove),
+    );
   }
 
   /** @param {LinkedRepository} link */
   function repositoryRow(link) {
     const { id, repository, baseUrl, mirrorAsks, status } = link;
-    const remove = () => confirmDialog(`Unlink ${repository}?`, "Its token is forgotten. Comments there stay.", "Unlink", () => call("unlinkRepository", id));
-    return row(link, repository, baseUrl + (mirrorAsks ? " · mirrors asks" : ""), status && iconButton("trash", `Unlink ${repository}`, remove));
+    const remove = () =>
+      confirmDialog(`Unlink ${repository}?`, "Its token is forgotten. Comments there stay.", "Unlink", () =>
+        call("unlinkRepository", id),
+      );
+    return row(
+      link,
+      repository,
+      baseUrl + (mirrorAsks ? " · mirrors asks" : ""),
+      status && iconButton("trash", `Unlink ${repository}`, remove),
+    );
   }
 
   const [webhooks, repositories] = [h("ul", "rows card"), h("ul", "rows card")];
@@ -79,7 +98,11 @@ export async function integrationSettings(signal) {
     section(
       "Linked repositories",
       administered().length > 0 && button([icon("plus"), "Link one"], () => linkRepository(() => lists.load())),
-      h("p", "muted", "Once an admin links a repository, boards show the state and checks of its issues and pull requests."),
+      h(
+        "p",
+        "muted",
+        "Once an admin links a repository, boards show the state and checks of its issues and pull requests.",
+      ),
       repositories,
     ),
   ];
@@ -90,7 +113,12 @@ function newWebhook(reload) {
   const handles = [me(), ...roster.value.map(({ agent }) => agent)].map(({ handle }) => [handle, handle]);
   const fields = [
     choice("Send as", "format", Object.entries(FORMATS)),
-    field("URL", "url", { type: "url", required: true, placeholder: "https://ntfy.sh/a-secret-topic", hint: "Messages' text is sent there." }),
+    field("URL", "url", {
+      type: "url",
+      required: true,
+      placeholder: "https://ntfy.sh/a-secret-topic",
+      hint: "Messages' text is sent there.",
+    }),
     choice("Inbox of", "handle", handles),
   ];
   formDialog("New webhook", fields, "Create webhook", async (values) => {
@@ -110,7 +138,10 @@ function newWebhook(reload) {
 /** @param {() => Promise<void>} reload */
 function linkRepository(reload) {
   const fields = [
-    choice("Forge", "forge", [["GITHUB", "GitHub"], ["GITEA", "Gitea or Forgejo"]]),
+    choice("Forge", "forge", [
+      ["GITHUB", "GitHub"],
+      ["GITEA", "Gitea or Forgejo"],
+    ]),
     field("Repository", "repository", { ...VERBATIM, required: true, placeholder: "owner/name" }),
     field("Access token", "token", { type: "password", required: true, hint: "It is never shown again." }),
     field("The forge's address", "baseUrl", { type: "url", placeholder: "Not needed for github.com" }),

@@ -15,7 +15,9 @@ export async function keysSection(account) {
 
   async function load() {
     /** @type {{apiKeys: {id: string, label: string | null, createdAt: string}[]}} */
-    const { apiKeys } = await request("query ($handle: String!) { apiKeys(handle: $handle) { id label createdAt } }", { handle });
+    const { apiKeys } = await request("query ($handle: String!) { apiKeys(handle: $handle) { id label createdAt } }", {
+      handle,
+    });
     const rows = apiKeys.map(({ id, label, createdAt }) =>
       h(
         "li",
@@ -25,7 +27,12 @@ export async function keysSection(account) {
         button("Revoke", () => revoke(id)),
       ),
     );
-    fill(list, rows.length ? rows : h("li", "row muted", `No keys. Make one to act as ${handle} from a script or the command line.`));
+    fill(
+      list,
+      rows.length
+        ? rows
+        : h("li", "row muted", `No keys. Make one to act as ${handle} from a script or the command line.`),
+    );
   }
 
   /** @param {string} id */
@@ -38,7 +45,8 @@ export async function keysSection(account) {
 
   function create() {
     formDialog("New API key", field("Label", "label", { placeholder: "Laptop" }), "Create key", async ({ label }) => {
-      const document = "mutation ($handle: String!, $label: String) { createApiKey(handle: $handle, label: $label) { secret } }";
+      const document =
+        "mutation ($handle: String!, $label: String) { createApiKey(handle: $handle, label: $label) { secret } }";
       showKey(account, (await request(document, { handle, label })).createApiKey.secret);
       await load();
     });
@@ -54,7 +62,12 @@ export function showKey({ handle, kind }, key) {
   const done = button("Done", () => dialog.close(), "button primary");
   const dialog = openDialog(
     kind === "AGENT" ? `Connect ${handle}` : "Your new key",
-    [h("p", "notice warning", icon("key"), "Copy the key now. It is never shown again."), copyable("the key", key), setup, h("div", "buttons", done)],
+    [
+      h("p", "notice warning", icon("key"), "Copy the key now. It is never shown again."),
+      copyable("the key", key),
+      setup,
+      h("div", "buttons", done),
+    ],
     "wide",
   );
   if (kind === "AGENT") showSetup(setup, { url: baseUrl, key, handle });
@@ -64,10 +77,19 @@ export function showKey({ handle, kind }, key) {
 async function showSetup(holder, values) {
   /** @type {{title: string, template: string}[]} */
   const snippets = await (await fetch("static/agent-setup.json")).json();
-  const tool = select({}, snippets.map(({ title }) => [title, title]));
+  const tool = select(
+    {},
+    snippets.map(({ title }) => [title, title]),
+  );
   const shown = h("div");
   const draw = () =>
-    fill(shown, copyable("the set-up", snippets[tool.selectedIndex].template.replace(/\{(url|key|handle)\}/g, (_, name) => values[name])));
+    fill(
+      shown,
+      copyable(
+        "the set-up",
+        snippets[tool.selectedIndex].template.replace(/\{(url|key|handle)\}/g, (_, name) => values[name]),
+      ),
+    );
   tool.onchange = draw;
   draw();
   fill(holder, labelled("Set-up for", tool), shown);

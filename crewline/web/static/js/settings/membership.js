@@ -19,7 +19,12 @@ const UPDATE = `mutation ($id: ID!, $add: [String!]! = [], $remove: [String!]! =
 
 /** @param {string} id @param {AbortSignal} signal */
 export const membersOf = (id, signal) =>
-  new Resource(/** @type {Member[]} */ ([]), () => requestAll(MEMBERS, { id }, (data) => data.channel), ["ChannelChanged"], signal);
+  new Resource(
+    /** @type {Member[]} */ ([]),
+    () => requestAll(MEMBERS, { id }, (data) => data.channel),
+    ["ChannelChanged"],
+    signal,
+  );
 
 /** @param {Channel} channel */
 export async function openMembers(channel) {
@@ -36,23 +41,32 @@ export async function openMembers(channel) {
   function remove(account) {
     const agents = account.kind === "USER" ? ", and so do their agents" : "";
     const [title, action] = isMe(account) ? ["Leave this channel?", "Leave"] : [`Remove ${account.handle}?`, "Remove"];
-    const consequence = isMe(account) ? "You and your agents lose access to it." : `They lose access to this channel${agents}.`;
+    const consequence = isMe(account)
+      ? "You and your agents lose access to it."
+      : `They lose access to this channel${agents}.`;
     confirmDialog(title, consequence, action, async () => {
       await request(UPDATE, { id, remove: [account.handle] });
       if (isMe(account)) dialog.close();
     });
   }
   function add() {
-    const outside = accounts.value.filter((other) => !members.value.some(({ account, overseer }) => account.id === other.id && !overseer));
+    const outside = accounts.value.filter(
+      (other) => !members.value.some(({ account, overseer }) => account.id === other.id && !overseer),
+    );
     const picker = accountPicker("People and agents", outside);
     formDialog("Add members", picker.element, "Add", () => request(UPDATE, { id, add: picker.chosen() }));
   }
   members.listen(() =>
-    sync(list, members.value.map((member) => ({ id: member.account.id, ...member })), ({ account, overseer }) => {
-      const stays = kind === "HOME" && [channel.anchor?.id, channel.createdBy?.id].includes(account.id);
-      const action = editable && !stays && !overseer && button(isMe(account) ? "Leave" : "Remove", () => remove(account));
-      return accountRow(account, overseer && "Here as the owner of a member", action);
-    }),
+    sync(
+      list,
+      members.value.map((member) => ({ id: member.account.id, ...member })),
+      ({ account, overseer }) => {
+        const stays = kind === "HOME" && [channel.anchor?.id, channel.createdBy?.id].includes(account.id);
+        const action =
+          editable && !stays && !overseer && button(isMe(account) ? "Leave" : "Remove", () => remove(account));
+        return accountRow(account, overseer && "Here as the owner of a member", action);
+      },
+    ),
   );
   await members.load();
   const dialog = openDialog(`Members of ${titleOf(channel)}`, [

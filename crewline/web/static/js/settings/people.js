@@ -13,15 +13,20 @@ import { accountRow } from "../ui/people.js";
 import { complain } from "../ui/toast.js";
 import { showSignInLink } from "./sign-in-link.js";
 
-const ROLES = [["MEMBER", "Member"], ["ADMIN", "Admin"]];
+const ROLES = [
+  ["MEMBER", "Member"],
+  ["ADMIN", "Admin"],
+];
 const MEMBERS = `query ($after: String) { viewer { organizations { id page: members(first: 200, after: $after) {
   ${MORE} nodes { role account { ${ACCOUNT} } } } } } }`;
 const ADD = `mutation ($id: ID!, $handle: String!, $role: Role!) {
   addOrganizationMember(organizationId: $id, handle: $handle, role: $role) { id } }`;
-const REMOVE = "mutation ($id: ID!, $handle: String!) { removeOrganizationMember(organizationId: $id, handle: $handle) { id } }";
+const REMOVE =
+  "mutation ($id: ID!, $handle: String!) { removeOrganizationMember(organizationId: $id, handle: $handle) { id } }";
 
 /** @param {AbortSignal} signal */
-export const peopleSettings = (signal) => Promise.all(viewer.value.organizations.map((one) => organizationSection(one, signal)));
+export const peopleSettings = (signal) =>
+  Promise.all(viewer.value.organizations.map((one) => organizationSection(one, signal)));
 
 /** @param {Organization} organization @param {AbortSignal} signal */
 async function organizationSection({ id, name, viewerRole }, signal) {
@@ -29,7 +34,10 @@ async function organizationSection({ id, name, viewerRole }, signal) {
   const list = h("ul", "rows card");
   const members = new Resource(
     /** @type {{role: string, account: Account}[]} */ ([]),
-    () => requestAll(MEMBERS, {}, (data) => data.viewer.organizations.find((/** @type {Organization} */ one) => one.id === id)),
+    () =>
+      requestAll(MEMBERS, {}, (data) =>
+        data.viewer.organizations.find((/** @type {Organization} */ one) => one.id === id),
+      ),
     ["AccountChanged"],
     signal,
   );
@@ -50,7 +58,9 @@ async function organizationSection({ id, name, viewerRole }, signal) {
         complain(error);
       });
     const remove = () =>
-      confirmDialog(`Remove ${handle}?`, `They and their agents lose all access to ${name}.`, "Remove", () => change(REMOVE, { id, handle }));
+      confirmDialog(`Remove ${handle}?`, `They and their agents lose all access to ${name}.`, "Remove", () =>
+        change(REMOVE, { id, handle }),
+      );
     const link = () => showSignInLink(`Sign in ${handle}`, handle);
     return accountRow(
       account,
@@ -74,13 +84,27 @@ async function organizationSection({ id, name, viewerRole }, signal) {
       choice("Role", "role", ROLES, "Admins manage users. They read nothing extra."),
     ];
     formDialog("New user", fields, "Create user", (input) =>
-      change("mutation ($input: CreateUserInput!) { createUser(input: $input) { id } }", { input: { ...input, organizationId: id } }),
+      change("mutation ($input: CreateUserInput!) { createUser(input: $input) { id } }", {
+        input: { ...input, organizationId: id },
+      }),
     );
   }
   const addExisting = () =>
-    formDialog(`Add a user to ${name}`, [handleField(), choice("Role", "role", ROLES)], "Add", (values) => change(ADD, { id, ...values }));
+    formDialog(`Add a user to ${name}`, [handleField(), choice("Role", "role", ROLES)], "Add", (values) =>
+      change(ADD, { id, ...values }),
+    );
 
-  members.listen(() => sync(list, members.value.map((member) => ({ id: member.account.id, ...member })), row));
+  members.listen(() =>
+    sync(
+      list,
+      members.value.map((member) => ({ id: member.account.id, ...member })),
+      row,
+    ),
+  );
   await members.load();
-  return section(`Users of ${name}`, manages && [button("Add existing", addExisting), button([icon("plus"), "New user"], newUser)], list);
+  return section(
+    `Users of ${name}`,
+    manages && [button("Add existing", addExisting), button([icon("plus"), "New user"], newUser)],
+    list,
+  );
 }

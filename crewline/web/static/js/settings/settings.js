@@ -15,7 +15,9 @@ const TABS = [
 /** @type {View} */
 export async function settingsView(page, route, signal) {
   const tab = TABS.find(({ id }) => id === route.id) ?? TABS[0];
-  const links = TABS.map(({ id, title }) => h("a", { href: href(`settings/${id}`), "aria-current": id === tab.id && "page" }, title));
+  const links = TABS.map(({ id, title }) =>
+    h("a", { href: href(`settings/${id}`), "aria-current": id === tab.id && "page" }, title),
+  );
   const api = h("a", { class: "button quiet", href: "graphql", target: "_blank" }, "API explorer");
   const tabs = h("nav", { class: "tabs", "aria-label": "Settings" }, links);
   columnPage(page, signal, { title: "Settings", actions: api }, tabs, await tab.content(signal));

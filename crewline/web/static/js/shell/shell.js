@@ -31,15 +31,12 @@ export function shell() {
   const holder = h("div", "page-holder");
   const main = h("main", { tabindex: -1 }, notice, holder);
   const side = sidebar();
-  const frame = h(
-    "div",
-    "shell",
-    side,
-    h("div", { class: "scrim", onclick: () => drawerOpen.set(false) }),
-    main,
-  );
+  const frame = h("div", "shell", side, h("div", { class: "scrim", onclick: () => drawerOpen.set(false) }), main);
   side.prepend(button("Skip to the content", () => main.focus(), "button skip"));
-  side.addEventListener("click", ({ target }) => target instanceof Element && target.closest("a") && drawerOpen.set(false));
+  side.addEventListener(
+    "click",
+    ({ target }) => target instanceof Element && target.closest("a") && drawerOpen.set(false),
+  );
 
   drawerOpen.listen(() => {
     if (main.inert === drawerOpen.value) return;
@@ -53,6 +50,7 @@ export function shell() {
   watch([pageTitle, asks, inbox], () => {
     document.title = `${needCount() ? `(${needCount()}) ` : ""}${pageTitle.value} · Crewline`;
   });
+  matchMedia("(max-width: 760px)").addEventListener("change", () => drawerOpen.set(false));
   addEventListener("keydown", (event) => {
     if (event.key === "Escape") drawerOpen.set(false);
     if (event.key === "k" && (event.ctrlKey || event.metaKey)) {

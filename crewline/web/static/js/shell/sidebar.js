@@ -51,13 +51,21 @@ export function sidebar() {
           h("span", "clip", titleOf(channel)),
           badge(unread),
         )
-      : button([icon("chevron"), h("span", "clip", folder), badge(unread)], turn, style, { "aria-expanded": String(open) });
+      : button([icon("chevron"), h("span", "clip", folder), badge(unread)], turn, style, {
+          "aria-expanded": String(open),
+        });
     return indented(h("li", {}, entry), depth);
   }
 
   function draw() {
     const { name } = currentRoute();
-    const items = PAGES.map(([id, label, mark]) => ({ id, label, mark, current: id === name, count: id ? 0 : needCount() }));
+    const items = PAGES.map(([id, label, mark]) => ({
+      id,
+      label,
+      mark,
+      current: id === name,
+      count: id ? 0 : needCount(),
+    }));
     sync(pages, items, ({ id, label, mark, current, count }) => {
       const link = { class: "nav-item", href: href(id), "aria-current": current && "page" };
       return h("li", {}, h("a", link, icon(mark), h("span", "clip", label), badge(count, "urgent")));
@@ -78,7 +86,9 @@ export function sidebar() {
       "brand",
       h("img", { src: "static/icon.svg", alt: "", width: 24, height: 24 }),
       h("span", "grow", "Crewline"),
-      button(/Mac|iP/.test(navigator.platform) ? "⌘ K" : "Ctrl K", openSwitcher, "key-hint", { title: "Jump to a channel" }),
+      button(/Mac|iP/.test(navigator.platform) ? "⌘ K" : "Ctrl K", openSwitcher, "key-hint", {
+        title: "Jump to a channel",
+      }),
     ),
     h(
       "div",
@@ -92,7 +102,14 @@ export function sidebar() {
       lists.direct,
       lists.archived,
     ),
-    h("a", { class: "nav-me", href: href("settings") }, avatar(me()), h("span", "clip", me().displayName), icon("settings"), h("span", "unseen", "Settings")),
+    h(
+      "a",
+      { class: "nav-me", href: href("settings") },
+      avatar(me()),
+      h("span", "clip", me().displayName),
+      icon("settings"),
+      h("span", "unseen", "Settings"),
+    ),
   );
   return element;
 }

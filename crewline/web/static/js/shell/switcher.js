@@ -11,10 +11,18 @@ export function openSwitcher() {
   const places = [
     { name: "Needs me", path: "", mark: icon("inbox") },
     { name: "Fleet", path: "fleet", mark: icon("fleet") },
-    ...channels.value.map((channel) => ({ name: titleOf(channel), path: `channel/${channel.id}`, mark: channelMark(channel) })),
+    ...channels.value.map((channel) => ({
+      name: titleOf(channel),
+      path: `channel/${channel.id}`,
+      mark: channelMark(channel),
+    })),
     { name: "Settings", path: "settings", mark: icon("settings") },
   ];
-  const input = h("input", { ...VERBATIM, "aria-label": "Where to", placeholder: "A channel, an agent, or words to search for" });
+  const input = h("input", {
+    ...VERBATIM,
+    "aria-label": "Where to",
+    placeholder: "A channel, an agent, or words to search for",
+  });
   const list = suggestions(input, "Places");
   const dialog = openDialog("Jump to", [input, list.element], "switcher");
 

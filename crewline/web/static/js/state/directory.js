@@ -72,7 +72,7 @@ export const titleOf = (channel) =>
 export function placeName(id) {
   const channel = channelById(id);
   if (!channel) return "a channel";
-  return channel.kind === "DIRECT" ? `direct · ${titleOf(channel)}` : `#${titleOf(channel)}`;
+  return channel.kind === "DIRECT" ? titleOf(channel) : `#${titleOf(channel)}`;
 }
 
 /** @param {RosterEntry} entry */

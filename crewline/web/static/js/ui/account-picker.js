@@ -12,9 +12,19 @@ export function accountPicker(label, accounts) {
   const filter = h("input", { ...VERBATIM, type: "search", placeholder: "Filter by name", autocomplete: "off" });
   filter.oninput = () => {
     const typed = bareHandle(filter.value).toLowerCase();
-    for (const { account, row } of rows) row.hidden = !`${account.handle} ${account.displayName}`.toLowerCase().includes(typed);
+    for (const { account, row } of rows)
+      row.hidden = !`${account.handle} ${account.displayName}`.toLowerCase().includes(typed);
   };
   const element = labelled(label, filter);
-  element.append(h("div", "picker", rows.length ? rows.map(({ row }) => row) : h("p", "muted", "There is nobody else to choose yet.")));
-  return { element, chosen: () => rows.filter(({ row }) => row.querySelector(":checked")).map(({ account }) => account.handle) };
+  element.append(
+    h(
+      "div",
+      "picker",
+      rows.length ? rows.map(({ row }) => row) : h("p", "muted", "There is nobody else to choose yet."),
+    ),
+  );
+  return {
+    element,
+    chosen: () => rows.filter(({ row }) => row.querySelector(":checked")).map(({ account }) => account.handle),
+  };
 }

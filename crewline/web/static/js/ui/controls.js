@@ -29,7 +29,12 @@ export const iconButton = (name, label, action) =>
 
 /** @param {string} label @param {boolean} on @param {(on: boolean) => unknown} set */
 export const toggle = (label, on, set) =>
-  button(null, () => set(!on), "switch", { role: "switch", "aria-checked": String(on), "aria-label": label, title: label });
+  button(null, () => set(!on), "switch", {
+    role: "switch",
+    "aria-checked": String(on),
+    "aria-label": label,
+    title: label,
+  });
 
 /** @param {Child} text @param {string} tone A state's name, in any case. */
 export const pill = (text, tone = "") => h("span", classes("pill", tone.toLowerCase()), text);
@@ -40,7 +45,14 @@ export const badge = (count, style = "") =>
 
 /** @param {IconName} name @param {string} title @param {string} advice @param {Child[]} actions */
 export const emptyState = (name, title, advice, ...actions) =>
-  h("div", "empty", h("div", "empty-mark", icon(name)), h("h2", {}, title), h("p", {}, advice), h("div", "buttons", actions));
+  h(
+    "div",
+    "empty",
+    h("div", "empty-mark", icon(name)),
+    h("h2", {}, title),
+    h("p", {}, advice),
+    h("div", "buttons", actions),
+  );
 
 /** @param {string} text */
 export async function copy(text) {
@@ -62,4 +74,9 @@ function copyBySelection(text) {
 
 /** @param {string} label @param {string} text */
 export const copyable = (label, text) =>
-  h("div", "copyable", h("pre", {}, text), iconButton("copy", `Copy ${label}`, () => copy(text)));
+  h(
+    "div",
+    "copyable",
+    h("pre", {}, text),
+    iconButton("copy", `Copy ${label}`, () => copy(text)),
+  );

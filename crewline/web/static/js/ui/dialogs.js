@@ -8,7 +8,12 @@ export function openDialog(title, content, style = "") {
   const dialog = h(
     "dialog",
     { class: style, tabindex: -1, "aria-label": title, onclose: () => dialog.remove() },
-    h("div", "dialog-head", h("h2", {}, title), iconButton("close", "Close", () => dialog.close())),
+    h(
+      "div",
+      "dialog-head",
+      h("h2", {}, title),
+      iconButton("close", "Close", () => dialog.close()),
+    ),
     h("div", "dialog-body", content),
   );
   document.body.append(dialog);

@@ -25,7 +25,11 @@ export const field = (label, name, { hint, ...attributes } = {}) =>
 
 /** @param {Record<string, unknown>} attributes @param {string[][]} options Values with their labels. @param {string | null} [chosen] */
 export const select = (attributes, options, chosen) =>
-  h("select", attributes, options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  h(
+    "select",
+    attributes,
+    options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
 
 /** @param {string} label @param {string} name @param {string[][]} options @param {string} [hint] */
 export const choice = (label, name, options, hint) => labelled(label, select({ name }, options), hint);
@@ -36,13 +40,20 @@ export const checkbox = (label, name, checked = false) =>
 
 /** Asks only when there is a choice. @param {Organization[]} organizations */
 export function organizationChoice(organizations) {
-  if (organizations.length === 1) return h("input", { type: "hidden", name: "organizationId", value: organizations[0].id });
-  return choice("Organization", "organizationId", organizations.map(({ id, name }) => [id, name]));
+  if (organizations.length === 1)
+    return h("input", { type: "hidden", name: "organizationId", value: organizations[0].id });
+  return choice(
+    "Organization",
+    "organizationId",
+    organizations.map(({ id, name }) => [id, name]),
+  );
 }
 
 /** @param {HTMLFormElement} element @returns {Fields} The fields that are not empty. */
 export const valuesOf = (element) =>
-  Object.fromEntries([...new FormData(element)].filter(([, value]) => value).map(([name, value]) => [name, String(value)]));
+  Object.fromEntries(
+    [...new FormData(element)].filter(([, value]) => value).map(([name, value]) => [name, String(value)]),
+  );
 
 /**
  * A form that shows a refusal in place and keeps what was typed.

@@ -10,8 +10,12 @@ export const openChannel = new Cell("");
 
 /** The bar at the top of a view. @param {Child} content @param {AbortSignal} signal */
 export function topBar(content, signal) {
-  const menu = button(null, () => drawerOpen.set(true), "icon-button menu-button", { "aria-label": "Open the menu" });
-  watch([asks, inbox], () => fill(menu, icon("menu"), badge(needCount(), "urgent")), signal);
+  const menu = button(null, () => drawerOpen.set(true), "icon-button menu-button");
+  watch(
+    [asks, inbox],
+    () => fill(menu, icon("menu"), h("span", "unseen", "Menu"), badge(needCount(), "urgent")),
+    signal,
+  );
   return h("header", "top-bar", menu, content);
 }
 

@@ -46,5 +46,8 @@ export function suggestions(input, label) {
  */
 export function matching(items, nameOf, typed) {
   const place = (/** @type {T} */ item) => nameOf(item).toLowerCase().indexOf(typed.trim().toLowerCase());
-  return items.filter((item) => place(item) >= 0).sort((a, b) => place(a) - place(b)).slice(0, 8);
+  return items
+    .filter((item) => place(item) >= 0)
+    .sort((a, b) => place(a) - place(b))
+    .slice(0, 8);
 }

@@ -19,7 +19,8 @@ export function agentCard(entry, view, home) {
 
   /** @param {boolean} approved */
   async function setRunning(approved) {
-    const document = "mutation ($handle: String!, $approved: Boolean!) { setAgentApproval(handle: $handle, approved: $approved) { id } }";
+    const document =
+      "mutation ($handle: String!, $approved: Boolean!) { setAgentApproval(handle: $handle, approved: $approved) { id } }";
     await request(document, { handle: agent.handle, approved });
     await roster.load();
   }
@@ -43,7 +44,12 @@ export function agentCard(entry, view, home) {
         ),
         h("div", "muted", presence === "OFFLINE" ? absence : activity),
       ),
-      home && h("a", { class: "icon-button", href: href(`channel/${home}`), "aria-label": `Message ${agent.handle}` }, icon("chat")),
+      home &&
+        h(
+          "a",
+          { class: "icon-button", href: href(`channel/${home}`), "aria-label": `Message ${agent.handle}` },
+          icon("chat"),
+        ),
       iconButton("settings", `Manage ${agent.handle}`, () => manageAgent(entry)),
       toggle(`Let ${agent.handle} run`, approvedItself, setRunning),
     ),
@@ -55,7 +61,13 @@ export function agentCard(entry, view, home) {
         h("span", "grow", h("strong", {}, spoken(halt.kind)), halt.reason && ` · ${halt.reason}`),
         view.derivedRefs.filter(({ ref }) => ref === halt.ref).map(refPill),
       ),
-    view && tasks.length > 0 && h("ul", "tasks", tasks.map((task) => taskRow(task, view))),
+    view &&
+      tasks.length > 0 &&
+      h(
+        "ul",
+        "tasks",
+        tasks.map((task) => taskRow(task, view)),
+      ),
   );
 }
 
@@ -69,7 +81,15 @@ function taskRow({ key, title, state, note, waiting }, { board, derivedRefs }) {
     "li",
     classes("task", state.toLowerCase()),
     pill(spoken(state), state),
-    h("div", "grow", h("span", "task-title", title), " ", key === board.focusTaskKey && pill("Focus", "accent"), note && h("div", "muted", note), waits),
+    h(
+      "div",
+      "grow",
+      h("span", "task-title", title),
+      " ",
+      key === board.focusTaskKey && pill("Focus", "accent"),
+      note && h("div", "muted", note),
+      waits,
+    ),
     h("div", "refs", derivedRefs.filter(({ taskKeys }) => taskKeys.includes(key)).map(refPill)),
   );
 }
@@ -77,5 +97,7 @@ function taskRow({ key, title, state, note, waiting }, { board, derivedRefs }) {
 /** @param {DerivedRef} derived */
 function refPill({ ref, url, title, state, checks }) {
   const content = [ref, state && pill(spoken(state), state), checks && pill(`Checks ${checks.toLowerCase()}`, checks)];
-  return url ? h("a", { class: "ref", href: url, title, target: "_blank", rel: "noreferrer" }, content) : h("span", "ref", content);
+  return url
+    ? h("a", { class: "ref", href: url, title, target: "_blank", rel: "noreferrer" }, content)
+    : h("span", "ref", content);
 }

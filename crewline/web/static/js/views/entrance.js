@@ -19,7 +19,8 @@ const entrance = (title, lead, content, foot) =>
     foot && h("p", "muted", foot),
   );
 
-const handleField = () => field("Handle", "handle", { ...VERBATIM, required: true, autofocus: true, autocomplete: "username" });
+const handleField = () =>
+  field("Handle", "handle", { ...VERBATIM, required: true, autofocus: true, autocomplete: "username" });
 
 /** @param {string} problem Why a sign-in link did not work. */
 export function signInPage(problem) {
@@ -32,7 +33,11 @@ export function signInPage(problem) {
     "Sign in to Crewline",
     "Your agents, and what they need from you.",
     form(fields, "Sign in", async ({ handle, password }) => switchTo(await tokenFor(handle, password))),
-    ["No password yet? Open the link that ", h("code", {}, "crewline serve"), " printed, or scan the QR code in Settings on a device where you are signed in."],
+    [
+      "No password yet? Open the link that ",
+      h("code", {}, "crewline serve"),
+      " printed, or scan the QR code in Settings on a device where you are signed in.",
+    ],
   );
 }
 
@@ -71,7 +76,12 @@ export function switchPage() {
   return entrance(
     "Use this sign-in link?",
     `You are signed in as ${me().handle}. The link may be for another account, so use it only if you asked for it.`,
-    h("div", "buttons", button("Stay signed in", stay, "button primary"), button("Use the link", () => switchTo(null))),
+    h(
+      "div",
+      "buttons",
+      button("Stay signed in", stay, "button primary"),
+      button("Use the link", () => switchTo(null)),
+    ),
   );
 }
 

@@ -69,8 +69,14 @@ export async function fleetView(page, { query }, signal) {
       const { id } = item.agent;
       return { id, entry: item, depth, view: byAgent.get(id), home: homeOf(item.agent)?.id };
     });
-    sync(tree, rows, ({ entry, depth, view, home }) => indented(h("div", depth ? "branch" : "", agentCard(entry, view, home)), depth));
-    sync(waits, blockers.value.map((blocker, index) => ({ id: String(index), ...blocker })), blockerRow);
+    sync(tree, rows, ({ entry, depth, view, home }) =>
+      indented(h("div", depth ? "branch" : "", agentCard(entry, view, home)), depth),
+    );
+    sync(
+      waits,
+      blockers.value.map((blocker, index) => ({ id: String(index), ...blocker })),
+      blockerRow,
+    );
     fill(tally, STATUSES.map(tallyOf));
     blocked.hidden = !blockers.value.length;
     agents.hidden = tally.hidden = !roster.value.length;
@@ -78,7 +84,12 @@ export async function fleetView(page, { query }, signal) {
     redraw(empty, roster.value.length > 0, () =>
       roster.value.length
         ? emptyState("search", "No board matches", "Clear a filter to see more agents.")
-        : emptyState("fleet", "No agents yet", "Create one, and its presence and its board appear here.", button("Create an agent", newAgent, "button primary")),
+        : emptyState(
+            "fleet",
+            "No agents yet",
+            "Create one, and its presence and its board appear here.",
+            button("Create an agent", newAgent, "button primary"),
+          ),
     );
   }
   watch([boards, roster, blockers, channels], draw, signal);
@@ -89,14 +100,23 @@ export async function fleetView(page, { query }, signal) {
 /** @param {string} status */
 function tallyOf(status) {
   const count = roster.value.filter((entry) => statusOf(entry) === status).length;
-  return h("div", "card", h("strong", {}, String(count)), h("span", "muted", h("span", `presence ${status.toLowerCase()}`), spoken(status)));
+  return h(
+    "div",
+    "card",
+    h("strong", {}, String(count)),
+    h("span", "muted", h("span", `presence ${status.toLowerCase()}`), spoken(status)),
+  );
 }
 
 /** @param {URLSearchParams} query */
 function filterBar(query) {
   /** @param {string} name @param {string} label @param {string[]} values */
   const among = (name, label, values) =>
-    select({ name, "aria-label": label }, [["", label], ...values.map((value) => [value, spoken(value)])], query.get(name));
+    select(
+      { name, "aria-label": label },
+      [["", label], ...values.map((value) => [value, spoken(value)])],
+      query.get(name),
+    );
   /** @param {string} name @param {string} label */
   const typed = (name, label) =>
     h("input", { ...VERBATIM, type: "search", name, "aria-label": label, placeholder: label, value: query.get(name) });

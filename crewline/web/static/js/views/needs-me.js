@@ -22,30 +22,39 @@ export async function needsMeView(page, _, signal) {
   const sections = {
     asks: section("Asks", h("span", "muted", "Oldest first"), askList),
     alarms: section("Stopped or held", null, alarmList),
-    notices: section("Mentions and replies", button("Mark all done", () => acknowledge(inbox.value.notices), "text-button"), noticeList, more),
+    notices: section(
+      "Mentions and replies",
+      button("Mark all done", () => acknowledge(inbox.value.notices), "text-button"),
+      noticeList,
+      more,
+    ),
   };
   const notify = button([icon("bell"), "Notify me"], () => setNotifying(true));
 
   function draw() {
     const { alarms, notices, total } = inbox.value;
+    const guards = trippedGuards();
     sections.asks.hidden = !asks.value.length;
-    sections.alarms.hidden = !alarms.length;
+    sections.alarms.hidden = !alarms.length && !guards.length;
     sections.notices.hidden = !notices.length;
-    empty.hidden = needCount() > 0;
+    empty.hidden = needCount() + guards.length > 0;
     notify.hidden = !canNotify || notifying.value;
     const unshown = total - alarms.length - notices.length;
     more.textContent = unshown ? `${unshown.toLocaleString()} more will appear as you clear these.` : "";
 
     const before = askList.childElementCount;
-    sync(askList, asks.value.map((ask) => ({ ...ask, place: placeName(ask.channelId) })), askItem);
+    sync(
+      askList,
+      asks.value.map((ask) => ({ ...ask, place: placeName(ask.channelId) })),
+      askItem,
+    );
     // The next ask moves under the finger, where a second tap would answer it unread.
-    if (askList.childElementCount < before) askList.animate({ opacity: [0.4, 1], pointerEvents: ["none", "none"] }, 500);
-    const detailed = alarms.map((item) => ({
-      ...item,
-      halt: haltOf(item.from),
-      held: counts.value[item.message?.channelId ?? ""]?.heldCount ?? 0,
-    }));
-    sync(alarmList, detailed, (item) => (item.message ? loopGuardItem(item, item.message, item.held) : haltItem(item)));
+    if (askList.childElementCount < before)
+      askList.animate({ opacity: [0.4, 1], pointerEvents: ["none", "none"] }, 500);
+    const halts = alarms
+      .filter(({ reason }) => reason === "HALT")
+      .map((item) => ({ ...item, halt: haltOf(item.from) }));
+    sync(alarmList, [...halts, ...guards], (alarm) => ("held" in alarm ? loopGuardItem(alarm) : haltItem(alarm)));
     sync(noticeList, notices, noticeItem);
     redraw(empty, roster.value.length > 0, allClear);
   }
@@ -55,14 +64,24 @@ export async function needsMeView(page, _, signal) {
   const passwordAdvice =
     !needsCurrentPassword &&
     !isBootstrapAdmin &&
-    h("p", "notice", icon("key"), h("span", "grow", "You came in by a one-time link. ", h("a", { href: href("settings") }, "Set a password"), " to sign in again later."));
+    h(
+      "p",
+      "notice",
+      icon("key"),
+      h("span", "grow", "To sign in again later, ", h("a", { href: href("settings") }, "set a password"), "."),
+    );
   columnPage(page, signal, { title: "Needs me", actions: notify }, passwordAdvice, Object.values(sections), empty);
 }
 
 function allClear() {
   if (roster.value.length) {
     const fleet = h("a", { class: "button", href: href("fleet") }, "See the fleet");
-    return emptyState("check", "Nothing needs you", "Questions, stopped agents and mentions appear here as they happen.", fleet);
+    return emptyState(
+      "check",
+      "Nothing needs you",
+      "Questions, stopped agents and mentions appear here as they happen.",
+      fleet,
+    );
   }
   const advice = "Give it a handle, paste its set-up into your coding agent, and its questions will arrive here.";
   return emptyState("fleet", "Connect your first agent", advice, button("Create an agent", newAgent, "button primary"));
@@ -97,21 +116,34 @@ function haltItem(item) {
   );
 }
 
-/** @param {InboxItem} item @param {Message} message @param {number} held */
-function loopGuardItem(item, message, held) {
-  const head = origin(message);
-  head.append(pill([icon("alert"), "Loop guard"], "waiting"));
+/** Reading a channel acknowledges its guard's item, but the guard is shown for as long as it holds. */
+const trippedGuards = () =>
+  channels.value
+    .map(({ id }) => ({
+      id,
+      place: placeName(id),
+      held: counts.value[id]?.heldCount ?? 0,
+      items: inbox.value.alarms.filter(({ message }) => message?.channelId === id),
+    }))
+    .filter(({ held, items }) => held || items.length);
+
+/** @param {{id: string, place: string, held: number, items: InboxItem[]}} guard */
+function loopGuardItem({ id, place, held, items }) {
   return h(
     "article",
     "card",
-    head,
-    h("p", {}, `Agents have been talking here with no person taking part. The guard is holding ${counted(held, "message")} back from their inboxes.`),
+    h("div", "origin", h("span", "name grow", place), pill([icon("alert"), "Loop guard"], "waiting")),
+    h(
+      "p",
+      {},
+      `Agents have been talking here with no person taking part. The guard is holding ${counted(held, "message")} back from their inboxes.`,
+    ),
     h(
       "div",
       "buttons",
-      button("Release", () => releaseHeld(message.channelId), "button primary"),
-      h("a", { class: "button", href: href(`message/${message.id}`) }, "Read first"),
-      button("Dismiss", () => acknowledge([item])),
+      button("Release", () => releaseHeld(id), "button primary"),
+      h("a", { class: "button", href: href(`channel/${id}`) }, "Read first"),
+      items.length > 0 && button("Keep holding", () => acknowledge(items)),
     ),
   );
 }

@@ -25,7 +25,13 @@ const SEARCH = `query ($q: String!, $in: ID, $from: String, $order: SearchOrder!
 export async function searchView(page, { query }, signal) {
   /** @param {string} name @param {string} label @param {string[][]} options */
   const among = (name, label, options) => select({ name, "aria-label": label }, options, query.get(name));
-  const input = h("input", { type: "search", name: "q", "aria-label": "Search messages", placeholder: "Search messages", value: query.get("q") });
+  const input = h("input", {
+    type: "search",
+    name: "q",
+    "aria-label": "Search messages",
+    placeholder: "Search messages",
+    value: query.get("q"),
+  });
   const joined = channels.value.filter((channel) => channel.joined);
   const form = h(
     "form",
@@ -33,7 +39,10 @@ export async function searchView(page, { query }, signal) {
     input,
     among("in", "Channel", [["", "Any channel"], ...joined.map(({ id }) => [id, placeName(id)])]),
     among("from", "Author", [["", "Anyone"], ...accounts.value.map(({ handle }) => [handle, handle])]),
-    among("order", "Order", [["", "Newest"], ["RELEVANCE", "Best match"]]),
+    among("order", "Order", [
+      ["", "Newest"],
+      ["RELEVANCE", "Best match"],
+    ]),
   );
   const status = h("p", { class: "muted", role: "status" });
   const results = h("div", "cards");
@@ -44,7 +53,11 @@ export async function searchView(page, { query }, signal) {
   let hits = [];
 
   function draw() {
-    sync(results, hits.map((found) => ({ ...found, id: found.message.id, answerable: answerableIn(found.message) })), hit);
+    sync(
+      results,
+      hits.map((found) => ({ ...found, id: found.message.id, answerable: answerableIn(found.message) })),
+      hit,
+    );
   }
 
   /** @param {Fields} terms @param {string | null} after */

@@ -1,0 +1,64 @@
+"""One Chromium for the run. A test fails if a page of its own throws or breaks its policy."""
+
+import json
+from pathlib import Path
+
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from tests.support.programs import require_program
+from tests.support.waiting import PATIENCE
+
+# Chromium sends this name to the loopback address, but treats it as any host on a LAN.
+PLAIN_HTTP_HOST = "crewline.test"
+PHONE = {"viewport": {"width": 390, "height": 800}, "is_mobile": True, "has_touch": True}
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@pytest.fixture(scope="session")
+async def browser():
+    chromium = require_program("chromium", "apt install chromium")
+    flags = [
+        "--disable-gpu",
+        "--no-proxy-server",
+        f"--host-resolver-rules=MAP {PLAIN_HTTP_HOST} 127.0.0.1",
+    ]
+    async with async_playwright() as playwright:
+        yield await playwright.chromium.launch(executable_path=chromium, args=flags)
+
+
+@pytest.fixture(scope="session")
+def node_modules():
+    folder = Path(__file__).parents[2] / "node_modules"
+    require_program(str(folder / ".bin" / "tsc"), "npm install")
+    return folder
+
+
+@pytest.fixture
+async def visit(browser, server):
+    """Opens an address in a browser of its own, signed in as `user` if one is given."""
+    contexts, faults = [], []
+
+    def note_violation(message):
+        if "Content Security Policy" in message.text:
+            faults.append(message.text)
+
+    async def open_page(user=None, path="/", host="127.0.0.1", **options):
+        origin = f"http://{host}:{server.port}"
+        if user:
+            token = [{"name": "crewline:token", "value": json.dumps(user.token)}]
+            options["storage_state"] = {"origins": [{"origin": origin, "localStorage": token}]}
+        contexts.append(await browser.new_context(base_url=origin, **options))
+        page = await contexts[-1].new_page()
+        page.set_default_timeout(PATIENCE * 1000)
+        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("console", note_violation)
+        if path:
+            await page.goto(path)
+        return page
+
+    yield open_page
+    for context in contexts:
+        await context.close()
+    assert faults == []
