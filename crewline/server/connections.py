@@ -45,7 +45,10 @@ class _Guarded(asyncio.Protocol):
         unfinished = self._unfinished
         unfinished.total += size - self._held
         self._held = size
-        return size <= SMALL_BYTES or unfinished.total <= unfinished.limit
+        if size <= SMALL_BYTES or unfinished.total <= unfinished.limit:
+            return True
+        self._hold(0)  # at once, or all the others that are read in this turn would be refused too
+        return False
 
 
 class HttpConnection(_Guarded, HttpToolsProtocol):
