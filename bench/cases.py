@@ -83,6 +83,8 @@ QUERIES = [
     ),
     Case("owner", "{ blockers { agent { handle } on { handle } since inCycle } }"),
     Case("owner", f"{{ inbox {{ nodes {{ reason message {{ text }} ask {{ {_ASK} }} }} }} }}"),
+    Case("owner", "{ webhooks(handle: $owner) { id } }"),
+    Case("admin", "{ linkedRepositories { id } }"),
     Case("owner", "{ eventCursor }"),
     Case("owner", "{ events(after: $cursor) { nodes { __typename cursor actor { handle } } } }"),
 ]

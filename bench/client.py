@@ -28,6 +28,9 @@ class Connection(asyncio.Protocol):
         self._headers += f"Authorization: Bearer {token}\r\n" if token else ""
 
     async def request(self, method: str, path: str, body: object = None) -> Any:
+        return orjson.loads(await self.exchange(method, path, body))
+
+    async def exchange(self, method: str, path: str, body: object) -> bytes:
         loop = asyncio.get_running_loop()
         if self._transport is None:
             self._parser = httptools.HttpResponseParser(self)
@@ -40,7 +43,7 @@ class Connection(asyncio.Protocol):
         self._transport.write(head.encode() + content)
         reply = await self._reply
         check(self._parser.get_status_code() == 200, reply)
-        return orjson.loads(reply)
+        return reply
 
     def close(self) -> None:
         if self._transport:

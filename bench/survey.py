@@ -3,11 +3,13 @@
 import re
 import time
 from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 from itertools import count
 from statistics import median
 from typing import Any
 
-from bench import worlds
+from bench import doors, worlds
 from bench.cases import MUTATIONS, QUERIES, Case
 from bench.crewline_server import crewline_on, next_event
 from bench.machine import Machine
@@ -16,6 +18,9 @@ from bench.worlds import Size, World
 
 SIZES = [Size("small", 5, 0, 5), Size("large", 1_000, 4, 200)]
 REPETITIONS = 15
+
+Door = Callable[[World, Case, dict[str, object]], Awaitable[None]]
+Timer = Callable[[World, Case], Awaitable[float]]
 
 _EVERY_EVENT = """subscription { comms { __typename cursor
     ... on MessagePosted { message { text } } ... on MessageUpdated { message { text } }
@@ -40,10 +45,14 @@ async def _fresh_values(world: World, case: Case) -> dict[str, object]:
     return values
 
 
-async def _until_reply(world: World, case: Case) -> float:
+async def _call_api(world: World, case: Case, values: dict[str, object]) -> None:
+    await world.call(case.who, case.document, **values)
+
+
+async def _until_reply(door: Door, world: World, case: Case) -> float:
     values = await _fresh_values(world, case)
     start = time.perf_counter()
-    await world.call(case.who, case.document, **values)
+    await door(world, case, values)
     return time.perf_counter() - start
 
 
@@ -58,19 +67,30 @@ async def _until_event(world: World, case: Case) -> float:
         return time.perf_counter() - start
 
 
+def _timers() -> Iterator[tuple[str, Timer, Case]]:
+    """Tools and commands come first, since later cases rename the channel that they name."""
+    for case in doors.TOOLS:
+        yield f"MCP {case.document.split()[0]}", partial(_until_reply, doors.call_tool), case
+    for case in doors.COMMANDS:
+        command = re.split(r" [-$]", case.document)[0]
+        yield f"crewline {command}", partial(_until_reply, doors.run_command), case
+    for case in [*QUERIES, *MUTATIONS]:
+        label = case.label or re.findall(r"\{ (\w+)", case.document)[0]
+        yield label, partial(_until_reply, _call_api), case
+        if case.event:
+            yield f"{label}, until {case.event}", _until_event, case
+
+
 async def run(machine: Machine, seconds: float) -> None:
     timings: dict[str, list[float]] = defaultdict(list)
     for size in SIZES:
         await machine.new_database("surveyed")
         async with crewline_on(machine, "surveyed") as server:
             world = await worlds.build(server, size)
-            for case in [*QUERIES, *MUTATIONS]:
-                label = case.label or re.findall(r"\{ (\w+)", case.document)[0]
-                timers = {label: _until_reply}
-                if case.event:
-                    timers[f"{label}, until {case.event}"] = _until_event
-                for name, timer in timers.items():
-                    samples = [await timer(world, case) for _ in range(REPETITIONS)]
-                    timings[name].append(median(samples) * 1e3)
+            for label, timer, case in _timers():
+                samples: list[float] = []
+                while len(samples) < 3 or (len(samples) < REPETITIONS and sum(samples) < 0.5):
+                    samples.append(await timer(world, case))
+                timings[label].append(median(samples) * 1e3)
     header = ["Operation", *(f"{size.name}: ms" for size in SIZES)]
     print_table("Every operation", header, ([name, *both] for name, both in timings.items()))
