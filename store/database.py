@@ -95,7 +95,7 @@ class Database:
             "postgresql://",
             dsn=url,
             database=None,
-            min_size=1,
+            min_size=0,
             max_size=settings.pool_size,
             max_queries=10**9,
             timeout=5,

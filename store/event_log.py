@@ -13,10 +13,19 @@ from crewline.store.paging import Listing, Page
 BATCH_SIZE = 200
 
 _COLUMNS = "position, tag, kind, occurred_at, audience, scope_id, subject_id, profile(actor_id)"
-_SCOPES = """
-    SELECT DISTINCT audience, scope_id FROM audiences
-    WHERE account_id = $caller
-        AND ($channels::bigint[] IS NULL OR audience = 'self' OR scope_id = ANY ($channels))
+_WANTED = "($channels::bigint[] IS NULL OR audience = 'self' OR scope_id = ANY ($channels))"
+_SCOPES = f"""
+    SELECT DISTINCT audience, scope_id FROM audiences WHERE account_id = $caller AND {_WANTED}
+"""
+# After a short absence it is less work to ask about the few scopes in which something happened.
+_ACTIVE_SCOPES = f"""
+    SELECT * FROM (
+        SELECT DISTINCT audience, scope_id FROM events
+        WHERE position > $after AND position <= $through AND {_WANTED} OFFSET 0) active
+    WHERE EXISTS (
+        SELECT FROM audiences a
+        WHERE (a.audience, a.scope_id, a.account_id) = (active.audience, active.scope_id, $caller)
+        OFFSET 0)
 """
 # The array keeps scope_id in the sort order, which only the index by scope can then supply.
 _IN_SCOPE = """
@@ -31,7 +40,7 @@ _IN_SCOPE = """
 # scopes with the earliest next events can add to the batch, and none past the last of those.
 _NEXT_FOR_CALLER = f"""
     WITH nearest AS MATERIALIZED (
-        SELECT scope.*, next.position FROM ({_SCOPES}) scope, LATERAL (
+        SELECT scope.*, next.position FROM ({{scopes}}) scope, LATERAL (
             SELECT position FROM {_IN_SCOPE} AND position > $after AND position <= $through
             ORDER BY e.scope_id, position LIMIT 1) next
         ORDER BY next.position LIMIT $size
@@ -167,7 +176,13 @@ async def _holds(db: Db, place: Place) -> bool:
 async def _next_for(
     db: Db, caller: Caller, only: Filter, after: int, through: int, size: int
 ) -> list[Event]:
+    scopes = _ACTIVE_SCOPES if through - after <= BATCH_SIZE else _SCOPES
     records = await db.rows(
-        _NEXT_FOR_CALLER, caller=caller.id, after=after, through=through, size=size, **only.values()
+        _NEXT_FOR_CALLER.format(scopes=scopes),
+        caller=caller.id,
+        after=after,
+        through=through,
+        size=size,
+        **only.values(),
     )
     return [Event.of(record) for record in records]
