@@ -29,6 +29,10 @@ async def test_the_first_link_leads_to_an_own_user_an_agent_and_a_phone(server, 
     await expect(page.get_by_label("Message", exact=True)).to_have_value(key)
 
     await page.get_by_role("link", name="Settings").click()
+    await press(page, "Set password")
+    await fill_in(page, currentPassword="correct horse", password="another horse")
+    await press(page, "Save")
+    await expect(page.locator("#toasts")).to_contain_text("Password saved")
     await press(page, "Show QR code")
     await expect(page.get_by_role("img", name="QR code")).not_to_have_js_property("naturalWidth", 0)
     link = await page.locator(".copyable pre").inner_text()

@@ -49,7 +49,7 @@ function editTopic(channelId, { id, name }) {
     field("Name", "name", { value: name, required: true }),
     checkbox("Archive it until someone posts there again", "archived"),
   ];
-  formDialog("Topic", fields, "Save", async ({ name, archived }) => {
+  formDialog("Edit topic", fields, "Save", async ({ name, archived }) => {
     const { updateTopic } = await request(
       "mutation ($id: ID!, $name: String, $archived: Boolean) { updateTopic(id: $id, name: $name, archived: $archived) { name } }",
       { id, name, archived: Boolean(archived) },

@@ -81,3 +81,6 @@ function focusMover(from, to) {
  * @param {Element} parent @param {unknown} data @param {() => HTMLElement} draw
  */
 export const redraw = (parent, data, draw) => sync(parent, [{ id: "", data }], draw);
+
+/** The dialog on top. All else in the page is covered and inert. */
+export const frontDialog = () => [...document.querySelectorAll("dialog[open]")].at(-1);

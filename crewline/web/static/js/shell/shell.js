@@ -3,7 +3,7 @@
 import { connection } from "../api/live.js";
 import { channelView, linkedView } from "../conversation/channel.js";
 import { watch } from "../lib/cell.js";
-import { fill, h } from "../lib/dom.js";
+import { fill, frontDialog, h } from "../lib/dom.js";
 import { currentRoute } from "../lib/route.js";
 import { settingsView } from "../settings/settings.js";
 import { asks, inbox, needCount } from "../state/attention.js";
@@ -55,7 +55,7 @@ export function shell() {
     if (event.key === "Escape") drawerOpen.set(false);
     if (event.key === "k" && (event.ctrlKey || event.metaKey)) {
       event.preventDefault();
-      if (!document.querySelector("dialog[open]")) openSwitcher();
+      if (!frontDialog()) openSwitcher();
     }
   });
   startRouting(holder);

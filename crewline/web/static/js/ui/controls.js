@@ -1,5 +1,5 @@
 /** @import { IconName } from "./icons.js" */
-import { classes, h } from "../lib/dom.js";
+import { classes, frontDialog, h } from "../lib/dom.js";
 import { icon } from "./icons.js";
 import { complain, toast } from "./toast.js";
 
@@ -65,7 +65,7 @@ export async function copy(text) {
 function copyBySelection(text) {
   const focused = /** @type {HTMLElement | null} */ (document.activeElement);
   const holder = h("textarea", "unseen", text);
-  (document.querySelector("dialog[open]") ?? document.body).append(holder);
+  (frontDialog() ?? document.body).append(holder);
   holder.select();
   document.execCommand("copy");
   holder.remove();

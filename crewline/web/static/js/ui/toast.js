@@ -1,4 +1,4 @@
-import { h } from "../lib/dom.js";
+import { frontDialog, h } from "../lib/dom.js";
 
 /** @param {unknown} error */
 export const reasonOf = (error) => (error instanceof Error ? error.message : String(error));
@@ -6,8 +6,12 @@ export const reasonOf = (error) => (error instanceof Error ? error.message : Str
 /** @param {string} text @param {"done" | "failed"} kind */
 export function toast(text, kind = "done") {
   const element = h("div", `toast ${kind}`, text);
-  // An open dialog would cover it.
-  (document.querySelector("dialog[open]") ?? document.getElementById("toasts"))?.append(element);
+  function place() {
+    const dialog = frontDialog();
+    (dialog ?? document.getElementById("toasts"))?.append(element);
+    dialog?.addEventListener("close", () => element.parentElement && place());
+  }
+  place();
   setTimeout(() => element.remove(), kind === "done" ? 2_500 : 7_000);
 }
 
