@@ -115,6 +115,19 @@ async def test_an_interrupted_first_start_leaves_nothing_broken(tmp_path, also_i
     assert not (tmp_path / "postgres.new").exists()
 
 
+async def test_variables_reach_a_python_that_needs_them_but_not_postgres(
+    data_dir, tmp_path, monkeypatch
+):
+    python = tmp_path / "python"
+    python.write_text(f'#!/bin/sh\n[ "$PYTHON_NEEDS" ] && exec "{sys.executable}" "$@"\n')
+    python.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(python))
+    monkeypatch.setenv("PYTHON_NEEDS", "this")
+    monkeypatch.setenv("PGDATESTYLE", "nonsense")  # PostgreSQL would refuse to start
+    async with embedded_postgres(data_dir) as url:
+        assert await value_of(url, "SELECT 1") == 1
+
+
 async def test_another_major_version_is_refused_untouched(tmp_path):
     (tmp_path / "postgres").mkdir()
     (tmp_path / "postgres/PG_VERSION").write_text("16\n")

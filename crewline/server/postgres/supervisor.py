@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import re
 import shutil
 import signal
@@ -159,7 +158,6 @@ async def _watched(
             stderr=log,
             pass_fds=[lock.fileno()],
             cwd="/",
-            env={"PATH": os.defpath, "LC_ALL": "C"},
             # Ctrl-C must not reach it while the server still has requests to finish.
             start_new_session=True,
         )

@@ -15,8 +15,10 @@ def main(command: list[str]) -> int:
     signal.signal(signal.SIGTERM, lambda *_: None)
     # An ignored SIGINT, as in a shell's background job, would be passed on to the command.
     signal.signal(signal.SIGINT, lambda *_: None)
+    # Python may need the server's variables, such as LD_LIBRARY_PATH. The command gets none.
+    bare = {"PATH": os.defpath, "LC_ALL": "C"}
     # The command inherits the cluster's lock.
-    child = subprocess.Popen(command, stdin=subprocess.DEVNULL, close_fds=False)
+    child = subprocess.Popen(command, stdin=subprocess.DEVNULL, close_fds=False, env=bare)
 
     def interrupt_when_orphaned() -> None:
         os.read(sys.stdin.fileno(), 1)
