@@ -74,6 +74,11 @@ class TestFirstStart:
         admin = first.client(json.loads(made.stdout)["data"]["createApiKey"]["secret"])
         assert (await admin.query("viewer", "account { handle }"))["account"]["handle"] == "admin"
 
+    async def test_the_printed_commands_add_a_person_and_an_agent(self, first, tmp_path):
+        commands = "\n".join(re.findall(r".* (?:user|agent) add .*", first.greeting))
+        added = await run("/bin/sh", "-ec", commands, env={"HOME": str(tmp_path)}, cwd=tmp_path)
+        assert "Added @scout, owned by @ana." in added.stdout, added.stderr
+
     async def test_the_printed_link_signs_in_once(self, first):
         code = re.search(rf"{first.url}/#code=(\S+)", first.greeting)[1]
         session = await first.client().mutate("redeemSignInCode", "account { handle }", code=code)

@@ -1,8 +1,12 @@
 """`crewline serve`."""
 
 import json
+import os
 import shlex
+import shutil
+import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -114,6 +118,20 @@ def _greeting(server: "Running", sign_in_code: str | None) -> str:
     ]
     if sign_in_code:
         link = f"{server.public_url}/#code={sign_in_code}"
-        lines += ["Sign in as admin (the link works once):", f"  {link}", ""]
-    lines += ["Make an API key:", f"  {shlex.join(curl)}", "", "Press Ctrl-C to stop."]
+        lines += ["Open this link to sign in (it works once):", f"  {link}", ""]
+    lines += [
+        "In another terminal, add a person or an agent:",
+        f"  {_administer(server, 'user', 'add', 'ana')}",
+        f"  {_administer(server, 'agent', 'add', 'scout')}",
+        "",
+    ]
+    lines += ["Make an API key for admin:", f"  {shlex.join(curl)}", "", "Press Ctrl-C to stop."]
     return "\n".join(lines)
+
+
+def _administer(server: "Running", *arguments: str) -> str:
+    """A command that works in a new terminal, which lacks this one's variables and virtualenv."""
+    program = sys.argv[0]
+    on_path = shutil.which("crewline") == program and "VIRTUAL_ENV" not in os.environ
+    command = ["crewline" if on_path else str(Path(program).absolute()), *arguments]
+    return shlex.join([*command, "--data-dir", str(server.data_dir)])
