@@ -10,6 +10,8 @@ from hypothesis import settings
 from crewline.server.postgres import embedded_postgres
 from tests.support.cli import Terminal
 from tests.support.databases import Cluster
+from tests.support.manual import ROOT
+from tests.support.programs import require_program
 from tests.support.redis import RedisServer
 from tests.support.servers import Deployment
 
@@ -52,6 +54,13 @@ async def server(deployment):
 async def redis(tmp_path):
     async with RedisServer(tmp_path) as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def node_modules():
+    require_program("node", "apt-get install npm && npm install")
+    require_program(str(ROOT / "node_modules" / ".bin" / "graphql-codegen"), "npm install")
+    return ROOT / "node_modules"
 
 
 @pytest.fixture

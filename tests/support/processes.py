@@ -6,7 +6,7 @@ import re
 import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from subprocess import CompletedProcess
 
@@ -38,6 +38,27 @@ async def run(*command, **options):
         with suppress(ProcessLookupError):
             process.kill()
     return CompletedProcess(command, process.returncode, out.decode(), err.decode())
+
+
+@asynccontextmanager
+async def started(*command, **options):
+    """A command that runs beside the test. It is killed afterwards, with its children."""
+    process = await asyncio.create_subprocess_exec(
+        *command, stdin=DEVNULL, stdout=PIPE, start_new_session=True, **options
+    )
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        await process.wait()
+
+
+async def next_line(process):
+    async with asyncio.timeout(PATIENCE):
+        line = await process.stdout.readline()
+    assert line, "The command ended."
+    return line.decode().rstrip("\n")
 
 
 async def ended(processes):

@@ -1,7 +1,6 @@
 """One Chromium for the run. A test fails if a page of its own throws or breaks its policy."""
 
 import json
-from pathlib import Path
 
 import pytest
 from playwright.async_api import async_playwright, expect
@@ -18,7 +17,7 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 @pytest.fixture(scope="session")
 async def browser():
-    chromium = require_program("chromium", "apt install chromium")
+    chromium = require_program("chromium", "apt-get install chromium")
     flags = [
         "--disable-gpu",
         "--no-proxy-server",
@@ -26,13 +25,6 @@ async def browser():
     ]
     async with async_playwright() as playwright:
         yield await playwright.chromium.launch(executable_path=chromium, args=flags)
-
-
-@pytest.fixture(scope="session")
-def node_modules():
-    folder = Path(__file__).parents[2] / "node_modules"
-    require_program(str(folder / ".bin" / "tsc"), "npm install")
-    return folder
 
 
 @pytest.fixture
