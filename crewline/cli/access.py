@@ -18,7 +18,7 @@ _ADDRESS = re.compile(r"https?://([\w.-]+|\[[0-9a-f:.]+\])(:\d{1,5})?(/[\w./~%-]
 
 def as_account() -> Connection:
     """CREWLINE_KEY, else the saved sign-in. Never the local socket."""
-    if key := _variable("KEY"):
+    if key := _key_from_environment():
         return Connection(usual_url(), clean_key(key))
     url, saved = url_from_environment(), saved_login()
     # A saved credential goes only to the server that issued it.
@@ -34,7 +34,7 @@ def as_administrator(data_dir: Path | None) -> Connection:
     """The local socket, unless the environment names an account or another server."""
     if data_dir:
         return on_local_socket(data_dir)
-    if _variable("KEY"):
+    if _key_from_environment():
         return as_account()
     try:
         local = on_local_socket(None)
@@ -122,6 +122,14 @@ def write_private(file: Path, text: str) -> None:
         Path(draft.name).replace(file)
     except OSError as error:
         raise invalid(f"Cannot write {file}: {error.strerror}.") from None
+
+
+def _key_from_environment() -> str:
+    """A key that failed to expand must not leave an agent with its owner's or the admin's power."""
+    key = _variable("KEY")
+    if not key and "CREWLINE_KEY" in os.environ:
+        raise unauthenticated("CREWLINE_KEY is set but blank. Give it a key, or unset it.")
+    return key
 
 
 def _variable(name: str) -> str:

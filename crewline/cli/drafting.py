@@ -1,6 +1,7 @@
 """A post's text and files from the command line and standard input, and sending it once."""
 
 import os
+import re
 import stat
 import sys
 import uuid
@@ -18,6 +19,8 @@ from crewline.client.api import Json
 from crewline.core.errors import Code, Refusal, invalid
 
 RESEND_SECONDS = 15
+# How git diff, diff -u, git show and git format-patch open. Prose may start with "diff" too.
+_DIFF = re.compile(r"((commit|From) [0-9a-f]{40}.*?\n)?(diff -|--- [^\n]*\n\+\+\+ )", re.DOTALL)
 
 Topic = Annotated[str | None, typer.Option(metavar="NAME", help="The topic. Default: general.")]
 Files = Annotated[
@@ -38,6 +41,7 @@ def fill(server: Connection, draft: posts.Draft, text: str | None, files: list[P
     most = limits["maxFileBytes"]
     draft.files = [_attachment(path, most) for path in files]
     if text is not None:
+        text = _plain(_decoded(os.fsencode(text)))
         if len(text) > (limit := limits["maxMessageCharacters"]):
             raise invalid(
                 f"The text has {len(text):,} characters; the limit is {limit:,}."
@@ -49,11 +53,11 @@ def fill(server: Connection, draft: posts.Draft, text: str | None, files: list[P
     elif _is_diff(piped := _standard_input(most)):
         draft.files.append(_piped_file(piped))
     else:
-        server.run(posts.write, draft, piped.replace("\r\n", "\n").rstrip("\n"))
+        server.run(posts.write, draft, _plain(piped))
 
 
 def send_once(server: Connection, draft: posts.Draft, key: str | None) -> Json:
-    chosen = key or str(uuid.uuid4())
+    chosen = str(uuid.uuid4()) if key is None else key
     try:
         return persist(lambda: server.run(posts.post, draft, chosen), RESEND_SECONDS)
     except Refusal as refusal:
@@ -81,7 +85,7 @@ def _piped_file(content: str) -> Json:
 
 def _is_diff(text: str) -> bool:
     """As Markdown a diff would be garbled, and its decorators would mention people."""
-    return text.startswith("diff ")
+    return bool(_DIFF.match(text))
 
 
 def _standard_input(most: int) -> str:
@@ -99,7 +103,15 @@ def _read(source: BinaryIO, name: str, most: int) -> str:
         raise invalid(f"{name} holds more than the {most:,} bytes that a message takes.")
     if b"\0" in content:
         raise invalid(f"{name} is not UTF-8 text: it holds NUL bytes.")
+    return _decoded(content)
+
+
+def _decoded(content: bytes) -> str:
     return content.decode("utf-8-sig", errors="backslashreplace")
+
+
+def _plain(text: str) -> str:
+    return text.replace("\r\n", "\n").rstrip("\r\n")
 
 
 def _is_piped() -> bool:

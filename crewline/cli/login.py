@@ -56,7 +56,7 @@ def login(
     me = identity(server)
     access.save_login(server)
     show(me, as_json, f"Signed in to {server.url} as @{me['handle']}.")
-    if os.environ.get("CREWLINE_KEY"):
+    if "CREWLINE_KEY" in os.environ:
         note("crewline: CREWLINE_KEY is set, and wins over this sign-in until you unset it.")
 
 

@@ -62,6 +62,14 @@ async def test_an_agents_shell_does_not_act_as_the_admin(server, ana, terminal):
     assert "challenge" in await shell.text("agent", "add", "helper")
 
 
+async def test_a_blank_key_is_neither_the_admin_nor_the_signed_in_user(server, ana, terminal):
+    await terminal.text("login", server.url, stdin=ana.token)
+    for blank in ("", " "):
+        shell = terminal.beside(server).having(CREWLINE_KEY=blank)
+        for command in (["user", "add", "eve"], ["answer"]):
+            assert "set but blank" in await shell.error(*command)
+
+
 async def test_without_a_server_the_error_says_what_to_do(terminal):
     assert "Start `crewline serve`" in await terminal.error("user", "add", "ana")
 

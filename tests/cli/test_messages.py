@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 from asyncio.subprocess import PIPE
 
 import pytest
@@ -18,16 +19,20 @@ def shell(terminal, scout):
     return terminal.of(scout)
 
 
-@pytest.mark.parametrize(
-    ("piped", "text"),
-    [
+async def test_text_is_the_same_message_piped_or_as_an_argument(shell):
+    for given, text in [
         (b"one\ntwo\n", "one\ntwo"),
         (b"\xef\xbb\xbfone\r\ntwo\r\n", "one\ntwo"),
         (b"    indented caf\xe9", "    indented caf\\xe9"),
-    ],
-)
-async def test_piped_text_is_the_message(shell, piped, text):
-    assert (await shell.json("send", stdin=piped))["text"] == text
+        (b"diff looks good, @ana", "diff looks good, @ana"),
+    ]:
+        assert (await shell.json("send", stdin=given))["text"] == text
+        assert (await shell.json("send", os.fsdecode(given)))["text"] == text
+
+
+async def test_a_patch_from_git_show_or_diff_is_a_file_too(shell):
+    for patch in (f"commit {'a1' * 20}\n\n    Fix\n\n{DIFF}", "--- a\n+++ b\n+@ana\n"):
+        assert (await shell.json("send", stdin=patch))["files"][0]["name"] == "changes.diff"
 
 
 async def test_a_piped_diff_is_a_file_that_comes_back_exactly(ana, shell, tmp_path):
@@ -53,6 +58,7 @@ async def test_bad_input_is_refused_with_its_cause(scout, shell, tmp_path):
     assert "524,288 bytes" in await shell.error("send", stdin=b"y\n" * 300_000)
     assert "Cannot read" in await shell.error("send", "--file", tmp_path / "missing")
     assert "blank" in await shell.error("send", "", stdin="not meant for it")
+    assert "blank" in await shell.error("send", "ok", "--key", "")
     assert await scout.texts(await scout.home()) == []
 
 
