@@ -13,8 +13,9 @@ from crewline.cli.connection import Connection
 from crewline.cli.options import AsJson
 from crewline.cli.output import note, show
 from crewline.cli.retrying import PASSING
-from crewline.client import reading, shapes
+from crewline.client import shapes
 from crewline.client.api import Json
+from crewline.client.channels import find_joined
 from crewline.core.errors import Refusal, invalid
 
 RECONNECT_SECONDS = 1
@@ -44,7 +45,7 @@ def tail(
     With --json each line is {"cursor": ..., "event": ..., "message": ...}.
     """
     server = as_account()
-    ids = [server.run(reading.joined_channel, name)["id"] for name in channels or ()]
+    ids = [server.run(find_joined, name)["id"] for name in channels or ()]
     start = after or _saved(cursor_file) or server.call("{ eventCursor }")["eventCursor"]
     reader = _Reader(server, ids or None, start.strip(), cursor_file, as_json)
     try:

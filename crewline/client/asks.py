@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from crewline.client import accounts, channels, posts, shapes
 from crewline.client.api import MORE, Api, Json, every_node
 from crewline.core.errors import invalid, not_found, wrong_state
-from crewline.core.names import fold, handle_keys
+from crewline.core.names import fold, handle_key
 
 LONGEST_LIFE_SECONDS = 10 * 365 * 24 * 3600
 
@@ -44,8 +44,9 @@ async def start(
     if expires_in is not None and not 0 < expires_in <= LONGEST_LIFE_SECONDS:
         raise invalid("An ask must expire in the future, and within ten years.")
     me = await accounts.identity(api)
-    owner = handle_keys([me["owner"]]) if "owner" in me else []
-    to = (channels.direct_handles(channel or "") or owner) if to is None else handle_keys(to)
+    owner = [handle_key(me["owner"])] if "owner" in me else []
+    channel = (channel or "").strip()
+    to = (channels.direct_handles(channel) or owner) if to is None else channels.handles_in(*to)
     if not channel and to and to != owner:
         channel = " ".join(f"@{handle}" for handle in to)
     if not channel and not owner:

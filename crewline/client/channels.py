@@ -5,7 +5,7 @@ from collections import Counter
 
 from crewline.client import accounts
 from crewline.client.api import MORE, Api, Json, every_node
-from crewline.core.errors import invalid, not_found
+from crewline.core.errors import Code, Refusal, invalid, not_found
 from crewline.core.names import fold, handle_keys
 
 PLACE = "name kind group { ref } anchor { handle }"
@@ -44,7 +44,11 @@ def direct_handles(name: str) -> list[str]:
     """The accounts in `@ana` or `@ana @bo`. Empty for any other name."""
     name = name.strip()
     is_direct = name.startswith("@") and "/" not in name
-    return handle_keys(name.replace(",", " ").split()) if is_direct else []
+    return handles_in(name) if is_direct else []
+
+
+def handles_in(*texts: str) -> list[str]:
+    return handle_keys(" ".join(texts).replace(",", " ").split())
 
 
 async def find(api: Api, name: str | None) -> Json:
@@ -65,6 +69,18 @@ async def find(api: Api, name: str | None) -> Json:
     return matches[0]
 
 
+async def find_joined(api: Api, name: str | None) -> Json:
+    """The API shows an outsider an empty page, which would pass for a quiet channel."""
+    channel = await find(api, name)
+    if not channel["joined"]:
+        way_in = "Join it" if channel["access"] == "PUBLIC" else "Ask a member to add you"
+        said = f"You are not in {label(channel)}. {way_in} first."
+        if channel["kind"] == "HOME":
+            said = f"{label(channel)} is another agent's home. Write to @{channel['name']} instead."
+        raise Refusal(Code.NOT_FOUND, said)
+    return channel
+
+
 async def find_or_open(api: Api, name: str | None) -> Json:
     """For writing: a direct channel is made on first use."""
     if handles := direct_handles(name or ""):
@@ -72,7 +88,7 @@ async def find_or_open(api: Api, name: str | None) -> Json:
           openDirectChannel(handles: $to) {{ {_CHANNEL} }}
         }}"""
         return dict((await api(document, to=handles))["openDirectChannel"])
-    return await find(api, name)
+    return await find_joined(api, name)
 
 
 async def visible(api: Api, archived: bool = False) -> list[Json]:

@@ -2,7 +2,7 @@
 
 from crewline.client import channels, shapes
 from crewline.client.api import MORE, Api, Json, next_cursor
-from crewline.core.errors import Code, Refusal, not_found
+from crewline.core.errors import not_found
 
 _INBOX = f"""
 query($first: Int!, $wait: Int!, $reasons: [InboxReason!]) {{
@@ -52,7 +52,7 @@ async def history(
     api: Api, name: str | None, topic: str | None, limit: int, older: str | None = None
 ) -> Json:
     """The newest messages, oldest first. `older` is the cursor of the page before them."""
-    channel = await joined_channel(api, name)
+    channel = await channels.find_joined(api, name)
     data = await api(_HISTORY, channel=channel["id"], topic=topic, first=limit, after=older)
     page = data["messages"]
     found = [shapes.message(one) for one in reversed(page["nodes"])]
@@ -78,19 +78,10 @@ async def search(
     api: Api, query: str, channel: str | None, author: str | None, limit: int, older: str | None
 ) -> Json:
     """Newest first."""
-    within = (await joined_channel(api, channel))["id"] if channel else None
+    within = (await channels.find_joined(api, channel))["id"] if channel else None
     data = await api(_SEARCH, query=query, channel=within, author=author, first=limit, after=older)
     page = data["searchMessages"]
     return {"messages": [shapes.message(hit["message"]) for hit in page["nodes"]]} | _older(page)
-
-
-async def joined_channel(api: Api, name: str | None) -> Json:
-    """The API shows an outsider an empty page, which would pass for a quiet channel."""
-    channel = await channels.find(api, name)
-    if not channel["joined"]:
-        way_in = "Join it" if channel["access"] == "PUBLIC" else "Ask a member to add you"
-        raise Refusal(Code.NOT_FOUND, f"You are not in {channels.label(channel)}. {way_in} first.")
-    return channel
 
 
 def _older(page: Json) -> Json:

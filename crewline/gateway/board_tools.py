@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from crewline.client import fleet, shapes
 from crewline.client.api import Json
-from crewline.gateway.declare import AnyCase, Arguments, Call, Strings, Tool, about
+from crewline.core.errors import invalid
+from crewline.gateway.declare import AnyCase, Arguments, BlankClears, Call, Strings, Tool, about
 
 State = Annotated[Literal["active", "blocked", "waiting", "parked", "done"], AnyCase]
 WaitsOn = Annotated[Literal["operator", "agent", "external"], AnyCase]
@@ -44,17 +45,19 @@ async def update_board(
     call: Call,
     tasks: Annotated[list[Task] | None, about("Added, or changed by key.")] = None,
     remove: Annotated[Strings | None, about("Task keys.")] = None,
-    focus: Annotated[str | None, about("The key of the task in hand.")] = None,
+    focus: Annotated[str | None, BlankClears, about("The key of the task in hand.")] = None,
     halt: Annotated[
         Literal["done", "blocked", "awaiting_user", "none"] | None,
         AnyCase,
         about("Why you have stopped. none: you are going on."),
     ] = None,
     halt_reason: str | None = None,
-    activity: Annotated[str | None, about('What you are doing now. "": idle.')] = None,
+    activity: Annotated[str | None, BlankClears, about('What you are doing now. "": idle.')] = None,
 ) -> Json:
     """Change your board, where your owner sees your work. What you leave out is kept."""
     halts = halt not in (None, "none")
+    if halt_reason and not halts:
+        raise invalid("halt_reason needs halt: done, blocked or awaiting_user.")
     patch = {
         "upsertTasks": [task.patch() for task in tasks or []],
         "removeTaskKeys": remove or [],

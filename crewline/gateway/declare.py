@@ -29,7 +29,10 @@ def about(description: str) -> Any:
     return Field(description=description)
 
 
-AnyCase = BeforeValidator(lambda said: said.strip().lower() if isinstance(said, str) else said)
+AnyCase = BeforeValidator(
+    lambda said: said.strip().lower().replace("-", "_") if isinstance(said, str) else said
+)
+BlankClears = object()  # marks a parameter to which "" means something
 Strings = Annotated[
     list[str], BeforeValidator(lambda said: [said] if isinstance(said, str | int) else said)
 ]
@@ -53,7 +56,8 @@ class Tool:
         self.schema = _slim(schema, schema.pop("$defs", {}))
 
     def read(self, given: Json) -> Json:
-        """Null counts as left out: some models fill in every parameter."""
+        """Null and blank count as left out: some models fill in every parameter."""
+        given = {name: value for name, value in given.items() if not self._is_filler(name, value)}
         try:
             return dict(self.model.model_validate(_without_nulls(given)))
         except ValidationError as error:
@@ -62,6 +66,11 @@ class Tool:
             ]
             takes = ", ".join(self.model.model_fields) or "nothing"
             raise invalid(f"{'. '.join(problems)}. {self.name} takes: {takes}.") from None
+
+    def _is_filler(self, name: str, value: object) -> bool:
+        field = self.model.model_fields.get(name)
+        is_optional = field and not field.is_required() and BlankClears not in field.metadata
+        return bool(is_optional) and isinstance(value, str) and not value.strip()
 
 
 def _without_nulls(given: Any) -> Any:

@@ -19,14 +19,14 @@ RETRY_WINDOW = timedelta(minutes=2)
 
 _CONTENT = f"{shapes.MESSAGE} channelId blocks {{ ... on FileBlock {{ content(limit: $length) }} }}"
 _LAST_MESSAGE = f"""
-query($channel: ID!, $topic: String!, $length: Int!) {{
+query($channel: ID!, $topic: String, $length: Int!) {{
   viewer {{ account {{ handle }} }}
   messages(channelId: $channel, topic: $topic, first: 1) {{ nodes {{ {_CONTENT} }} }}
 }}"""
-_OWN_ASKS = f"""
+_LAST_ASK = "query($me: String!) { asks(author: $me, first: 1) { nodes { id } } }"
+_PENDING_ASKS = f"""
 query($me: String!, $length: Int!) {{
-  last: asks(author: $me, first: 1) {{ nodes {{ id }} }}
-  pending: asks(author: $me, state: PENDING, first: 20) {{ nodes {{ message {{ {_CONTENT} }} }} }}
+  asks(author: $me, state: PENDING, first: 20) {{ nodes {{ message {{ {_CONTENT} }} }} }}
 }}"""
 
 
@@ -34,37 +34,57 @@ async def post_once(call: Call, draft: Draft, key: str | None) -> tuple[Json, bo
     """The message, and whether the call was taken for a retry of the one that made it."""
     if key:
         return await posts.post(call.api, draft, key), False
-    candidates, after = await (_pending_asks if draft.ask else _last_word)(call, draft)
-    wanted = _drafted(draft)
-    for candidate in candidates:
-        if _posted(candidate) == wanted:
-            return candidate, True
-    # A retry that overtakes the first try sees the same conversation, and so makes the same key.
-    digest = hashlib.sha256(json.dumps([call.id or after, wanted]).encode()).hexdigest()
-    return await posts.post(call.api, draft, f"mcp:{digest}"), False
+    return await (_ask_once if draft.ask else _say_once)(call, draft)
 
 
-async def _last_word(call: Call, draft: Draft) -> tuple[list[Json], object]:
+async def _say_once(call: Call, draft: Draft) -> tuple[Json, bool]:
     """Once anything else has been said in the topic, a second "ok" is a new one."""
-    data = await call.api(
-        _LAST_MESSAGE, channel=draft.channel["id"], topic=_topic(draft), length=_longest_file(draft)
-    )
-    last = data["messages"]["nodes"]
-    own = [
-        one
-        for one in last
-        if one["author"]["handle"] == data["viewer"]["account"]["handle"]
-        and datetime.now(UTC) - datetime.fromisoformat(one["createdAt"]) < RETRY_WINDOW
-    ]
-    # A topic is empty again once it is renamed, so then the hour stands in for its last message.
-    return own, last[0]["id"] if last else f"{datetime.now(UTC):%F %H}"
+    # A topic is empty again once it is renamed, so then the channel stands in for it.
+    for topic in (_topic(draft), None):
+        data = await call.api(
+            _LAST_MESSAGE, channel=draft.channel["id"], topic=topic, length=_longest_file(draft)
+        )
+        if last := next(iter(data["messages"]["nodes"]), None):
+            break
+    is_own = last and last["author"]["handle"] == data["viewer"]["account"]["handle"]
+    if last and is_own and _is_recent(last) and _posted(last) == _drafted(draft):
+        return last, True
+    if call.id:
+        message = await _post_after(call, draft, f"call {call.id}")
+        was_there = last is not None and _time_of(message) <= _time_of(last)
+        # Some models number their calls from the start in every conversation.
+        if not was_there or _is_recent(message):
+            return message, was_there
+    return await _post_after(call, draft, last and last["id"]), False
 
 
-async def _pending_asks(call: Call, draft: Draft) -> tuple[list[Json], object]:
-    """Only pending ones: an old yes must never pass for the answer to a new question."""
+async def _ask_once(call: Call, draft: Draft) -> tuple[Json, bool]:
+    """Never by the call's id: an old yes must not pass for the answer to a new question."""
     me = (await accounts.identity(call.api))["handle"]
-    data = await call.api(_OWN_ASKS, me=me, length=_longest_file(draft))
-    return [ask["message"] for ask in data["pending"]["nodes"]], data["last"]["nodes"]
+    # In this order, a first try that lands meanwhile is either found or has the same key.
+    last = (await call.api(_LAST_ASK, me=me))["asks"]["nodes"]
+    pending = await call.api(_PENDING_ASKS, me=me, length=_longest_file(draft))
+    for ask in pending["asks"]["nodes"]:
+        if _posted(ask["message"]) == _drafted(draft):
+            return ask["message"], True
+    message = await _post_after(call, draft, last)
+    while message["state"] == "DELETED":  # it is no longer listed, so its key came up again
+        message = await _post_after(call, draft, message["id"])
+    return message, False
+
+
+async def _post_after(call: Call, draft: Draft, mark: object) -> Json:
+    """A retry that overtakes the first try sees the same mark, and so makes the same key."""
+    digest = hashlib.sha256(json.dumps([mark, _drafted(draft)]).encode()).hexdigest()
+    return await posts.post(call.api, draft, f"mcp:{digest}")
+
+
+def _is_recent(message: Json) -> bool:
+    return datetime.now(UTC) - _time_of(message) < RETRY_WINDOW
+
+
+def _time_of(message: Json) -> datetime:
+    return datetime.fromisoformat(message["createdAt"])
 
 
 def _drafted(draft: Draft) -> list[object]:

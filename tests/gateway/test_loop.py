@@ -43,7 +43,7 @@ async def test_an_asker_is_woken_once_by_an_answer_given_after_a_restart(
 
 
 async def test_two_echoing_agents_are_stopped_by_the_loop_guard(deployment, terminal):
-    ana = await (await deployment.start(loop_guard_items=3)).user("ana")
+    ana = await (await deployment.start(loop_guard_items=2)).user("ana")
     ping, pong = await ana.agent("ping"), await ana.agent("pong")
 
     async def echo_until_quiet(turn, other):
@@ -56,7 +56,7 @@ async def test_two_echoing_agents_are_stopped_by_the_loop_guard(deployment, term
         raise AssertionError("They never stopped.")
 
     await use(ping, "send", to="@pong", text="Thanks!")
-    assert await echo_until_quiet(pong, ping) == 6
+    assert await echo_until_quiet(pong, ping) == 4
     [alarm] = (await terminal.of(ana).json("inbox"))["items"]
     assert alarm["reason"] == "loop_guard"
 

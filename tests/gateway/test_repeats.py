@@ -38,6 +38,36 @@ async def test_a_clients_call_id_marks_a_retry_whatever_was_said_meanwhile(ana, 
     assert await scout.texts(home) == ["ok", "noted", "noted", "ok", "noted"]
 
 
+async def test_a_call_id_that_comes_up_again_swallows_no_message_and_reuses_no_answer(
+    database, ana, scout
+):
+    meta = {"callId": "call_0"}
+    await database.advance_clock(minutes=-3)
+    await use(scout, "send", meta=meta, text="green")
+    await database.advance_clock(minutes=3)
+    await use(scout, "send", meta=meta, text="green")
+    assert await scout.texts(await scout.home()) == ["green"] * 2
+
+    asked = await use(scout, "ask", meta=meta, question="Deploy?")
+    await use(ana, "resolve_ask", ask=asked["id"], answers="yes")
+    assert (await use(scout, "ask", meta=meta, question="Deploy?"))["state"] == "pending"
+
+
+async def test_the_same_words_open_a_topic_again_after_it_is_renamed(ana, scout):
+    first = await use(scout, "send", text="Starting", topic="build")
+    topic = (await ana.query("message", "topic { id }", id=first["id"]))["topic"]["id"]
+    await ana.mutate("updateTopic", "id", id=topic, name="old build")
+    assert (await use(scout, "send", text="Starting", topic="build"))["id"] != first["id"]
+
+
+async def test_what_was_deleted_can_be_said_and_asked_again(ana, scout):
+    for tool, arguments in (("send", {"text": "ok"}), ("ask", {"question": "Deploy?"})):
+        first = await use(scout, tool, **arguments)
+        [last] = (await use(ana, "read", channel="scout", limit=1))["messages"]
+        await ana.mutate("deleteMessage", "id", id=last["id"])
+        assert (await use(scout, tool, **arguments))["id"] != first["id"]
+
+
 async def test_long_texts_that_open_alike_are_told_apart(scout):
     ids = [(await use(scout, "send", text="log " * 2000 + end))["id"] for end in "aab"]
     assert ids[0] == ids[1] != ids[2]

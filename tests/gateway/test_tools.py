@@ -1,5 +1,3 @@
-import pytest
-
 from tests.support.clients import refused
 from tests.support.mcp import use
 
@@ -68,6 +66,10 @@ async def test_joining_subscribing_and_members(ana, scout):
     assert {"channel": "#ops", "access": "public"} in (await use(scout, "channels"))["channels"]
     with refused("NOT_FOUND", "Join it first"):
         await use(scout, "read", channel="ops")
+    with refused("NOT_FOUND", "Join it first"):
+        await use(scout, "send", to="ops", text="hello")
+    with refused("NOT_FOUND", "Write to @helper"):
+        await use(scout, "send", to="helper", text="hello")
     await use(scout, "channels", action="join", channel="#ops", subscribe=True)
     inside = await use(scout, "channels", action="members", channel="#ops", add=["@helper"])
     assert [one["handle"] for one in inside["members"]] == ["ana", "helper", "scout"]
@@ -153,19 +155,29 @@ async def test_an_agent_asks_another_and_never_answers_itself(ana, scout):
         await use(scout, "resolve_ask", ask=asked["id"], cancel=True)
 
 
-@pytest.mark.parametrize(
-    ("options", "reply", "answer"),
-    [
+async def test_a_reply_is_a_choice_only_when_it_clearly_is(ana, scout):
+    cases = [
         (["5", "10"], "2", {"text": "2"}),
         (["2", "1"], "1", {"chosen": ["1"]}),
         (["Yes, now", "Yes"], "yes, NOW", {"chosen": ["Yes, now"]}),
         (["yes", "no"], "yes, but later", {"text": "yes, but later"}),
-    ],
-)
-async def test_a_reply_is_a_choice_only_when_it_clearly_is(ana, scout, options, reply, answer):
-    ask = (await use(scout, "ask", question="?", options=options))["id"]
-    ended = await use(ana, "resolve_ask", ask=ask, answers=[reply])
-    assert ended["questions"][0]["answer"] == answer
+    ]
+    offers, replies, answers = zip(*cases, strict=True)
+    first, *more = [{"question": "?", "options": options} for options in offers]
+    ask = (await use(scout, "ask", **first, more=more))["id"]
+    ended = await use(ana, "resolve_ask", ask=ask, answers=replies)
+    assert tuple(question["answer"] for question in ended["questions"]) == answers
+
+
+async def test_a_blank_parameter_is_left_out_unless_it_clears_something(ana, scout):
+    bo = await ana.agent("bo")
+    await use(scout, "ask", question="Which build?", to="@Ana, bo", channel=" ")
+    for tool, arguments in (("read", {"topic": ""}), ("search", {"query": "build", "author": ""})):
+        [found] = (await use(bo, tool, channel="@ana @scout", older="", **arguments))["messages"]
+        assert found["asks"][0]["to"] == ["ana", "bo"]
+    await use(scout, "update_board", tasks=[{"key": "a", "title": "A"}], focus="a", activity="On")
+    assert "focus" not in await use(scout, "update_board", focus="", activity="", halt="")
+    assert "activity" not in (await use(ana, "roster"))["agents"][0]
 
 
 async def test_boards_are_patched_listed_and_halted(ana, scout):
@@ -182,9 +194,11 @@ async def test_boards_are_patched_listed_and_halted(ana, scout):
     [board] = (await use(ana, "list_boards", waiting="external"))["boards"]
     assert board["tasks"] == [tasks[0] | {"state": "waiting", "note": "Flaky"}]
 
-    await use(scout, "update_board", halt="blocked", halt_reason="No access")
+    with refused("INVALID_ARGUMENT", "needs halt"):
+        await use(scout, "update_board", halt_reason="No access")
+    await use(scout, "update_board", halt="Awaiting-User", halt_reason="No access")
     [item] = (await use(ana, "inbox"))["items"]
-    assert item["halt"] == {"kind": "blocked", "reason": "No access"}
+    assert item["halt"] == {"kind": "awaiting_user", "reason": "No access"}
     assert await use(scout, "update_board", halt="none", remove="a") == {"tasks": {"b": "active"}}
 
 

@@ -1,6 +1,7 @@
 """The MCP tools, called over HTTP by the SDK's own client."""
 
 import json
+import ssl
 from contextlib import asynccontextmanager
 
 import httpx2
@@ -10,12 +11,14 @@ from mcp.client.streamable_http import streamable_http_client
 from tests.support.clients import Refused
 
 NO_HANDSHAKE = "2026-07-28"
+# Loading the system's certificates for each client would take longer than its call.
+_HTTP = {"timeout": 60, "trust_env": False, "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)}
 
 
 @asynccontextmanager
 async def connected(account, mode="auto", **headers):
     async with (
-        httpx2.AsyncClient(headers=account.headers | headers, timeout=60, trust_env=False) as http,
+        httpx2.AsyncClient(headers=account.headers | headers, **_HTTP) as http,
         Client(streamable_http_client(f"{account.url}/mcp", http_client=http), mode=mode) as client,
     ):
         yield client
