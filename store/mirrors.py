@@ -37,15 +37,18 @@ async def find(db: Db, ask_id: int) -> Mirror | None:
 
 
 async def begin_posting(db: Db, mirror: Mirror) -> bool:
-    """False if the link is gone, or another worker has posted or begun to since `find`."""
+    """False if it is no longer wanted, or another worker has posted or begun to, since `find`."""
     begun = await db.value(
         f"""
         UPDATE ask_mirrors SET posting_at = clock()
         WHERE ask_id = $ask AND comment_id IS NULL AND (posting_at IS NULL
             OR $looked AND posting_at <= clock() - interval '{SETTLING_SECONDS} seconds')
+            AND link_id IN (SELECT id FROM linked_repositories WHERE mirror_asks)
+            AND (SELECT state FROM messages WHERE id = $message) <> 'DELETED'
         RETURNING true
         """,
         ask=mirror.ask.id,
+        message=mirror.ask.message_id,
         looked=mirror.maybe_posted,
     )
     return bool(begun)

@@ -239,3 +239,20 @@ async def test_an_ask_is_published_only_if_that_is_still_wanted(
     waiting = await ask(bot, home, ref=ISSUE)
     await server.admin.mutate("unlinkRepository", id=linked)
     await mirror(ana, waiting, mirrorState="NONE")
+
+
+async def test_an_ask_deleted_while_its_comment_is_looked_for_is_not_posted(
+    database, ana, bot, github, linked
+):
+    github.scripted.append(error(502, "Server Error"))
+    asked = await ask(bot, await bot.home(), "A slip of the tongue", ref=ISSUE)
+    await settled(database)
+    github.requests.clear()
+    github.answering.clear()
+    await database.advance_clock(minutes=2)
+    await github.received()
+    await ana.mutate("deleteMessage", "id", id=asked["messageId"])
+    github.answering.set()
+    await settled(database)
+    assert {request.method for request in github.requests} == {"GET"}
+    await mirror(ana, asked, mirrorState="NONE")

@@ -6,6 +6,8 @@ import pytest
 from aiohttp import web
 from standardwebhooks import Webhook, WebhookVerificationError
 
+from crewline.workers import outbox
+from crewline.workers.outside import jobs
 from tests.outside.helpers import (
     OUTSIDE,
     add_webhook,
@@ -54,7 +56,7 @@ async def test_people_are_alerted_and_held_items_wait_for_their_release(deployme
     bot, peer = await ana.agent("bot"), await ana.agent("peer")
     room = await ana.channel("büro", bot, peer)
     async with Receiver() as ntfy, Receiver() as slack, Receiver() as peers:
-        await add_webhook(ana, f"http://ana:pw@127.0.0.1:{ntfy.port}/topic", format="NTFY")
+        await add_webhook(ana, f"http://ana:p%40ä€@127.0.0.1:{ntfy.port}/topic", format="NTFY")
         await add_webhook(ana, slack.url, format="SLACK")
         await add_webhook(peer, peers.url)
         await bot.post(room, "@ana a mention is no alert")
@@ -71,7 +73,7 @@ async def test_people_are_alerted_and_held_items_wait_for_their_release(deployme
         titles = ["bot asks", "bot is blocked", "The loop guard stopped bot"]
         assert [one.headers["X-Click"] for one in ntfy.requests] == pages
         assert [one.headers["X-Title"] for one in ntfy.requests] == titles
-        assert ntfy.requests[0].headers["Authorization"] == "Basic YW5hOnB3"
+        assert ntfy.requests[0].headers["Authorization"] == "Basic YW5hOnBAw6Tigqw="  # ana:p@ä€
         assert len(ntfy.requests[0].body) <= 4096
         assert ntfy.requests[1].body == b"No disk"
         assert "#büro" in ntfy.requests[2].body.decode()
@@ -174,6 +176,21 @@ async def test_a_silent_receiver_holds_up_nothing_else(deployment, database, rec
         await server.stop()
         server = await deployment.start(**OUTSIDE, outside_timeout_seconds=0.1)
         await status(ana.on(server), stuck["id"], problem="It did not answer in time.")
+
+
+async def test_a_receiver_with_a_backlog_gives_up_its_place_in_turn(
+    ana, bot, receiver, monkeypatch
+):
+    monkeypatch.setattr(outbox, "_DESTINATIONS_AT_ONCE", 1)
+    monkeypatch.setattr(jobs, "_SECONDS_A_TURN", 0)
+    receiver.answering.clear()
+    for path in ("one", "two"):
+        await add_webhook(bot, f"{receiver.url}/{path}")
+    for text in "ab":
+        await ana.post(await bot.home(), text)
+    receiver.answering.set()
+    await receiver.received(4)
+    assert texts(receiver) == ["a", "a", "b", "b"]
 
 
 async def test_several_servers_send_each_item_once_and_in_order(

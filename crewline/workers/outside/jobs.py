@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
@@ -27,7 +28,8 @@ _WORK: dict[str, Callable[[Attempt], Awaitable[float | None]]] = {
     DeliveryKind.REF: refs.observe,
     DeliveryKind.REPOSITORY: refs.check_repository,
 }
-_JOBS_A_TURN = 200
+# Then it queues behind the others, so that slow remotes cannot keep every place.
+_SECONDS_A_TURN = 5
 
 
 class Courier:
@@ -37,12 +39,12 @@ class Courier:
         self._session = session
 
     async def take_turn(self, lease: Lease) -> None:
-        database = self._hub.database
-        for _ in range(_JOBS_A_TURN):
-            if (job := await database.run(outbox.next_job, lease)) is None:
-                break
+        database, ends = self._hub.database, time.monotonic() + _SECONDS_A_TURN
+        while job := await database.run(outbox.next_job, lease):
             await self._make(Attempt(job, database, self._settings, Remote(self._session)))
             self._hub.look()
+            if time.monotonic() >= ends:
+                break
         await database.run(outbox.release, [lease])
 
     async def _make(self, attempt: Attempt) -> None:

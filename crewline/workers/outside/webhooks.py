@@ -4,6 +4,8 @@ import base64
 import hmac
 import time
 
+from yarl import URL
+
 from crewline.core.kinds import DeliveryKind
 from crewline.store import notices
 from crewline.store.webhooks import SECRET_PREFIX
@@ -28,7 +30,11 @@ async def deliver(attempt: Attempt) -> float | None:
     headers, body = render(format, account, notice, attempt.page)
     secrets = attempt.secrets()
     headers |= _signature(secrets["secret"], f"msg_{job.id}", body)
-    reply = await attempt.remote.call("POST", secrets["url"], headers, body)
+    url = URL(secrets["url"], encoded=True)
+    if url.user or url.password:  # left in the URL, they would be sent in Latin-1 or not at all
+        login = f"{url.user or ''}:{url.password or ''}".encode()
+        headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
+    reply = await attempt.remote.call("POST", str(url.with_user(None)), headers, body)
     if not reply.ok:
         raise reply.failure(lasting=reply.status == 410 or job.kind == DeliveryKind.TEST)
     return None
