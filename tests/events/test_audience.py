@@ -6,6 +6,7 @@ from contextlib import aclosing
 import pytest
 
 from crewline.core.errors import Refusal
+from crewline.live.hub import Hub
 from crewline.live.streams import follow
 from crewline.store.event_log import BATCH_SIZE
 from crewline.store.events import Place
@@ -117,3 +118,17 @@ async def test_a_pause_in_mid_replay_ends_the_stream_and_skips_nothing(
         await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)
         with pytest.raises(Refusal, match="paused"):
             await anext(events)
+
+
+async def test_a_pause_too_brief_to_end_a_stream_leaves_no_gap_in_it(monkeypatch, ana, scout, room):
+    async def notices_nothing(_):
+        pass
+
+    monkeypatch.setattr(Hub, "_check_credentials", notices_nothing)
+    async with scout.subscribe() as stream, ana.subscribe() as witness:
+        await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)
+        await ana.post(room, "during")
+        await witness.next("MessagePosted")
+        await ana.mutate("setAgentApproval", "id", handle="scout", approved=True)
+        await ana.post(room, "after")
+        assert (await stream.next("MessagePosted"))["message"]["text"] == "during"
