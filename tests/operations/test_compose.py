@@ -2,16 +2,22 @@
 
 import asyncio
 import json
+import os
 import re
+import shutil
 import ssl
 import stat
 import subprocess
+import sys
 from contextlib import AsyncExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from zipfile import ZipFile
 
 import aiohttp
 import pytest
 import yaml
+from hatchling.builders.wheel import WheelBuilder
 
 from tests.operations.helpers import WHO, status_of
 from tests.support.clients import Client, refused
@@ -80,6 +86,61 @@ def test_no_secret_has_a_default_and_only_the_proxy_is_published(secrets):
     assert len(set(secrets.values())) == len(secrets)
     published = {name: each["ports"] for name, each in SERVICES.items() if "ports" in each}
     assert published == {"proxy": ["127.0.0.1:8470:8470"]}
+
+
+async def test_compose_accepts_the_files_but_not_without_secrets(secrets):
+    compose = require_program("docker-compose", "micromamba install -c conda-forge docker-compose")
+
+    def config(variables, *files):
+        flags = [f"--file={ROOT / file}" for file in ("docker-compose.yml", *files)]
+        flags.append(f"--env-file={os.devnull}")
+        return run(compose, *flags, "config", "--format=json", env=variables)
+
+    assert "run deploy/make-env" in (await config({})).stderr
+    plain = await config(secrets)
+    secure = await config(secrets | {"CREWLINE_DOMAIN": "crew.example.com"}, "deploy/https.yml")
+    for result, url in [(plain, "http://127.0.0.1:8470"), (secure, "https://crew.example.com")]:
+        assert (result.returncode, result.stderr) == (0, "")
+        services = json.loads(result.stdout)["services"]
+        for name in ("server-1", "server-2"):
+            assert services[name]["environment"]["CREWLINE_PUBLIC_URL"] == url
+            assert services[name]["environment"]["PGPASSWORD"] == secrets["POSTGRES_PASSWORD"]
+
+
+async def test_every_installed_caddy_listens_with_the_files_own_environment():
+    """Releases read a Caddyfile differently, so CI has Debian's and a recent one."""
+    require_program("caddy", "apt-get install caddy")
+    for caddy in {shutil.which("caddy", path=folder) for folder in os.get_exec_path()} - {None}:
+        command = (caddy, "adapt", "--config", ROOT / "deploy/Caddyfile")
+        adapted = await run(*command, env=SERVICES["proxy"]["environment"])
+        [server] = json.loads(adapted.stdout)["apps"]["http"]["servers"].values()
+        assert server["listen"] == [":8470"]
+
+
+def test_the_images_build_context_makes_a_whole_package(tmp_path):
+    for line in (ROOT / ".dockerignore").read_text().splitlines():
+        for path in ROOT.glob(line[1:]) if line.startswith("!") else ():
+            copy = partial(shutil.copytree, symlinks=True) if path.is_dir() else shutil.copy
+            copy(path, tmp_path / path.name)
+    with ZipFile(next(WheelBuilder(str(tmp_path)).build(versions=["standard"]))) as wheel:
+        packed = set(wheel.namelist())
+    wanted = {
+        str(Path(folder, name).relative_to(ROOT))
+        for folder, _, names in os.walk(ROOT / "crewline", followlinks=True)
+        if "__pycache__" not in folder
+        for name in names
+    }
+    assert "crewline/migrations/runner.py" in wanted
+    assert wanted <= packed
+
+
+async def test_the_images_health_check_asks_the_server_directly(server):
+    [check] = re.findall(r'CMD (\["python".*)', (ROOT / "Dockerfile").read_text())
+    command = [sys.executable, *json.loads(check)[1:]]
+    variables = {"CREWLINE_PORT": str(server.port), "http_proxy": f"127.0.0.1:{free_port()}"}
+    assert (await run(*command, env=variables)).returncode == 0
+    await server.stop()
+    assert (await run(*command, env=variables)).returncode == 1
 
 
 async def test_two_servers_behind_the_proxy(empty_database, redis, secrets, terminal, tmp_path):
