@@ -1,6 +1,7 @@
 """The embedded PostgreSQL by itself. test_serve.py has it inside a server."""
 
 import asyncio
+import shutil
 import subprocess
 import sys
 
@@ -78,6 +79,18 @@ async def test_a_pid_file_naming_another_program_is_ignored(data_dir):
         async with embedded_postgres(data_dir) as url:
             assert await value_of(url, "SELECT 1") == 1
         assert bystander.poll() is None
+
+
+async def test_a_pid_file_naming_another_postgresql_is_ignored(data_dir, tmp_path):
+    """As in a copy of a running server's folder, or after a reboot."""
+    shutil.copytree(data_dir / "postgres", tmp_path / "postgres")
+    async with embedded_postgres(data_dir) as original:
+        shutil.copy(data_dir / "postgres/postmaster.pid", tmp_path / "postgres")
+        with running_postgres(tmp_path) as url:
+            assert url is None
+        async with embedded_postgres(tmp_path) as url:
+            assert await value_of(url, "SHOW data_directory") == str(tmp_path / "postgres")
+        assert await value_of(original, "SELECT 1") == 1
 
 
 async def test_a_failed_start_gives_postgresqls_reason(data_dir):

@@ -55,12 +55,20 @@ class Cluster:
             )
 
     def postmaster(self) -> psutil.Process | None:
-        """The process in the pid file, unless it has ended or another program has its number."""
+        """The process in the pid file, unless it has ended or another has its number."""
         with suppress(psutil.Error, ValueError, IndexError):
             process = psutil.Process(int(self._pid_file_lines()[0]))
-            if process.name() == "postgres" and process.status() != psutil.STATUS_ZOMBIE:
+            runs = process.name() == "postgres" and process.status() != psutil.STATUS_ZOMBIE
+            if runs and self._is_used_by(process):
                 return process
         return None
+
+    def _is_used_by(self, process: psutil.Process) -> bool:
+        """After a reboot, or in a copy of the folder, the number may be another PostgreSQL's."""
+        try:
+            return Path(process.cwd()).samefile(self.folder)
+        except (psutil.AccessDenied, OSError):
+            return process.uids().effective == self.folder.stat().st_uid
 
     def is_ready(self) -> bool:
         return self._pid_file_lines()[7:8] == ["ready"]
