@@ -185,6 +185,25 @@ async def test_a_bad_file_is_refused_with_nothing_changed(
     assert await contents(database.url) == before
 
 
+async def test_a_damaged_key_file_stops_a_restore_before_it_changes_anything(
+    server, ana, backup, terminal
+):
+    later = await ana.channel("later")
+    (server.settings.data_dir / "secret.key").write_text("")
+    assert "holds no key" in await terminal.error("restore", backup, "--replace", *on(server))
+    assert await ana.post(later, "still here")
+
+
+async def test_a_restore_keeps_tables_that_are_not_crewlines(
+    backup, empty_database, terminal, tmp_path
+):
+    async with empty_database.connect() as connection:
+        await connection.execute("CREATE SCHEMA crewline; CREATE TABLE notes AS SELECT 'mine' n")
+        place = elsewhere(empty_database, tmp_path)
+        assert "--replace" in await terminal.error("restore", backup, *place)
+        assert await connection.fetchval("SELECT n FROM notes") == "mine"
+
+
 async def test_a_failed_backup_leaves_no_file_and_spoils_none(server, backup, terminal, tmp_path):
     whole, before = backup.read_bytes(), set(tmp_path.iterdir())
 

@@ -28,6 +28,15 @@ def advice_on_saved_key(settings: Settings, manifest: Manifest) -> str:
     )
 
 
+def prepare_to_restore(settings: Settings, manifest: Manifest) -> None:
+    """Refuses now what `restore_key` would, when the data is already replaced."""
+    if manifest.secret_key:
+        make_data_folder(settings.data_dir)
+        _key_in_file(settings)
+    else:
+        _with_present_key(settings)
+
+
 def restore_key(settings: Settings, manifest: Manifest) -> str:
     """Puts the backup's key in the data folder. Says what the operator must know, if anything."""
     present = _with_present_key(settings)
@@ -40,10 +49,10 @@ def restore_key(settings: Settings, manifest: Manifest) -> str:
             f" CREWLINE_SECRET_KEY or {KEY_FILE_NAME} that it was made under, or link"
             " repositories and add webhooks again."
         )
-    path = make_data_folder(settings.data_dir) / KEY_FILE_NAME
+    path = settings.data_dir / KEY_FILE_NAME
     advice = f"The key to {_SEALED} is now in {path}."
     with blaming(path, "write"):
-        in_file = _with_present_key(settings.model_copy(update={"secret_key": None}))
+        in_file = _key_in_file(settings)
         if in_file.secret_key not in (None, manifest.secret_key):
             kept = path.with_name(f"{KEY_FILE_NAME}.{key_id(in_file).hex()}")
             with whole_file(kept) as file:
@@ -56,6 +65,10 @@ def restore_key(settings: Settings, manifest: Manifest) -> str:
     elif settings.database_url:
         advice += " Set CREWLINE_SECRET_KEY to it on any server with another data folder."
     return advice
+
+
+def _key_in_file(settings: Settings) -> Settings:
+    return _with_present_key(settings.model_copy(update={"secret_key": None}))
 
 
 def _with_present_key(settings: Settings) -> Settings:

@@ -13,7 +13,6 @@ from crewline.server.backups import archive, databases, keys
 from crewline.server.backups.archive import Manifest, Table
 from crewline.server.backups.databases import quoted
 from crewline.server.backups.saving import Progress
-from crewline.server.data_folder import make_data_folder
 
 LEAVING_SECONDS = 20
 
@@ -37,6 +36,8 @@ _HAS_DATA = """
         OR EXISTS (SELECT FROM credentials WHERE kind <> 'CODE')
         OR (SELECT count(*) > 1 FROM organizations)
 """
+# A user named `crewline` may have a schema of that name for something else.
+_HAS_OTHER_TABLES = "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'crewline')"
 
 
 async def restore(
@@ -50,8 +51,7 @@ async def restore(
             # Both locks last until the connection closes, when the key is in place too.
             await driver.execute(f"SELECT pg_advisory_lock({SCHEMA_LOCK})")
             await _require_replaceable(schema, replace)
-            if manifest.secret_key:
-                make_data_folder(settings.data_dir)
+            keys.prepare_to_restore(settings, manifest)
             await driver.execute(f"SELECT pg_advisory_lock({RESTORE_LOCK})")
             await _until_servers_have_left(driver)
             await _require_replaceable(schema, replace)
@@ -61,7 +61,8 @@ async def restore(
 
 
 async def _require_replaceable(schema: Schema, replace: bool) -> None:
-    if await schema.revision() and not replace and await schema.driver.fetchval(_HAS_DATA):
+    has_data = _HAS_DATA if await schema.revision() else _HAS_OTHER_TABLES
+    if not replace and await schema.driver.fetchval(has_data):
         raise StartupError(
             "The database already holds data, which a restore would erase. Nothing was changed."
             " Back it up and pass --replace, or restore into a new --data-dir or --database-url."
