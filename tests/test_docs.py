@@ -19,7 +19,7 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 def links(page):
     """Each link within the project, as the file that it names and its anchor."""
-    for target in re.findall(r"\]\((?!https?:)([^)]+)\)", prose(page)):
+    for target in re.findall(r'(?:\]\(|src=")(?!https?:)([^)"]+)', prose(page)):
         path, _, anchor = target.partition("#")
         yield (page.parent / path).resolve() if path else page.resolve(), anchor
 
