@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from crewline.core.errors import not_found, taken
 from crewline.core.kinds import AccountKind
 from crewline.core.names import clean_handle, clean_optional_name, handle_key, handle_keys
+from crewline.store import lookups
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing
@@ -17,10 +18,7 @@ SEEN_BY_CALLER = """
 """
 
 
-async def profiles(db: Db, caller: Caller | None, ids: list[int]) -> dict[int, Account]:
-    """Unchecked: for accounts reached through something that the caller sees."""
-    records = await db.rows("SELECT * FROM profiles WHERE id = ANY ($ids)", ids=ids)
-    return {record[0]: Account(*record) for record in records}
+profiles = lookups.unchecked("profiles", lambda columns: Account(*columns))
 
 
 async def by_handle(

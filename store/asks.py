@@ -5,7 +5,7 @@ from crewline.core.kinds import AskState
 from crewline.core.names import handle_key
 from crewline.core.questions import GivenAnswer, check_answers
 from crewline.core.search import index_words
-from crewline.store import channels, tokens
+from crewline.store import channels, lookups, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing
@@ -17,13 +17,7 @@ _MAY_ANSWER = "may_answer(ask, $caller)"
 _NOT_DELETED = "(SELECT state <> 'DELETED' FROM messages WHERE id = ask.message_id)"
 
 
-async def by_id(db: Db, caller: Caller, ids: list[int]) -> dict[int, Ask]:
-    records = await db.rows(
-        "SELECT * FROM ask_rows WHERE id = ANY ($ids) AND takes_part($caller, channel_id)",
-        ids=ids,
-        caller=caller.id,
-    )
-    return {record[0]: Ask.of(record) for record in records}
+by_id = lookups.for_participants("ask_rows", Ask.of)
 
 
 async def find(db: Db, caller: Caller, ask_id: int) -> Ask | None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from crewline.core.boards import Contents, Halt, Patch, Task, patched
 from crewline.core.kinds import HaltKind
 from crewline.core.names import clean_ref, fold, handle_key, handle_keys
-from crewline.store import accounts, tokens
+from crewline.store import accounts, lookups, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing, Window, fetch_page
@@ -35,10 +35,7 @@ class BoardView:
     stale: bool
 
 
-async def reached(db: Db, caller: Caller | None, agent_ids: list[int]) -> dict[int, Board]:
-    """Unchecked: for the boards of agents that the caller sees."""
-    records = await db.rows("SELECT * FROM board_rows WHERE agent_id = ANY ($ids)", ids=agent_ids)
-    return {record[-1]: Board.of(record) for record in records}
+reached = lookups.unchecked("board_rows", Board.of, "agent_id")
 
 
 def listing(

@@ -7,7 +7,7 @@ from typing import Any
 from crewline.core.errors import not_found
 from crewline.core.kinds import ChannelOrder
 from crewline.core.names import fold
-from crewline.store import organizations
+from crewline.store import lookups, organizations
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing
@@ -32,10 +32,7 @@ def joined_by_caller(column: str) -> str:
     return f"({column} IN (SELECT channel_id FROM participants WHERE account_id = $caller)) IS TRUE"
 
 
-async def reached(db: Db, caller: Caller | None, ids: list[int]) -> dict[int, Channel]:
-    """Unchecked: for channels reached through something that the caller sees."""
-    records = await db.rows("SELECT * FROM channel_rows WHERE id = ANY ($ids)", ids=ids)
-    return {record[0]: Channel(*record) for record in records}
+reached = lookups.unchecked("channel_rows", lambda columns: Channel(*columns))
 
 
 async def find(db: Db, caller: Caller, channel_id: int) -> Channel | None:

@@ -7,7 +7,7 @@ from crewline.core.errors import invalid, not_found, taken, wrong_state
 from crewline.core.group_refs import clean_group_name, parse_group_ref
 from crewline.core.kinds import GroupVisibility
 from crewline.core.names import fold, handle_key
-from crewline.store import accounts, organizations, tokens
+from crewline.store import accounts, lookups, organizations, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.rows import Group
@@ -33,10 +33,7 @@ async def by_id(db: Db, caller: Caller, ids: list[int]) -> dict[int, Group]:
     return {group.id: group for group in await _select(db, caller, "g.id = ANY ($ids)", ids=ids)}
 
 
-async def reached(db: Db, caller: Caller | None, ids: list[int]) -> dict[int, Group]:
-    """Unchecked: for groups that an event has told the caller of."""
-    records = await db.rows("SELECT * FROM group_rows WHERE id = ANY ($ids)", ids=ids)
-    return {record[0]: Group(*record) for record in records}
+reached = lookups.unchecked("group_rows", lambda columns: Group(*columns))
 
 
 async def children(db: Db, caller: Caller, parent_ids: list[int]) -> dict[int, list[Group]]:

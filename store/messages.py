@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from crewline.core.cursors import encode_cursor
 from crewline.core.names import fold
+from crewline.store import lookups
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing, Page, Window, fetch_pages
@@ -12,19 +13,10 @@ from crewline.store.rows import Message
 _TOPIC = "topics WHERE channel_id = parent.id AND name_key = $topic"
 
 
-async def by_id(db: Db, caller: Caller, ids: list[int]) -> dict[int, Message]:
-    records = await db.rows(
-        "SELECT * FROM message_rows WHERE id = ANY ($ids) AND takes_part($caller, channel_id)",
-        ids=ids,
-        caller=caller.id,
-    )
-    return {record[0]: Message.of(record) for record in records}
+by_id = lookups.for_participants("message_rows", Message.of)
 
 
-async def reached(db: Db, caller: Caller | None, ids: list[int]) -> dict[int, Message]:
-    """Unchecked: for messages reached through something in their channel."""
-    records = await db.rows("SELECT * FROM message_rows WHERE id = ANY ($ids)", ids=ids)
-    return {record[0]: Message.of(record) for record in records}
+reached = lookups.unchecked("message_rows", Message.of)
 
 
 async def enter(db: Db, caller: Caller, message_id: int) -> Message:

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from crewline.core.kinds import RosterScope
 from crewline.core.names import clean_optional_name, handle_key
-from crewline.store import accounts
+from crewline.store import accounts, lookups
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing
@@ -37,10 +37,7 @@ class RosterEntry:
         return RosterEntry(Account(*agent), parent and Account(*parent), *status)
 
 
-async def reached(db: Db, caller: Caller | None, agent_ids: list[int]) -> dict[int, RosterEntry]:
-    """Unchecked: for agents that the caller sees."""
-    records = await db.rows("SELECT * FROM roster_rows WHERE agent_id = ANY ($ids)", ids=agent_ids)
-    return {record[-1]: RosterEntry.of(record) for record in records}
+reached = lookups.unchecked("roster_rows", RosterEntry.of, "agent_id")
 
 
 def listing(scope: RosterScope, vantage: str) -> Listing[RosterEntry]:

@@ -2,7 +2,7 @@
 
 from crewline.core.errors import taken
 from crewline.core.names import clean_name, fold
-from crewline.store import tokens
+from crewline.store import lookups, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing
@@ -11,10 +11,7 @@ from crewline.store.rows import Topic
 DEFAULT_TOPIC = "general"
 
 
-async def reached(db: Db, caller: Caller | None, ids: list[int]) -> dict[int, Topic]:
-    """Unchecked: for topics reached through something that the caller sees."""
-    records = await db.rows("SELECT * FROM topic_rows WHERE id = ANY ($ids)", ids=ids)
-    return {record[0]: Topic(*record) for record in records}
+reached = lookups.unchecked("topic_rows", lambda columns: Topic(*columns))
 
 
 def listing(channel_id: int, include_archived: bool) -> Listing[Topic]:
