@@ -86,7 +86,7 @@ async def test_each_operation_is_identified_afresh(socket, world):
 
 
 async def test_only_a_socket_with_a_credential_stays(connect, open_door):
-    url = await open_door(socket_sign_in_seconds=0.5)
+    url = await open_door(socket_sign_in_seconds=2)
     known = await connect(url)
     silent = await connect(url, init=False)
     unknown = await connect(url, {"authorization": "Bearer wrong"}, headers={})

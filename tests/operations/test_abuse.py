@@ -4,7 +4,7 @@ import asyncio
 import json
 import socket
 import sys
-from contextlib import suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from itertools import chain
 
 import psutil
@@ -28,21 +28,21 @@ UPGRADE = (
 CONTINUATION, TEXT, PING, FINAL = 0, 1, 9, 0x80
 
 
-@pytest.fixture(scope="module")
-async def server(cluster, tmp_path_factory):
-    limits = {
-        "slow_client_seconds": 1,
-        "socket_sign_in_seconds": 0.5,
-        "max_unfinished_bytes": 8 * MIB,
-        "failures_per_ten_minutes": 2,
-    }
-    folder = tmp_path_factory.mktemp("abused")
+@asynccontextmanager
+async def abused(cluster, folders, **limits):
     async with (
         cluster.migrated_database() as database,
-        ServerProcess(folder, database_url=database.url, **limits) as process,
+        ServerProcess(folders.mktemp("abused"), database_url=database.url, **limits) as process,
     ):
         yield process
     assert '"level": "error"' not in process.stderr, process.stderr
+
+
+@pytest.fixture(scope="module")
+async def server(cluster, tmp_path_factory):
+    limits = {"max_unfinished_bytes": 8 * MIB, "failures_per_ten_minutes": 2}
+    async with abused(cluster, tmp_path_factory, **limits) as process:
+        yield process
 
 
 @pytest.fixture(scope="module")
@@ -136,10 +136,9 @@ def sized(length):
     return POST + b"Content-Length: %d\r\n\r\n" % length
 
 
-async def exchange(server, start, repeated=b"", times=0):
+async def exchange(server, start):
     async with Peer(server) as peer:
         await peer.send(start)
-        await peer.send(repeated, times)
         return await peer.read()
 
 
@@ -164,56 +163,25 @@ async def test_a_huge_request(server, start, repeated, status, cause):
     assert cause in reply
 
 
-async def test_requests_and_sockets_that_never_finish(server):
-    async def trickle():
-        async with Peer(server) as peer:
-            await peer.send(POST + b"X: ")
-            for _ in range(PATIENCE * 20):
-                if not await peer.send(b"x"):
-                    return await peer.read()
-                await asyncio.sleep(0.05)
-        return None
-
-    async def without_a_credential(*frames):
-        async with Peer(server) as peer:
-            await peer.upgrade()
-            await peer.send(b"".join(frames))
-            return close_code(b"\x88" + (await peer.read(until=b"\x88")).partition(b"\x88")[2])
-
-    unsigned, anonymous, silent, second, *slow = await asyncio.gather(
-        asyncio.gather(*(without_a_credential() for _ in range(100))),
-        without_a_credential(message(type="connection_init")),
-        exchange(server, b""),
-        exchange(server, b"GET /healthz HTTP/1.1\r\n\r\n" + POST),
-        trickle(),
-        *(exchange(server, start) for start in [POST, sized(99) + b"{", CHUNKED] * 30),
-    )
-    assert (set(unsigned), anonymous, silent) == ({4408}, 4403, b"")
-    assert second.startswith(b"HTTP/1.1 200 ")
-    for reply in [second, *slow]:
-        assert b"HTTP/1.1 408 " in reply
-        assert b"did not arrive within 1 seconds" in reply
-
-
-async def test_a_long_wait_is_not_taken_for_a_slow_request(server):
-    waiter = await server.user("waiter")
-    assert await waiter.nodes("inbox", "id", waitSeconds=2) == []
-
-
 async def test_many_large_messages_at_once(server, ana):
-    async def over_a_websocket():
-        async with Peer(server) as peer:
-            await peer.upgrade(ana)
-            await peer.send(frame(FINAL | TEXT, size=LARGEST))
-            await peer.send(b" " * (LARGEST // 8 - 1), 8)
-            # Those that were given room are let go here.
-            with suppress(TimeoutError):
-                return close_code(await asyncio.wait_for(peer.read(), 0.5))
+    async def first_refusal(start, client=None):
+        """Of 80 peers that each send all but the last few bytes."""
+        async with AsyncExitStack() as stack:
+            peers = [await stack.enter_async_context(Peer(server)) for _ in range(80)]
+            for peer in peers if client else ():
+                await peer.upgrade(client)
+            await asyncio.gather(*(peer.send(start) for peer in peers))
+            await asyncio.gather(*(peer.send(b" " * (LARGEST // 8 - 1), 8) for peer in peers))
+            reads = [asyncio.create_task(peer.read()) for peer in peers]
+            ended, given_room = await asyncio.wait(reads, return_when=asyncio.FIRST_COMPLETED)
+            for read in given_room:
+                read.cancel()
+            await asyncio.wait(reads)
+        assert given_room
+        return ended.pop().result()
 
-    part = b" " * (LARGEST // 8 - 1)
-    replies = await asyncio.gather(*(exchange(server, sized(LARGEST), part, 8) for _ in range(80)))
-    assert {reply[9:12] for reply in replies} == {b"503", b"408"}
-    assert 1013 in await asyncio.gather(*(over_a_websocket() for _ in range(80)))
+    assert (await first_refusal(sized(LARGEST))).startswith(b"HTTP/1.1 503 ")
+    assert close_code(await first_refusal(frame(FINAL | TEXT, size=LARGEST), ana)) == 1013
 
     async def room_again():
         return await ana.send(f"{{ viewer {{ {WHO} }} }}", padding="x" * MIB)
@@ -236,24 +204,6 @@ async def test_a_huge_websocket_message(server, ana, start, repeated):
         await peer.send(start)
         assert not await peer.send(repeated, 200)
         assert close_code(await peer.read()) == 1009
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs TCP_USER_TIMEOUT")
-async def test_a_subscriber_that_never_reads_is_dropped(server, ana):
-    channel = await ana.channel("firehose")
-    document = "subscription { comms { ... on MessagePosted { message { text } } } }"
-
-    async def has_listeners(count):
-        return (await metrics(server.admin))["crewline_listeners"] == count
-
-    async with Peer(server) as peer:
-        await peer.upgrade(ana)
-        for id in range(20):
-            await peer.send(message(type="subscribe", id=str(id), payload={"query": document}))
-        await eventually(lambda: has_listeners(20))
-        for _ in range(50):
-            await ana.post(channel, "x" * 4000)
-        await eventually(lambda: has_listeners(0))
 
 
 async def test_floods_whose_replies_are_never_read(server, ana):
@@ -295,3 +245,70 @@ async def test_a_flood_of_sign_ins(server):
     codes = [reply["errors"][0]["extensions"]["code"] for reply in replies]
     assert set(codes) == {"UNAUTHENTICATED", "RATE_LIMITED"}
     assert codes.count("UNAUTHENTICATED") <= 20
+
+
+class TestTimeLimits:
+    """On a server of their own, so that no other abuse has to outrun these short limits."""
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    async def server(cls, cluster, tmp_path_factory):
+        limits = {"slow_client_seconds": 1, "socket_sign_in_seconds": 2}
+        async with abused(cluster, tmp_path_factory, **limits) as process:
+            yield process
+
+    @pytest.fixture(scope="class")
+    @classmethod
+    async def ana(cls, server):
+        return await server.user("ana")
+
+    async def test_requests_and_sockets_that_never_finish(self, server):
+        async def trickle():
+            async with Peer(server) as peer:
+                await peer.send(POST + b"X: ")
+                for _ in range(PATIENCE * 20):
+                    if not await peer.send(b"x"):
+                        return await peer.read()
+                    await asyncio.sleep(0.05)
+            return None
+
+        async def without_a_credential(*frames):
+            async with Peer(server) as peer:
+                await peer.upgrade()
+                await peer.send(b"".join(frames))
+                return close_code(b"\x88" + (await peer.read(until=b"\x88")).partition(b"\x88")[2])
+
+        unsigned, anonymous, silent, second, *slow = await asyncio.gather(
+            asyncio.gather(*(without_a_credential() for _ in range(100))),
+            without_a_credential(message(type="connection_init")),
+            exchange(server, b""),
+            exchange(server, b"GET /healthz HTTP/1.1\r\n\r\n" + POST),
+            trickle(),
+            *(exchange(server, start) for start in [POST, sized(99) + b"{", CHUNKED] * 30),
+        )
+        assert (set(unsigned), anonymous, silent) == ({4408}, 4403, b"")
+        assert second.startswith(b"HTTP/1.1 200 ")
+        for reply in [second, *slow]:
+            assert b"HTTP/1.1 408 " in reply
+            assert b"did not arrive within 1 seconds" in reply
+
+    async def test_a_long_wait_is_not_taken_for_a_slow_request(self, server):
+        waiter = await server.user("waiter")
+        assert await waiter.nodes("inbox", "id", waitSeconds=2) == []
+
+    @pytest.mark.skipif(sys.platform != "linux", reason="needs TCP_USER_TIMEOUT")
+    async def test_a_subscriber_that_never_reads_is_dropped(self, server, ana):
+        channel = await ana.channel("firehose")
+        document = "subscription { comms { ... on MessagePosted { message { text } } } }"
+
+        async def has_listeners(count):
+            return (await metrics(server.admin))["crewline_listeners"] == count
+
+        async with Peer(server) as peer:
+            await peer.upgrade(ana)
+            for id in range(20):
+                await peer.send(message(type="subscribe", id=str(id), payload={"query": document}))
+            await eventually(lambda: has_listeners(20))
+            for _ in range(50):
+                await ana.post(channel, "x" * 4000)
+            await eventually(lambda: has_listeners(0))

@@ -24,6 +24,8 @@ CREWLINE = str(Path(sys.executable).with_name("crewline"))
 def environment(**settings):
     """This process's, but with only these fields of Settings as `CREWLINE_…` variables."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("CREWLINE_")}
+    # With it, each process would compile all its imports again.
+    kept.pop("PYTHONDONTWRITEBYTECODE", None)
     return kept | {f"CREWLINE_{name.upper()}": str(value) for name, value in settings.items()}
 
 
