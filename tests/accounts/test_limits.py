@@ -7,8 +7,7 @@ from crewline.core import rates
 from crewline.core.settings import Settings
 from crewline.store import groups
 from tests.support.clients import refused
-from tests.support.held_locks import holding
-from tests.support.races import outcome
+from tests.support.races import holding, outcome
 from tests.support.waiting import eventually
 
 

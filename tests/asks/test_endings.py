@@ -3,7 +3,7 @@
 import asyncio
 
 from tests.support.clients import refused
-from tests.support.held_locks import holding
+from tests.support.races import holding
 from tests.support.talk import (
     answer,
     ask,

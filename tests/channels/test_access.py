@@ -3,8 +3,7 @@
 import pytest
 
 from tests.support.clients import refused
-from tests.support.held_locks import holding
-from tests.support.races import outcome, race
+from tests.support.races import holding, outcome, race
 
 
 async def names(client, **arguments):

@@ -5,8 +5,7 @@ import asyncio
 import pytest
 
 from tests.support.clients import refused
-from tests.support.held_locks import holding
-from tests.support.races import outcome, race
+from tests.support.races import holding, outcome, race
 
 FULL = 10_000_000_000
 

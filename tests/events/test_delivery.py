@@ -10,7 +10,7 @@ from gql.transport.websockets import WebsocketsTransport
 from redis.asyncio import Redis
 
 from crewline.store import channels
-from tests.support.held_locks import holding
+from tests.support.races import holding
 from tests.support.streams import StreamEnded
 from tests.support.talk import logged, patch_board, posted_texts
 

@@ -1,7 +1,7 @@
 """Messages that an agent writes piece by piece."""
 
 from tests.support.clients import refused
-from tests.support.held_locks import holding
+from tests.support.races import holding
 from tests.support.talk import ask_block, found, logged, stream, told
 
 
