@@ -76,7 +76,8 @@ class TestFirstStart:
 
     async def test_the_printed_commands_add_a_person_and_an_agent(self, first, tmp_path):
         commands = "\n".join(re.findall(r".* (?:user|agent) add .*", first.greeting))
-        added = await run("/bin/sh", "-ec", commands, env={"HOME": str(tmp_path)}, cwd=tmp_path)
+        new_terminal = environment() | {"HOME": str(tmp_path), "PATH": os.defpath}
+        added = await run("sh", "-ec", commands, env=new_terminal, cwd=tmp_path)
         assert "Added @scout, owned by @ana." in added.stdout, added.stderr
 
     async def test_the_printed_link_signs_in_once(self, first):
