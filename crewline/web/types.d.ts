@@ -177,6 +177,7 @@ interface BoardView {
 interface CommsEvent {
   __typename: string;
   cursor: string;
+  channelId?: string;
   message?: Message;
   topic?: Message["topic"];
 }

@@ -16,9 +16,10 @@ CHECK = """async () => {
     "device", [{"color_scheme": "light"}, {"color_scheme": "dark", **PHONE}], ids=["desk", "phone"]
 )
 async def test_axe_finds_nothing_and_nothing_is_too_wide(ana, visit, node_modules, device):
-    agent = await ana.agent("a-rather-long-handle-for-an-agent-to-have")
+    agent = await ana.agent("a-rather-long-handle-for-an-agent-to-have", displayName="W" * 60)
     home = await agent.home()
-    await agent.post(home, f"@ana see {'x' * 200}\n```python\nprint('see', 1)  # {'y' * 200}\n```")
+    wide = f"@ana see {'x' * 200}\n```python\nprint('see', 1)  # {'y' * 200}\n```"
+    await agent.post(home, "A reply", replyTo=await agent.post(home, wide, topic="t" * 60))
     await ask(agent, home, question("Deploy?", "yes", "no", recommended="yes"), ref="ENG-42")
     patch = {"upsertTasks": [{"key": "a", "title": "z" * 120}], "halt": {"kind": "BLOCKED"}}
     await agent.mutate("updateBoard", "focusTaskKey", patch=patch)

@@ -81,3 +81,9 @@ async def test_halts_loops_notifications_and_the_fleet(server, ana, visit):
     await fill_in(page, ref="ENG-42")
     await expect(page.locator(".agent-card")).to_have_count(1)
     await expect(page.locator(".task")).to_contain_text("Rotate keys")
+
+    async def notification_is_withdrawn():
+        return "Ship?" not in [body for _, body, _ in await page.evaluate(NOTIFIED)]
+
+    await ana.mutate("cancelAsk", "id", askId=asked)
+    await eventually(notification_is_withdrawn)

@@ -6,10 +6,11 @@ import { pause } from "./lib/time.js";
 import { shell } from "./shell/shell.js";
 import { asks, blockers, inbox } from "./state/attention.js";
 import { accounts, channels, counts, groups, roster } from "./state/directory.js";
-import { startNotifications } from "./state/notifications.js";
+import { startDrafts } from "./state/drafts.js";
+import { closeNotifications, startNotifications } from "./state/notifications.js";
 import { startOutbox } from "./state/outbox.js";
 import { setTheme, theme } from "./state/theme.js";
-import { myKey, viewer } from "./state/viewer.js";
+import { forgetOtherUsers, myKey, viewer } from "./state/viewer.js";
 import { reasonOf } from "./ui/toast.js";
 import { signInPage, switchPage, troublePage, welcomePage } from "./views/entrance.js";
 
@@ -39,13 +40,18 @@ async function start() {
   const problem = code ? await redeem(code) : "";
   // A sign-in link takes the place of the address, so the address is kept for after it.
   remember("destination", !token() && location.hash);
-  if (!token()) return fill(root, signInPage(problem));
+  if (!token()) {
+    closeNotifications();
+    return fill(root, signInPage(problem));
+  }
 
   // The cursor is read first, so that nothing falls between the lists and the stream.
   const { eventCursor } = await request("{ eventCursor }");
   const resources = [viewer, channels, groups, counts, accounts, roster, asks, inbox, blockers];
   await Promise.all(resources.map((resource) => resource.load()));
+  forgetOtherUsers();
   if (viewer.value.isBootstrapAdmin && !recall(myKey("welcomed"))) return fill(root, welcomePage());
+  startDrafts();
   startOutbox();
   startNotifications();
   fill(root, shell());
@@ -54,6 +60,8 @@ async function start() {
 
 setTheme(theme());
 onChangeElsewhere("token", () => location.reload());
+// Keys that steer an input method are not commands. Safari marks the Enter that ends one only by its code.
+addEventListener("keydown", (event) => (event.isComposing || event.keyCode === 229) && event.stopPropagation(), true);
 addEventListener("hashchange", () => {
   if (linkCode()) location.reload();
   else if (!token()) remember("destination", location.hash);

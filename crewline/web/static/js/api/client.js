@@ -35,9 +35,9 @@ export async function request(query, variables = {}, bearer = token()) {
       signal: AbortSignal.timeout(PATIENCE),
     });
     reply = await response.json();
-  } catch {
-    throw new ApiError("UNAVAILABLE", "The server cannot be reached.");
-  }
+  } catch {}
+  // A proxy may answer in the server's place, even in JSON.
+  if (!reply?.data && !reply?.errors) throw new ApiError("UNAVAILABLE", "The server cannot be reached.");
   const error = reply.errors?.[0];
   if (!error) return reply.data;
   const code = error.extensions?.code;

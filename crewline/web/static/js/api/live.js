@@ -8,6 +8,7 @@ const COMMS = `subscription ($after: String) { comms(after: $after) {
   __typename cursor
   ... on MessagePosted { message { ${MESSAGE} } }
   ... on MessageUpdated { message { ${MESSAGE} } }
+  ... on ChannelLeft { channelId }
   ... on TopicChanged { topic { id name } }
 } }`;
 const HEARTBEAT = 15_000;

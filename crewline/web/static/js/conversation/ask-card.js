@@ -4,6 +4,7 @@ import { baseUrl, href } from "../lib/route.js";
 import { time } from "../lib/time.js";
 import { namesOf } from "../lib/words.js";
 import { asks } from "../state/attention.js";
+import { draftOf } from "../state/drafts.js";
 import { isMe } from "../state/viewer.js";
 import { button, copy, iconButton, pill } from "../ui/controls.js";
 import { confirmDialog } from "../ui/dialogs.js";
@@ -13,8 +14,6 @@ import { reasonOf, toast } from "../ui/toast.js";
 const RESPOND = "mutation ($id: ID!, $answers: [AnswerInput!]!) { respondToAsk(askId: $id, answers: $answers) { id } }";
 
 /** @typedef {{questionKey: string, optionKeys: string[], text: string}} Draft */
-/** What was chosen and typed so far, by ask. It outlives a redrawn card. @type {Map<string, Draft[]>} */
-const drafts = new Map();
 
 /** @param {Ask} ask */
 const mayAnswer = ({ id, state }) => state === "PENDING" && asks.value.some((ask) => ask.id === id);
@@ -43,8 +42,15 @@ export function askCard(ask) {
         mayCancel && iconButton("close", "Cancel the ask", () => cancel(ask)),
       ),
     ),
-    mayAnswer(ask) ? answerForm(ask) : ask.questions.map(outcome),
+    mayAnswer(ask) ? answerForm(ask) : [ask.questions.map(outcome), tooLate(ask)],
   );
+}
+
+/** What the viewer had typed when the ask ended without it. @param {Ask} ask */
+function tooLate({ id, channelId, state, answeredBy }) {
+  /** @type {Draft[]} */
+  const answers = (state !== "PENDING" && !isMe(answeredBy) && draftOf(channelId, id).read()) || [];
+  return answers.map(({ text }) => text && h("p", "remark", `You had written, but not sent: ${text}`));
 }
 
 /** @param {Ask} ask */
@@ -81,9 +87,9 @@ function outcome(question) {
 
 /** @param {Ask} ask */
 function answerForm(ask) {
-  const answers =
-    drafts.get(ask.id) ?? ask.questions.map(({ key }) => ({ questionKey: key, optionKeys: [], text: "" }));
-  drafts.set(ask.id, answers);
+  const kept = draftOf(ask.channelId, ask.id);
+  /** @type {Draft[]} */
+  const answers = kept.read() ?? ask.questions.map(({ key }) => ({ questionKey: key, optionKeys: [], text: "" }));
   const oneTap = ask.questions.length === 1 && !ask.questions[0].allowMultiple;
   const problem = h("p", { class: "problem", role: "alert" });
   const submit = h("button", classes("button", !oneTap && "primary"), oneTap ? "Send" : "Send answers");
@@ -98,7 +104,8 @@ function answerForm(ask) {
       const chosen = () => draft.optionKeys.includes(option.key);
       function choose() {
         const others = question.allowMultiple ? draft.optionKeys.filter((key) => key !== option.key) : [];
-        draft.optionKeys = chosen() ? others : [...others, option.key];
+        draft.optionKeys = chosen() && !oneTap ? others : [...others, option.key];
+        if (!oneTap) kept.write(answers);
         paint();
         if (oneTap) element.requestSubmit();
       }
@@ -110,7 +117,10 @@ function answerForm(ask) {
       "aria-label": "Your own answer",
       placeholder: options.length ? "Or write your own" : "Your answer",
       value: draft.text,
-      oninput: () => (draft.text = text.value),
+      oninput() {
+        draft.text = text.value;
+        kept.write(answers);
+      },
     });
     return h(
       "fieldset",
@@ -134,7 +144,7 @@ function answerForm(ask) {
     fields.disabled = true;
     try {
       await request(RESPOND, { id: ask.id, answers: given });
-      drafts.delete(ask.id);
+      kept.write(null);
       toast(`Answer sent to ${ask.author.displayName}`);
       asks.invalidate();
     } catch (error) {

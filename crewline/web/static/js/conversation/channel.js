@@ -114,7 +114,7 @@ async function showChannel(page, id, topic, target, signal) {
     heldNotice(id, signal),
     channel.archived ? closed : box.element,
   );
-  box.begin();
+  box.begin(history.value, Boolean(topic));
   list.begin();
 }
 

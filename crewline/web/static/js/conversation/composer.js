@@ -1,11 +1,11 @@
 /** @import { Cell } from "../lib/cell.js" */
 import { watch } from "../lib/cell.js";
 import { fill, h } from "../lib/dom.js";
-import { recall, remember } from "../lib/storage.js";
 import { counted, lengthOf } from "../lib/words.js";
 import { placeName } from "../state/directory.js";
+import { draftOf } from "../state/drafts.js";
 import { send } from "../state/outbox.js";
-import { myKey, viewer } from "../state/viewer.js";
+import { viewer } from "../state/viewer.js";
 import { iconButton } from "../ui/controls.js";
 import { VERBATIM } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
@@ -18,7 +18,7 @@ export const hasKeyboard = matchMedia("(pointer: fine), (pointer: none)").matche
 /** @param {HTMLTextAreaElement} input */
 export function sendsOnEnter(input) {
   input.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.defaultPrevented || !hasKeyboard) return;
+    if (event.key !== "Enter" || event.shiftKey || event.defaultPrevented || !hasKeyboard) return;
     event.preventDefault();
     input.form?.requestSubmit();
   });
@@ -30,7 +30,7 @@ export function sendsOnEnter(input) {
  * @param {AbortSignal} signal
  */
 export function composer({ channelId, topic, topics, members, onSend, onEditLast }, signal) {
-  const draftKey = myKey(`draft:${channelId}`);
+  const draft = draftOf(channelId, "message");
   const input = h("textarea", { rows: 1, "aria-label": "Message", placeholder: `Message ${placeName(channelId)}` });
   const topicInput = h("input", {
     ...VERBATIM,
@@ -74,8 +74,10 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
     submit.disabled = over > 0 || !input.value.trim();
     input.style.height = "auto";
     if (input.value) input.style.height = `${input.scrollHeight}px`;
-    remember(draftKey, input.value);
+    keep();
   }
+
+  const keep = () => draft.write(input.value && { text: input.value, topic: topicInput.value, replyTo: replyTo?.id });
 
   /** @param {Message | null} message */
   function reply(message) {
@@ -83,7 +85,17 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
     topicInput.disabled = Boolean(message);
     if (message) topicInput.value = message.topic.name;
     fill(replying, message && [quote(message), iconButton("close", "Stop replying", () => reply(null))]);
+    keep();
     input.focus();
+  }
+
+  /** Takes up the draft where it was meant to go. @param {Message[]} shown @param {boolean} inOneTopic */
+  function begin(shown, inOneTopic) {
+    const kept = draft.read();
+    if (kept && !inOneTopic) topicInput.value = kept.topic;
+    const answered = shown.find(({ id }) => id === kept?.replyTo);
+    if (answered) reply(answered);
+    restore(kept?.text ?? "");
   }
 
   /** Puts text back into the box, after what is there. @param {string} text */
@@ -95,6 +107,7 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
 
   sendsOnEnter(input);
   input.oninput = changed;
+  topicInput.oninput = keep;
   input.addEventListener("keydown", (event) => {
     if (event.defaultPrevented) return;
     if (event.key === "Escape") reply(null);
@@ -122,5 +135,5 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
       ),
     signal,
   );
-  return { element, reply, restore, begin: () => restore(recall(draftKey) ?? "") };
+  return { element, reply, restore, begin };
 }

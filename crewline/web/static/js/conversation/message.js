@@ -66,7 +66,7 @@ export const quote = ({ id, author, text, state }) =>
     "a",
     { class: "quote", href: href(`message/${id}`) },
     icon("reply"),
-    h("bdi", {}, author.displayName),
+    h("bdi", "clip", author.displayName),
     h("span", "clip", state === "DELETED" ? "Deleted message" : text.trim().split("\n")[0]),
   );
 
@@ -96,11 +96,11 @@ export const origin = (message, what, who = message.author) =>
     ),
   );
 
-/** @param {Unsent} unsent @param {(text: string) => void} onRewrite */
+/** @param {Unsent} unsent @param {(text: string) => void} [onRewrite] */
 export function unsentElement(unsent, onRewrite) {
   const { post, problem, refused } = unsent;
   function rewrite() {
-    onRewrite(post.text);
+    onRewrite?.(post.text);
     discard(unsent);
   }
   const status = problem
@@ -110,7 +110,7 @@ export function unsentElement(unsent, onRewrite) {
         `Not sent. ${problem}`,
         h("br"),
         button("Retry", () => retry(unsent), "text-button"),
-        refused && button("Edit", rewrite, "text-button"),
+        refused && onRewrite && button("Edit", rewrite, "text-button"),
         button("Discard", () => discard(unsent), "text-button"),
       )
     : h("p", "remark", "Sending…");

@@ -34,7 +34,7 @@ export function topicBar(channelId, topics, chosen, signal) {
       return h(
         "span",
         "chip",
-        h("a", link, topic.name || "All topics", badge(topic.unreadCount)),
+        h("a", link, h("span", "clip", topic.name || "All topics"), badge(topic.unreadCount)),
         current && topic.id && iconButton("edit", "Rename or archive the topic", () => editTopic(channelId, topic)),
       );
     });

@@ -15,6 +15,11 @@ export const keysFrom = (start) =>
     .filter((key) => key.startsWith(PREFIX + start))
     .map((key) => key.slice(PREFIX.length));
 
+/** @param {string} start @param {(rest: string) => boolean} chosen Is given what follows `start` in a key. */
+export function forget(start, chosen = () => true) {
+  for (const key of keysFrom(start)) if (chosen(key.slice(start.length))) remember(key, null);
+}
+
 /** Tells of a change that another tab made. @param {string} key @param {() => void} listener */
 export function onChangeElsewhere(key, listener) {
   addEventListener("storage", (event) => event.key === PREFIX + key && listener());

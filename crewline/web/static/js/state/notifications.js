@@ -51,11 +51,20 @@ async function show(title, options) {
   await registration.showNotification(title, options);
 }
 
+/** @param {() => string[]} kept Gives the tags of those that stay. */
+export async function closeNotifications(kept = () => []) {
+  if (!canNotify) return;
+  const registration = await navigator.serviceWorker.getRegistration("static/");
+  for (const shown of (await registration?.getNotifications()) ?? []) if (!kept().includes(shown.tag)) shown.close();
+}
+
 export function startNotifications() {
   if (!canNotify) return;
   navigator.serviceWorker.onmessage = ({ data }) => location.assign(data);
-  const known = new Set(current().map(({ tag }) => tag));
+  const tags = () => current().map(({ tag }) => tag);
+  const known = new Set(tags());
   function announce() {
+    closeNotifications(tags);
     for (const { tag, title, body, path } of current()) {
       if (known.has(tag)) continue;
       known.add(tag);

@@ -17,9 +17,12 @@ export const lastSent = new Cell(/** @type {Message | null} */ (null));
 let sending = false;
 let retryTimer = 0;
 
+/** @param {string} key An idempotency key. */
+const keyOf = (key) => myKey(`unsent:${key}`);
+
 export function startOutbox() {
   /** @type {Unsent[]} */
-  const stored = keysFrom(myKey("unsent:")).map(recall);
+  const stored = keysFrom(keyOf("")).map(recall);
   outbox.set(stored.sort((a, b) => a.at - b.at));
   connection.listen(() => connection.value === "live" && flush());
 }
@@ -29,7 +32,7 @@ export function send(post) {
   // crypto.randomUUID is missing over plain HTTP.
   const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
   const unsent = { key, post, at: Date.now() };
-  remember(myKey(`unsent:${key}`), unsent);
+  remember(keyOf(key), unsent);
   outbox.set([...outbox.value, unsent]);
   flush();
 }
@@ -42,13 +45,16 @@ export function retry(unsent) {
 
 /** @param {Unsent} unsent */
 export function discard({ key }) {
-  remember(myKey(`unsent:${key}`), null);
+  remember(keyOf(key), null);
   outbox.set(outbox.value.filter((other) => other.key !== key));
 }
 
 /** @param {Unsent} unsent @param {Partial<Unsent>} changes */
 function update({ key }, changes) {
   outbox.set(outbox.value.map((other) => (other.key === key ? { ...other, ...changes } : other)));
+  const stored = recall(keyOf(key));
+  // A refusal is stored too, or each reload would send the message again unasked.
+  remember(keyOf(key), stored && { ...stored, ...changes });
 }
 
 /** Sends one at a time, to keep their order. */
@@ -58,13 +64,19 @@ async function flush() {
   clearTimeout(retryTimer);
   for (let next; (next = outbox.value.find(({ refused }) => !refused)); ) {
     try {
+      // If it is no longer stored, another tab has sent or discarded it.
+      if (!recall(keyOf(next.key))) {
+        discard(next);
+        continue;
+      }
       const { postMessage } = await request(POST, { input: { ...next.post, idempotencyKey: next.key } });
       discard(next);
       lastSent.set(postMessage);
     } catch (error) {
-      const { message, passing } = /** @type {ApiError} */ (error);
-      update(next, { problem: message, refused: !passing });
-      if (passing) {
+      const { message, code, passing } = /** @type {ApiError} */ (error);
+      const refused = !passing && code !== "UNAUTHENTICATED";
+      update(next, { problem: message, refused });
+      if (!refused) {
         retryTimer = setTimeout(flush, RETRY_AFTER);
         break;
       }

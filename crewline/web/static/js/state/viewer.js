@@ -1,7 +1,7 @@
 import { request, switchTo } from "../api/client.js";
 import { ACCOUNT } from "../api/fragments.js";
 import { Resource } from "../api/resource.js";
-import { keysFrom, remember } from "../lib/storage.js";
+import { forget } from "../lib/storage.js";
 
 /** Loaded before anything is drawn. @type {Resource<Viewer>} */
 export const viewer = new Resource(
@@ -33,10 +33,14 @@ export async function tokenFor(handle, password) {
   return (await request(document, { handle, password }, null)).signIn.token;
 }
 
-/** Leaves no draft behind. @param {string | null} next A token to go on with. */
+/** A sign-in that ends by itself leaves its drafts for its user's return, but for nobody else. */
+export const forgetOtherUsers = () => forget("user:", (rest) => !rest.startsWith(`${me().id}:`));
+
+/** Leaves nothing in this browser, even if the server cannot be told. @param {string | null} next A token to go on with. */
 export async function signOut(next = null) {
-  await request("mutation { signOut }");
-  for (const key of keysFrom(myKey(""))) remember(key, null);
+  // First, since the end of the stream may reload the page before the reply comes.
+  forget("user:");
   history.replaceState(null, "", "#/");
+  await request("mutation { signOut }").catch(() => {});
   switchTo(next);
 }

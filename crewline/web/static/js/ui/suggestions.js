@@ -30,7 +30,7 @@ export function suggestions(input, label) {
 
   element.onmousedown = (event) => event.preventDefault();
   input.addEventListener("keydown", (event) => {
-    if (!offered.length || event.isComposing) return;
+    if (!offered.length) return;
     const step = { ArrowDown: 1, ArrowUp: offered.length - 1 }[event.key];
     if (step !== undefined) offer(offered, (active + step) % offered.length);
     else if (event.key === "Enter" || (event.key === "Tab" && !event.shiftKey)) offered[active].pick();

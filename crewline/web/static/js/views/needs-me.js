@@ -1,4 +1,4 @@
-import { messageBody, origin } from "../conversation/message.js";
+import { messageBody, origin, unsentElement } from "../conversation/message.js";
 import { watch } from "../lib/cell.js";
 import { h, redraw, sync } from "../lib/dom.js";
 import { href } from "../lib/route.js";
@@ -8,6 +8,7 @@ import { newAgent } from "../settings/agent-dialogs.js";
 import { acknowledge, asks, blockers, haltOf, inbox, needCount, releaseHeld } from "../state/attention.js";
 import { channels, counts, homeOf, placeName, roster } from "../state/directory.js";
 import { HAPPENED, canNotify, notifying, setNotifying } from "../state/notifications.js";
+import { outbox } from "../state/outbox.js";
 import { viewer } from "../state/viewer.js";
 import { button, emptyState, pill } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
@@ -16,10 +17,11 @@ import { avatar, nameplate } from "../ui/people.js";
 
 /** @type {View} */
 export async function needsMeView(page, _, signal) {
-  const [askList, alarmList, noticeList] = [h("div", "cards"), h("div", "cards"), h("div", "cards")];
+  const [refusedList, askList, alarmList, noticeList] = Array.from({ length: 4 }, () => h("div", "cards"));
   const more = h("p", "muted");
   const empty = h("div");
   const sections = {
+    refused: section("Not sent", null, refusedList),
     asks: section("Asks", h("span", "muted", "Oldest first"), askList),
     alarms: section("Stopped or held", null, alarmList),
     notices: section(
@@ -34,14 +36,22 @@ export async function needsMeView(page, _, signal) {
   function draw() {
     const { alarms, notices, total } = inbox.value;
     const guards = trippedGuards();
+    // Its channel may be closed to the viewer by now, and then this is the only place to find it.
+    const refused = outbox.value.filter((unsent) => unsent.refused);
+    sections.refused.hidden = !refused.length;
     sections.asks.hidden = !asks.value.length;
     sections.alarms.hidden = !alarms.length && !guards.length;
     sections.notices.hidden = !notices.length;
-    empty.hidden = needCount() + guards.length > 0;
+    empty.hidden = needCount() + guards.length + refused.length > 0;
     notify.hidden = !canNotify || notifying.value;
     const unshown = total - alarms.length - notices.length;
     more.textContent = unshown ? `${unshown.toLocaleString()} more will appear as you clear these.` : "";
 
+    sync(
+      refusedList,
+      refused.map((unsent) => ({ ...unsent, id: unsent.key })),
+      refusedItem,
+    );
     const before = askList.childElementCount;
     sync(
       askList,
@@ -58,7 +68,7 @@ export async function needsMeView(page, _, signal) {
     sync(noticeList, notices, noticeItem);
     redraw(empty, roster.value.length > 0, allClear);
   }
-  watch([asks, inbox, blockers, counts, channels, roster, notifying], draw, signal);
+  watch([asks, inbox, blockers, counts, channels, roster, notifying, outbox], draw, signal);
 
   const { needsCurrentPassword, isBootstrapAdmin } = viewer.value;
   const passwordAdvice =
@@ -86,6 +96,19 @@ function allClear() {
   const advice = "Give it a handle, paste its set-up into your coding agent, and its questions will arrive here.";
   return emptyState("fleet", "Connect your first agent", advice, button("Create an agent", newAgent, "button primary"));
 }
+
+/** @param {Unsent} unsent */
+const refusedItem = (unsent) =>
+  h(
+    "article",
+    "card",
+    h(
+      "a",
+      { class: "place", href: href(`channel/${unsent.post.channelId}`) },
+      `To ${placeName(unsent.post.channelId)}`,
+    ),
+    unsentElement(unsent),
+  );
 
 /** An ask under the text and files that came with it. @param {Ask & {message: Message}} ask */
 function askItem({ message, ...ask }) {

@@ -1,6 +1,6 @@
 import { MORE, request } from "../api/client.js";
 import { MESSAGE } from "../api/fragments.js";
-import { onMessage } from "../api/live.js";
+import { onEvent, onMessage } from "../api/live.js";
 import { answerableIn } from "../conversation/ask-card.js";
 import { messageBody, origin } from "../conversation/message.js";
 import { fill, h, sync } from "../lib/dom.js";
@@ -86,6 +86,15 @@ export async function searchView(page, { query }, signal) {
   }
 
   asks.listen(draw, signal);
+  onEvent(
+    ["ChannelLeft"],
+    ({ channelId }) => {
+      hits = hits.filter(({ message }) => message.channelId !== channelId);
+      draw();
+      search();
+    },
+    signal,
+  );
   onMessage((message) => {
     const found = hits.find((found) => found.message.id === message.id);
     if (!found) return;
