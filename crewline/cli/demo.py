@@ -1,6 +1,5 @@
 """`crewline demo`."""
 
-from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -17,17 +16,17 @@ def demo(
     ] = "8471",
 ) -> None:
     """Watch a scripted fleet at work, on a database that is thrown away at Ctrl-C."""
-    import asyncio
+    import signal
 
     import uvloop
 
-    with suppress(asyncio.CancelledError):
-        uvloop.run(_show(host, port))
+    from crewline.cli.signals import until_signalled
+
+    # Closing the terminal must delete the database too.
+    uvloop.run(until_signalled(_show(host, port), signal.SIGHUP))
 
 
 async def _show(host: str, port: str) -> None:
-    import asyncio
-    import signal
     from tempfile import TemporaryDirectory
 
     import aiohttp
@@ -37,12 +36,6 @@ async def _show(host: str, port: str) -> None:
     from crewline.demo.opening import OWNER, set_the_scene
     from crewline.demo.routines import keep_working
     from crewline.server.run import running
-
-    task = asyncio.current_task()
-    assert task is not None
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        # A second signal must not cut the clearing up short.
-        task.get_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
 
     with TemporaryDirectory(prefix="crewline-demo-") as folder:
         # The environment may describe a real deployment, which the demo must never touch.

@@ -5,7 +5,6 @@ import os
 import shlex
 import shutil
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,6 +55,7 @@ def serve(
     import uvloop
 
     from crewline.cli.settings import load_settings
+    from crewline.cli.signals import until_signalled
     from crewline.server.logs import start_logging
 
     settings = load_settings(
@@ -69,32 +69,17 @@ def serve(
     )
     start_logging(settings)
     _allow_many_connections()
-    uvloop.run(_serve_until_signalled(settings))
+    uvloop.run(until_signalled(_serve(settings)))
 
 
-async def _serve_until_signalled(settings: "Settings") -> None:
+async def _serve(settings: "Settings") -> None:
     import asyncio
-    import signal
 
     from crewline.server.run import running
 
-    async def serve_for_ever() -> None:
-        async with running(settings) as server:
-            typer.echo(_greeting(server, await server.services.first_sign_in_code()))
-            await asyncio.Event().wait()
-
-    def stop(*_: object) -> None:
-        # One Ctrl-C can come twice: from the terminal, and a moment later from a launcher like uv.
-        for number in stop_signals:
-            signal.signal(number, signal.SIG_IGN)
-        task.get_loop().call_soon_threadsafe(task.cancel)
-
-    task = asyncio.create_task(serve_for_ever())
-    stop_signals = (signal.SIGINT, signal.SIGTERM)
-    for number in stop_signals:
-        signal.signal(number, stop)
-    with suppress(asyncio.CancelledError):
-        await task
+    async with running(settings) as server:
+        typer.echo(_greeting(server, await server.services.first_sign_in_code()))
+        await asyncio.Event().wait()
 
 
 def _allow_many_connections() -> None:
