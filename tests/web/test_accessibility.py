@@ -1,4 +1,5 @@
 import pytest
+from playwright.async_api import expect
 
 from tests.support.talk import ask
 from tests.web.conftest import PHONE
@@ -41,3 +42,25 @@ async def test_axe_finds_nothing_and_nothing_is_too_wide(ana, visit, node_module
     await page.get_by_role("button", name="Set password").click()
     found["dialog"] = await page.evaluate(CHECK)
     assert {place: faults for place, faults in found.items() if faults} == {}
+
+
+async def test_a_forges_state_and_an_offline_agent_are_pills_like_any_other(ana, scout, visit):
+    async def with_a_forges_state(route):
+        reply = await (await route.fetch()).json()
+        if "agentBoards" in route.request.post_data:
+            for view in reply["data"]["page"]["nodes"]:
+                for ref in view["derivedRefs"]:
+                    ref.update(state="MERGED", checks="FAILED")
+        await route.fulfill(json=reply)
+
+    await ana.agent("absent")
+    task = {"key": "a", "title": "Ship", "primaryRef": "acme/shop#1"}
+    await scout.mutate("updateBoard", "focusTaskKey", patch={"upsertTasks": [task]})
+    page = await visit(ana, path=None, **PHONE)
+    await page.route("**/graphql", with_a_forges_state)
+    await page.goto("/#/fleet")
+    await expect(page.locator(".ref .pill")).to_have_text(["Merged", "Checks failed"])
+    await expect(page.get_by_role("article", name="absent")).to_contain_text("Offline")
+    pills = page.locator(".pill")
+    assert len(set(await pills.evaluate_all("all => all.map(pill => pill.offsetHeight)"))) == 1
+    await page.unroute_all(behavior="ignoreErrors")

@@ -37,8 +37,11 @@ async def test_two_browsers_talk_reply_edit_and_delete(ana, bo, visit):
     await say(hers, "😀" * 4000)
     await expect(texts(his)).to_have_text(["hello", "😀" * 4000])
 
+    await press(his, "2 members")
+    await expect(his.get_by_role("dialog")).to_be_visible()
     await ana.mutate("updateChannelMembers", "id", channelId=channel, remove=["bo"])
     await expect(his.get_by_text("Nothing here for you")).to_be_visible()
+    await expect(his.get_by_role("dialog")).to_have_count(0)
 
 
 async def test_a_restart_and_a_lost_reply_leave_no_gap_and_no_double(
@@ -70,8 +73,8 @@ async def test_a_restart_and_a_lost_reply_leave_no_gap_and_no_double(
     await page.route("**/graphql", lose_the_reply)
     await say(page, "only once")
     await expect(page.locator(".unsent")).to_contain_text("Not sent")
-    await page.unroute_all(behavior="ignoreErrors")
     async with page.expect_response(lambda reply: "postMessage" in (reply.request.post_data or "")):
+        await page.unroute_all(behavior="ignoreErrors")
         await page.reload()
     everything = ["before", *missed, "typed offline", "only once"]
     await expect(texts(page)).to_have_text(everything)

@@ -4,7 +4,7 @@ import { MORE, request, requestAll } from "../api/client.js";
 import { ACCOUNT } from "../api/fragments.js";
 import { Resource } from "../api/resource.js";
 import { h, sync } from "../lib/dom.js";
-import { accounts, channels, titleOf } from "../state/directory.js";
+import { accounts, channelById, channels, titleOf } from "../state/directory.js";
 import { isMe } from "../state/viewer.js";
 import { accountPicker } from "../ui/account-picker.js";
 import { button } from "../ui/controls.js";
@@ -74,6 +74,7 @@ export async function openMembers(channel) {
     fixed && h("p", "muted", fixed),
     editable && h("div", "buttons", button("Add members", add, "button primary")),
   ]);
+  channels.listen(() => channelById(id) || dialog.close(), closing.signal);
   dialog.addEventListener("close", () => closing.abort());
 }
 

@@ -27,7 +27,7 @@ const VIEWS = new Map([
 ]);
 
 export function shell() {
-  const notice = h("div", { class: "offline", role: "status" });
+  const notice = h("div", { class: "offline-bar", role: "status" });
   const holder = h("div", "page-holder");
   const main = h("main", { tabindex: -1 }, notice, holder);
   const side = sidebar();
