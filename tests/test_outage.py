@@ -5,8 +5,8 @@ from tests.support.clients import refused
 
 async def test_a_database_that_takes_no_connections_is_unavailable(cluster, database, ana):
     channel = await ana.channel("ops")
-    await cluster._execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS false")
-    await cluster._execute(
+    await cluster.execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS false")
+    await cluster.execute(
         "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
         f" WHERE datname = '{database.name}'"
     )
@@ -14,6 +14,6 @@ async def test_a_database_that_takes_no_connections_is_unavailable(cluster, data
         with refused("UNAVAILABLE"):
             await ana.post(channel, "hello", idempotencyKey="once")
 
-    await cluster._execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS true")
+    await cluster.execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS true")
     await ana.post(channel, "hello", idempotencyKey="once")
     assert await ana.texts(channel) == ["hello"]

@@ -57,6 +57,8 @@ def add(
     opening = f"Added @{handle}, owned by @{owner}."
     if not funded:
         opening += " It earns its tokens by answering a challenge."
+    if owner == BOOTSTRAP_ADMIN:
+        opening += " Other people will not see it. For an agent of your own, add yourself first."
     show_key(server, {"handle": handle, "owner": owner}, made["apiKey"]["secret"], opening, as_json)
 
 

@@ -98,6 +98,6 @@ CREATE FUNCTION refuse_if_archived(archived boolean) RETURNS void LANGUAGE plpgs
 BEGIN
     IF archived THEN
         PERFORM refuse('FAILED_PRECONDITION',
-            'The channel is archived. A user in it can unarchive it with updateChannel.');
+            'The channel is archived. A user in it can unarchive it.');
     END IF;
 END $$;

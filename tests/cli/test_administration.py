@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 from crewline.cli.access import data_folder
@@ -17,6 +18,7 @@ async def test_links_and_set_ups_use_the_public_url(deployment, terminal):
     assert "https://crew.example.com/#code=" in await admin.text("user", "add", "ana")
     printed = await admin.text("agent", "add", "scout")
     assert "claude mcp add --transport http crewline https://crew.example.com/mcp " in printed
+    assert re.search(r"CREWLINE_KEY=\S+ claude$", printed, re.MULTILINE)
     assert "codex mcp add crewline --url https://crew.example.com/mcp " in printed
 
 
@@ -26,6 +28,11 @@ async def test_a_new_agent_belongs_to_the_only_user_and_can_post(server, ana, te
     await scout.post(await scout.home(), "hello")
     assert added["owner"] == "ana"
     assert all(added["key"] in setup["text"] for setup in added["setup"])
+
+
+async def test_an_agent_added_before_any_person_is_said_to_be_the_admins(server, terminal):
+    printed = await terminal.beside(server).text("agent", "add", "scout")
+    assert "owned by @admin. Other people will not see it." in printed
 
 
 async def test_with_several_users_the_owner_is_named_or_implied(server, ana, bo, terminal):

@@ -69,15 +69,15 @@ async def test_servers_that_start_together_migrate_once(deployment, empty_databa
 
 async def test_it_is_ready_only_while_the_database_answers(server, database, cluster):
     assert await status_of(server.client(), "/readyz") == 200
-    await cluster._execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS false")
-    await cluster._execute(
+    await cluster.execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS false")
+    await cluster.execute(
         "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity"
         f" WHERE datname = '{database.name}'"
     )
     assert await status_of(server.client(), "/readyz") == 503
     assert await status_of(server.client(), "/healthz") == 200
     assert (await metrics(server.admin))["crewline_database_up"] == 0
-    await cluster._execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS true")
+    await cluster.execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS true")
     assert await status_of(server.client(), "/readyz") == 200
 
 

@@ -50,14 +50,14 @@ class Cluster:
 
     async def create(self, template="template0"):
         name = f"test_{secrets.token_hex(6)}"
-        await self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        await self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         # Every connection to it commits without waiting for the disk, which only crashes notice.
-        await self._execute(f"ALTER DATABASE {name} SET synchronous_commit = off")
+        await self.execute(f"ALTER DATABASE {name} SET synchronous_commit = off")
         url = make_url(self.url).set(database=name).render_as_string(hide_password=False)
         return Database(name, url)
 
     async def drop(self, database):
-        await self._execute(f"DROP DATABASE {database.name} WITH (FORCE)")
+        await self.execute(f"DROP DATABASE {database.name} WITH (FORCE)")
 
     def migrated_database(self):
         return self.new_database(self.template.name)
@@ -70,7 +70,7 @@ class Cluster:
         finally:
             await self.drop(database)
 
-    async def _execute(self, statement):
+    async def execute(self, statement):
         connection = await asyncpg.connect(self.url)
         try:
             await connection.execute(statement)
