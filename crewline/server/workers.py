@@ -22,6 +22,7 @@ import uvloop
 from crewline.core.errors import StartupError
 from crewline.core.settings import Settings
 from crewline.server.background import kept_alive
+from crewline.server.garbage import collect_seldom
 from crewline.server.http import GRACE_SECONDS
 from crewline.server.logs import start_logging
 from crewline.server.shifts import Shifts
@@ -106,6 +107,7 @@ async def _work_until_dismissed(orders: Orders) -> None:
     async def work() -> None:
         listener = socket.socket(fileno=orders.listener)
         async with Shifts(orders.settings, orders.database_url, [listener]).working():
+            collect_seldom()
             print(SERVING, flush=True)
             await asyncio.Event().wait()
 
