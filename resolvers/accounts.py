@@ -23,7 +23,7 @@ from crewline.schema.declare import After, First, Handle, about, resolved
 from crewline.schema.pages import Connection
 from crewline.schema.scalars import Long
 from crewline.schema.viewer import Limits, Viewer
-from crewline.store import accounts, agents, organizations, rows, tokens
+from crewline.store import accounts, agents, organization_setup, organizations, rows, tokens
 from crewline.store.callers import Caller
 from crewline.store.paging import Page, Window, fetch_page
 
@@ -75,7 +75,7 @@ class Mutation:
         info: Info, name: Annotated[str, about("1 to 64 characters.")]
     ) -> organizations.Organization:
         """For the bootstrap admin, who becomes its first admin."""
-        return await info.context.write(organizations.create, name)
+        return await info.context.write(organization_setup.create, name)
 
     @resolved(Organization)
     @staticmethod
@@ -87,7 +87,7 @@ class Mutation:
     ) -> organizations.Organization:
         """Adds an existing user, or changes its role."""
         organization = parse_id(organization_id)
-        return await info.context.write(organizations.add_user, organization, handle, role)
+        return await info.context.write(organization_setup.add_user, organization, handle, role)
 
     @resolved(Organization)
     @staticmethod
@@ -96,7 +96,7 @@ class Mutation:
     ) -> organizations.Organization:
         """Ends all access there for a user and its agents. The last admin stays."""
         organization = parse_id(organization_id)
-        return await info.context.write(organizations.remove_user, organization, handle)
+        return await info.context.write(organization_setup.remove_user, organization, handle)
 
     @resolved(Account, cost=1000)
     @staticmethod
@@ -106,7 +106,7 @@ class Mutation:
         """For an organization's admins."""
         info.context.caller.require_user("create users")
         return await info.context.write(
-            organizations.create_user,
+            organization_setup.create_user,
             input.handle,
             input.display_name,
             None if input.password is None else await hash_password(input.password),

@@ -17,7 +17,16 @@ from crewline.schema.channels import (
 from crewline.schema.context import Info
 from crewline.schema.declare import After, ChannelId, First, Handle, InOrganization, about, resolved
 from crewline.schema.pages import Connection
-from crewline.store import agent_channels, channel_setup, channels, groups, members, rows, topics
+from crewline.store import (
+    agent_channels,
+    channel_setup,
+    channels,
+    direct_channels,
+    groups,
+    members,
+    rows,
+    topics,
+)
 from crewline.store.paging import Page, Window, fetch_page
 
 IncludeArchived = Annotated[bool, about("Also archived ones.")]
@@ -176,7 +185,7 @@ class Mutation:
     ) -> rows.Channel:
         """The one direct channel of these accounts, made on first use."""
         organization = parse_optional_id(organization_id)
-        return await info.context.write(channel_setup.open_direct, handles, organization)
+        return await info.context.write(direct_channels.find_or_create, handles, organization)
 
     @resolved(Channel)
     @staticmethod

@@ -22,7 +22,7 @@ from crewline.schema.declare import (
     resolved,
 )
 from crewline.schema.pages import Connection
-from crewline.store import accounts, credentials, organizations, rows
+from crewline.store import accounts, credentials, organization_setup, organizations, rows
 from crewline.store.paging import Page, Window, fetch_pages
 
 _LONGEST_BASE = 500
@@ -66,11 +66,11 @@ class Organization:
     @staticmethod
     def members(
         root: organizations.Organization, info: Info, first: First = 50, after: After = None
-    ) -> Loaded[Page[organizations.OrganizationMember]]:
+    ) -> Loaded[Page[organization_setup.OrganizationMember]]:
         """Its users, by handle."""
         info.context.admit()
         window = Window.forward(first, after)
-        return info.context.load(fetch_pages, root.id, organizations.USERS, window)
+        return info.context.load(fetch_pages, root.id, organization_setup.USERS, window)
 
 
 @output()

@@ -1,4 +1,4 @@
-"""Organizations and their users.
+"""Which organization a request acts in, and its lock.
 
 Every change of structure in an organization (users, the agent tree, groups, channels, members)
 first takes its lock through `enter`. That is what keeps names unique and trees free of cycles.
@@ -6,14 +6,9 @@ first takes its lock through `enter`. That is what keeps names unique and trees 
 
 from dataclasses import dataclass
 
-from crewline.core.errors import denied, invalid, not_found, taken, wrong_state
-from crewline.core.kinds import AccountKind, Role
-from crewline.core.names import clean_name, fold
-from crewline.store import accounts
-from crewline.store.callers import Caller
+from crewline.core.errors import denied, invalid, not_found, wrong_state
+from crewline.core.kinds import Role
 from crewline.store.database import Db
-from crewline.store.paging import Listing
-from crewline.store.rows import Account
 
 
 @dataclass(slots=True)
@@ -21,12 +16,6 @@ class Organization:
     id: int
     name: str
     viewer_role: str | None
-
-
-@dataclass(slots=True)
-class OrganizationMember:
-    account: Account
-    role: str
 
 
 async def of_account(db: Db, account_id: int) -> list[Organization]:
@@ -64,6 +53,11 @@ async def enter(
     return await require(db, account_id, wanted)
 
 
+def require_admin(organization: Organization, action: str) -> None:
+    if organization.viewer_role != Role.ADMIN:
+        raise denied(f"Only an organization's admin may {action}.")
+
+
 def _only(organizations: list[Organization]) -> Organization:
     if not organizations:
         raise wrong_state("The account is in no organization. An admin must add its user to one.")
@@ -71,187 +65,3 @@ def _only(organizations: list[Organization]) -> Organization:
         choices = ", ".join(f"{one.id} ({one.name})" for one in organizations)
         raise invalid(f"organizationId is needed, since there are several: {choices}.")
     return organizations[0]
-
-
-USERS = Listing(  # the parent is an organization
-    "users",
-    "p, m.role",
-    """
-    organization_members m
-    JOIN accounts a ON a.id = m.account_id JOIN profiles p ON p.id = m.account_id
-    WHERE m.organization_id = parent.id AND m.role IS NOT NULL AND EXISTS (
-        SELECT FROM organization_members WHERE organization_id = parent.id AND account_id = $caller)
-    """,
-    {"a.handle_key": str},
-    lambda columns: OrganizationMember(Account(*columns[0]), columns[1]),
-)
-
-
-async def create(db: Db, caller: Caller, name: str) -> Organization:
-    if not caller.is_bootstrap_admin:
-        raise denied("Only the bootstrap admin may create organizations.")
-    name = clean_name(name, "name")
-    organization_id = await db.value(
-        """
-        INSERT INTO organizations (name, name_key) VALUES ($name, $key)
-        ON CONFLICT DO NOTHING RETURNING id
-        """,
-        name=name,
-        key=fold(name),
-    )
-    if organization_id is None:
-        raise taken(f"An organization named {name!r} exists. Choose another name.")
-    await _admit(db, caller, organization_id, caller.id, Role.ADMIN)
-    return Organization(organization_id, name, Role.ADMIN)
-
-
-async def create_user(
-    db: Db,
-    caller: Caller,
-    handle: str,
-    display_name: str | None,
-    password_hash: str | None,
-    organization_id: int | None,
-    role: Role,
-) -> Account:
-    organization = await _enter_as_admin(db, caller, organization_id)
-    user = await accounts.insert(db, handle, display_name, password_hash=password_hash)
-    await _admit(db, caller, organization.id, user.id, role)
-    return user
-
-
-async def add_user(
-    db: Db, caller: Caller, organization_id: int, handle: str, role: Role
-) -> Organization:
-    """Also changes the role of a user who is already there."""
-    organization = await _enter_as_admin(db, caller, organization_id)
-    user = await _require_user(db, caller, handle)
-    had_role = await db.value(
-        """
-        SELECT role FROM organization_members
-        WHERE organization_id = $organization AND account_id = $user
-        """,
-        organization=organization.id,
-        user=user.id,
-    )
-    if had_role is None:
-        await _admit(db, caller, organization.id, user.id, role)
-    elif had_role != role:
-        await db.rows(
-            """
-            UPDATE organization_members SET role = $role
-            WHERE organization_id = $organization AND account_id = $user
-            RETURNING emit('AccountChanged', 'viewers', account_id, account_id, $caller)
-            """,
-            organization=organization.id,
-            user=user.id,
-            role=role,
-            caller=caller.id,
-        )
-        await _require_an_admin(db, organization.id)
-    if user.id == caller.id:
-        organization.viewer_role = role
-    return organization
-
-
-async def remove_user(db: Db, caller: Caller, organization_id: int, handle: str) -> Organization:
-    organization = await _enter_as_admin(db, caller, organization_id)
-    user = await _require_user(db, caller, handle)
-    values = {"organization": organization.id, "user": user.id, "caller": caller.id}
-    removed = await db.column(
-        """
-        DELETE FROM organization_members WHERE organization_id = $organization AND owner_id = $user
-        RETURNING account_id, emit('AccountChanged', 'viewers', account_id, account_id, $caller)
-        """,
-        **values,
-    )
-    await _require_an_admin(db, organization.id)
-    # Channels found by identity keep their members for a return; invitations do not come back.
-    await db.rows(
-        """
-        DELETE FROM memberships m USING channels c
-        WHERE m.account_id = ANY ($removed) AND c.id = m.channel_id
-            AND c.organization_id = $organization
-            AND c.kind <> 'DIRECT' AND NOT coalesce(c.agent_id = ANY ($removed), false)
-        """,
-        removed=removed,
-        **values,
-    )
-    await db.rows(
-        """
-        SELECT sync_channels(ARRAY(
-            SELECT c.id FROM participants p JOIN channels c ON c.id = p.channel_id
-            WHERE p.account_id = $user AND c.organization_id = $organization), $caller)
-        """,
-        **values,
-    )
-    if user.id == caller.id:
-        organization.viewer_role = None
-    return organization
-
-
-async def _admit(db: Db, caller: Caller, organization_id: int, user_id: int, role: Role) -> None:
-    """Lets a user in, with any agents and channels of an earlier stay."""
-    values = {"organization": organization_id, "user": user_id, "caller": caller.id}
-    admitted = await db.column(
-        """
-        INSERT INTO organization_members (organization_id, account_id, owner_id, role)
-        SELECT $organization, id, owner_id, CASE WHEN id = owner_id THEN $role END
-        FROM accounts WHERE owner_id = $user AND (id = owner_id OR organization_id = $organization)
-        RETURNING account_id, emit('AccountChanged', 'viewers', account_id, account_id, $caller)
-        """,
-        role=role,
-        **values,
-    )
-    await db.rows(
-        """
-        SELECT sync_channels(ARRAY(
-            SELECT c.id FROM memberships m JOIN channels c ON c.id = m.channel_id
-            WHERE m.account_id = ANY ($admitted) AND c.organization_id = $organization
-            UNION
-            SELECT id FROM channels WHERE membership = 'TREE' AND anchor_id = ANY ($admitted)
-        ), $caller)
-        """,
-        admitted=admitted,
-        **values,
-    )
-    default_channels = await db.column(
-        """
-        INSERT INTO memberships
-        SELECT id, $user FROM channels
-        WHERE organization_id = $organization AND kind = 'DEFAULT' AND access <> 'PRIVATE'
-            AND NOT archived
-        ON CONFLICT DO NOTHING RETURNING channel_id
-        """,
-        **values,
-    )
-    await db.rows(
-        "SELECT sync_participants(id, $caller, quietly => true) FROM unnest($ids::bigint[]) id",
-        ids=sorted(default_channels),
-        caller=caller.id,
-    )
-
-
-async def _enter_as_admin(db: Db, caller: Caller, organization_id: int | None) -> Organization:
-    organization = await enter(db, caller.id, organization_id)
-    require_admin(organization, "manage its users")
-    return organization
-
-
-def require_admin(organization: Organization, action: str) -> None:
-    if organization.viewer_role != Role.ADMIN:
-        raise denied(f"Only an organization's admin may {action}.")
-
-
-async def _require_user(db: Db, caller: Caller, handle: str) -> Account:
-    """Any user on the server: handles are no secret."""
-    user = await accounts.require(db, caller, handle, unseen_too=True)
-    if user.kind != AccountKind.USER:
-        raise invalid("handle must name a user: an agent is wherever its owner made it.")
-    return user
-
-
-async def _require_an_admin(db: Db, organization_id: int) -> None:
-    admin = "SELECT true FROM organization_members WHERE organization_id = $id AND role = 'ADMIN'"
-    if not await db.value(admin, id=organization_id):
-        raise wrong_state("The last admin must stay. Make another user an admin first.")
