@@ -105,12 +105,16 @@ class Mutation:
     ) -> rows.Account:
         """For an organization's admins."""
         info.context.caller.require_user("create users")
+        organization, password_hash = parse_optional_id(input.organization_id), None
+        if input.password is not None:  # hashing is slow, so only an admin may cause it
+            await info.context.read(organization_setup.require_manager, organization)
+            password_hash = await hash_password(input.password)
         return await info.context.write(
             organization_setup.create_user,
             input.handle,
             input.display_name,
-            None if input.password is None else await hash_password(input.password),
-            parse_optional_id(input.organization_id),
+            password_hash,
+            organization,
             input.role,
         )
 

@@ -37,15 +37,7 @@ async def create(
     member_id = caller.id if caller.is_agent else owner_id
     organization = await organizations.enter(db, member_id, organization_id, implied)
     await _require_room(db, parent_id, levels=1)
-    live = await db.value(
-        """
-        SELECT count(*) FROM accounts
-        WHERE owner_id = $owner AND kind = 'AGENT' AND retired_at IS NULL
-        """,
-        owner=owner_id,
-    )
-    if live >= (most := db.settings.max_agents_per_owner):
-        raise wrong_state(f"An owner may have {most:,} live agents. Retire some first.")
+    await _require_quota(db, owner_id)
 
     agent = await accounts.insert(
         db,
@@ -155,7 +147,7 @@ async def retire(db: Db, caller: Caller, handle: str, whole_subtree: bool) -> Ac
         agent=agent.id,
     )
     await _sync_subtrees(db, caller, children)
-    await boards.withdraw_halts(db, caller, retired)
+    await boards.close(db, caller, retired)
     await db.rows("SELECT announce_presence(id) FROM unnest($retired::bigint[]) id", **values)
     await tokens.charge(db, caller)
     return (await accounts.profiles(db, caller, [agent.id]))[agent.id]
@@ -211,6 +203,20 @@ async def _require_room(db: Db, parent_id: int | None, levels: int) -> None:
         raise wrong_state("The parent has just been retired.")
     if (depth or 0) + levels > (most := db.settings.max_tree_depth):
         raise wrong_state(f"The agent tree may have {most} levels. Choose a higher parent.")
+
+
+async def _require_quota(db: Db, owner_id: int) -> None:
+    """Locks the owner, since the cap spans organizations."""
+    await db.rows("SELECT FROM accounts WHERE id = $owner FOR NO KEY UPDATE", owner=owner_id)
+    live = await db.value(
+        """
+        SELECT count(*) FROM accounts
+        WHERE owner_id = $owner AND kind = 'AGENT' AND retired_at IS NULL
+        """,
+        owner=owner_id,
+    )
+    if live >= (most := db.settings.max_agents_per_owner):
+        raise wrong_state(f"An owner may have {most:,} live agents. Retire some first.")
 
 
 async def _sync_subtrees(db: Db, caller: Caller, tops: list[int]) -> None:

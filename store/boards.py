@@ -6,7 +6,7 @@ from datetime import datetime
 from crewline.core.boards import Contents, Halt, Patch, Task, patched
 from crewline.core.kinds import HaltKind
 from crewline.core.names import clean_ref, fold, handle_key, handle_keys
-from crewline.store import accounts, lookups, tokens
+from crewline.store import accounts, credentials, lookups, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing, Window, fetch_page
@@ -122,7 +122,16 @@ async def update(db: Db, caller: Caller, patch: Patch) -> Board:
     return board
 
 
-async def withdraw_halts(db: Db, caller: Caller, agent_ids: list[int]) -> None:
+async def close(db: Db, caller: Caller, agent_ids: list[int]) -> None:
+    """At retirement. The locks wait for patches under way, so that their halts go too."""
+    await db.rows(
+        "SELECT FROM boards WHERE agent_id = ANY ($agents) ORDER BY agent_id FOR NO KEY UPDATE",
+        agents=agent_ids,
+    )
+    await _withdraw_halts(db, caller, agent_ids)
+
+
+async def _withdraw_halts(db: Db, caller: Caller, agent_ids: list[int]) -> None:
     """For agents of the caller's owner set."""
     await db.rows(
         """
@@ -140,8 +149,9 @@ async def withdraw_halts(db: Db, caller: Caller, agent_ids: list[int]) -> None:
 
 
 async def _tell_owner(db: Db, caller: Caller, halt: Halt | None) -> None:
-    await withdraw_halts(db, caller, [caller.id])
+    await _withdraw_halts(db, caller, [caller.id])
     if halt and halt.kind != HaltKind.DONE:
+        await credentials.require_still_valid(db, caller)  # it may just have been retired
         await db.rows(
             "SELECT put_items(ARRAY[$owner::bigint], '{HALT}', $caller, NULL, NULL, NULL)",
             owner=caller.owner_id,

@@ -171,7 +171,7 @@ async def end_all(db: Db, account_ids: list[int], keep_session: int | None = Non
 
 
 async def require_still_valid(db: Db, caller: Caller) -> None:
-    """Call it under the account's lock: a credential that just ended must not make another."""
+    """Call it under a lock that ending it takes: a credential may have ended since the door."""
     valid = "SELECT true FROM valid_credentials WHERE id = $credential"
     if caller.credential_id and not await db.value(valid, credential=caller.credential_id):
         raise unauthenticated()

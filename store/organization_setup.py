@@ -178,8 +178,16 @@ async def _admit(db: Db, caller: Caller, organization_id: int, user_id: int, rol
     )
 
 
+async def require_manager(db: Db, caller: Caller, organization_id: int | None) -> None:
+    """Takes no lock: it refuses early, and the write asks again."""
+    _as_admin(await organizations.require(db, caller.id, organization_id))
+
+
 async def _enter_as_admin(db: Db, caller: Caller, organization_id: int | None) -> Organization:
-    organization = await organizations.enter(db, caller.id, organization_id)
+    return _as_admin(await organizations.enter(db, caller.id, organization_id))
+
+
+def _as_admin(organization: Organization) -> Organization:
     organizations.require_admin(organization, "manage its users")
     return organization
 

@@ -123,6 +123,15 @@ async def test_an_owner_has_a_limited_number_of_live_agents(deployment, database
     await ana.agent("third")
 
 
+async def test_the_limit_on_live_agents_holds_across_organizations(deployment, database):
+    admin = (await deployment.start(max_agents_per_owner=1)).admin
+    here = await admin.organization()
+    there = (await admin.mutate("createOrganization", "id", name="other"))["id"]
+    both = admin.agent("one", organizationId=here), admin.agent("two", organizationId=there)
+    owner = (await admin.query("viewer", "account { id }"))["account"]["id"]
+    assert await race(database, "accounts", owner, *both) == ["OK", "FAILED_PRECONDITION"]
+
+
 async def test_pause_a_lead_that_has_made_three_workers(ana, lead):
     crew = [lead, *[await lead.agent(f"w{n}", funded=False) for n in range(3)]]
     bystander, home = await ana.agent("bystander"), await crew[1].home()

@@ -2,9 +2,11 @@
 
 import asyncio
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 from crewline.core import rates
 from crewline.core.settings import Settings
+from crewline.resolvers import accounts
 from crewline.store import groups
 from tests.support.clients import refused
 from tests.support.races import holding, outcome
@@ -72,3 +74,10 @@ async def test_a_lost_database_connection_is_unavailable_and_a_retry_works(datab
         assert await post == "UNAVAILABLE"
     await ana.post(channel, "once", idempotencyKey="k")
     assert await ana.texts(channel) == ["once"]
+
+
+async def test_only_an_admin_can_make_the_server_hash_a_new_users_password(ana, monkeypatch):
+    monkeypatch.setattr(accounts, "hash_password", hashing := AsyncMock())
+    with refused("PERMISSION_DENIED"):
+        await ana.mutate("createUser", "id", input={"handle": "cy", "password": "correct horse"})
+    hashing.assert_not_called()

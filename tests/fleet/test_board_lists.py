@@ -147,6 +147,7 @@ async def test_100_boards_of_30_tasks_take_as_many_statements_as_one(ana):
     assert one == hundred
 
     assert len(await ana.nodes("agentBoards", "stale")) == 20
+    assert len(await ana.nodes("agentBoards", "stale", first=101)) == 100
     page = await ana.query("agentBoards", "totalCount pageInfo { endCursor }", first=500)
     rest = await ana.nodes(
         "agentBoards", "board { agent { handle } }", after=page["pageInfo"]["endCursor"]

@@ -1,6 +1,7 @@
 """Reading, waiting, acknowledging, and what the sender sees of it."""
 
 import asyncio
+from types import SimpleNamespace
 
 from tests.support.clients import refused
 from tests.support.statements import recorded_statements
@@ -133,3 +134,17 @@ async def test_subscribers_with_one_document_do_not_share_receipts(ana, bo, room
             "receipts": [{"reason": "MENTION"}]
         }
         assert (await others.next("MessagePosted"))["message"] == {"receipts": None}
+
+
+async def test_a_wait_is_cut_to_five_minutes(scout, monkeypatch):
+    allowed = []
+
+    def expired_at_once(deadline):
+        allowed.append(deadline - asyncio.get_running_loop().time())
+        return asyncio.timeout(0)
+
+    hurried = SimpleNamespace(timeout_at=expired_at_once, get_running_loop=asyncio.get_running_loop)
+    monkeypatch.setattr("crewline.live.waits.asyncio", hurried)
+    assert await scout.nodes("inbox", "id", waitSeconds=86_400) == []
+    [seconds] = allowed
+    assert 240 < seconds <= 300

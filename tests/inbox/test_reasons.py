@@ -2,7 +2,10 @@
 
 import asyncio
 
+import pytest
+
 from tests.support.clients import refused
+from tests.support.races import race
 from tests.support.talk import acknowledge_all, answer, ask, ask_block, patch_board, reasons, told
 
 
@@ -125,4 +128,17 @@ async def test_an_owner_has_a_halt_item_while_its_agent_is_halted(ana, scout):
         {"from": {"handle": "scout"}, "message": None}
     ]
     await ana.mutate("retireAgent", "id", handle="scout")
+    assert await reasons(ana) == []
+
+
+@pytest.mark.parametrize(
+    ("patch_first", "outcomes"), [(True, ["OK", "OK"]), (False, ["OK", "UNAUTHENTICATED"])]
+)
+async def test_a_halt_that_races_retirement_leaves_no_item(
+    database, ana, scout, patch_first, outcomes
+):
+    halt = patch_board(scout, halt={"kind": "BLOCKED"})
+    retirement = ana.mutate("retireAgent", "id", handle="scout")
+    order = (halt, retirement) if patch_first else (retirement, halt)
+    assert await race(database, "boards", scout.id, *order, key="agent_id") == outcomes
     assert await reasons(ana) == []
