@@ -4,8 +4,9 @@ import pytest
 
 from crewline.core.forges import api_url, clean_base_url
 from crewline.core.kinds import Forge
-from tests.outside.helpers import add_webhook, everything_stored
+from tests.outside.helpers import STATUS, add_webhook, everything_stored
 from tests.support.clients import refused
+from tests.support.statements import count_statements
 
 LINK = "id forge repository baseUrl mirrorAsks"
 
@@ -129,3 +130,19 @@ async def test_the_database_holds_no_token_secret_or_key(server, database, ana, 
     assert "acme/shop" in stored
     for secret in (made["secret"][6:], "hidden-topic", "t0ken-text", server.settings.secret_key):
         assert secret not in stored
+
+
+async def test_no_list_runs_a_statement_for_each_row(server, receiver):
+    admin, status = server.admin, f"status {{ {STATUS} }}"
+
+    async def counts_with(numbers):
+        for n in numbers:
+            await admin.agent(f"a{n}", funded=False)
+            await add_webhook(admin, receiver.url, f"a{n}")
+            repository = link_input(receiver, repository=f"acme/r{n}")
+            await admin.mutate("linkRepository", "id", input=repository)
+        hooks = admin.query("webhooks", f"account {{ owner {{ handle }} }} {status}")
+        links = admin.query("linkedRepositories", status)
+        return await count_statements(hooks), await count_statements(links)
+
+    assert await counts_with(range(1)) == await counts_with(range(1, 5))
