@@ -1,4 +1,4 @@
-"""What the survey times: every root field, every kind of event, and some awkward documents."""
+"""What the survey times: root fields, the events that they cause, and some awkward documents."""
 
 from dataclasses import dataclass
 

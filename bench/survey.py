@@ -1,4 +1,4 @@
-"""Every operation, one request at a time, on a small and on a large organization."""
+"""Most operations, one request at a time, on a small and on a large organization."""
 
 import re
 import time
@@ -93,4 +93,4 @@ async def run(machine: Machine, seconds: float) -> None:
                     samples.append(await timer(world, case))
                 timings[label].append(median(samples) * 1e3)
     header = ["Operation", *(f"{size.name}: ms" for size in SIZES)]
-    print_table("Every operation", header, ([name, *both] for name, both in timings.items()))
+    print_table("The survey", header, ([name, *both] for name, both in timings.items()))
