@@ -4,7 +4,7 @@ from crewline.core.errors import denied, wrong_state
 from crewline.core.kinds import AskState
 from crewline.core.names import handle_key
 from crewline.core.questions import GivenAnswer, check_answers
-from crewline.core.search import index_words
+from crewline.core.search_index import index_words
 from crewline.store import channels, lookups, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db

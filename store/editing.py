@@ -3,7 +3,7 @@
 from crewline.core.errors import denied, wrong_state
 from crewline.core.kinds import MessageState
 from crewline.core.names import message_text
-from crewline.core.search import index_words
+from crewline.core.search_index import index_words
 from crewline.store import messages
 from crewline.store.callers import Caller
 from crewline.store.database import Db

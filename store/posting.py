@@ -9,7 +9,7 @@ import orjson
 from crewline.core.mentions import find_mentions
 from crewline.core.names import fold
 from crewline.core.questions import Question
-from crewline.core.search import index_words
+from crewline.core.search_index import index_words
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.rows import BLOCK_SEPARATOR, Json, Message, TextBlock, searched_texts

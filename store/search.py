@@ -7,7 +7,7 @@ from crewline.core.cursors import decode_cursor
 from crewline.core.errors import wrong_state
 from crewline.core.kinds import SearchOrder
 from crewline.core.names import handle_key
-from crewline.core.search import SearchQuery, parse_query
+from crewline.core.search_query import SearchQuery, parse_query
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing, Page, Window, fetch_page

@@ -9,7 +9,7 @@ from crewline.core.errors import denied, invalid, wrong_state
 from crewline.core.kinds import MessageState
 from crewline.core.mentions import find_mentions
 from crewline.core.names import message_text, within
-from crewline.core.search import index_words
+from crewline.core.search_index import index_words
 from crewline.store import editing, messages, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db

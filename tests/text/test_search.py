@@ -7,7 +7,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from crewline.core.errors import Code, Refusal
-from crewline.core.search import index_words, parse_query
+from crewline.core.search_index import index_words
+from crewline.core.search_query import parse_query
 from crewline.core.words import QUOTES
 
 CODE = "cfg.max_retries at https://x.test/acme/pull/7"
