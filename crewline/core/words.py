@@ -1,5 +1,7 @@
 """Cuts text into words, the same way for indexing, querying and highlighting.
 
+PostgreSQL's own parser is not used, since its results depend on the locale.
+
 Text is first split at whitespace into chunks, and a chunk's words never depend on its neighbours.
 So whatever is copied out of a message is cut as it was there, and common chunks can be cached.
 """

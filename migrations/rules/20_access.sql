@@ -1,4 +1,4 @@
--- Who may see and do what. Everything else, in SQL or Python, asks these.
+-- Who sees, and takes part in, what. Everything else, in SQL or Python, asks these.
 -- A pair may occur more than once in a view, so test with EXISTS or IN.
 
 CREATE VIEW valid_credentials AS
@@ -79,7 +79,7 @@ UNION ALL
 SELECT 'self', id, id FROM accounts;
 
 -- Every write in a channel starts here. Changes of participation take the same lock, so the
--- check after it holds until commit. Lock order: organization, channels, boards, presence, wallet.
+-- check after it holds until commit. docs/architecture.md gives the order of locks.
 CREATE FUNCTION enter_channel(caller bigint, channel bigint, what text) RETURNS channels
 LANGUAGE plpgsql AS $$
 DECLARE
