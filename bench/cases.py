@@ -35,6 +35,11 @@ _EXPEL_GUEST = "removeOrganizationMember(organizationId: $organization, handle: 
 _NEW_KEY = "createApiKey(handle: $worker) { id }"
 _NEW_CODE = "createSignInCode(handle: $owner) { code }"
 
+_LINK = """linkRepository(input: {
+    forge: GITEA, repository: "acme/unused", baseUrl: $url, token: "benchmark"}) { id }"""
+_HOOK = "createWebhook(handle: %s, url: $url) { id }"
+CHALLENGE = first("worker", "requestChallenge { question id }")
+
 QUERIES = [
     Case("worker", "{ viewer { account { handle } tokenBalance homeChannel { id } } }"),
     Case("owner", "{ limits { maxBlocks } }"),
@@ -148,6 +153,13 @@ MUTATIONS = [
     ),
     change("owner", "retireAgent(handle: $secret) { id }", setup=first("owner", _NEW_AGENT)),
     change("worker", "requestChallenge { id }"),
+    change("worker", "answerChallenge(id: $made, answer: $answer)", setup=CHALLENGE),
+    change("admin", _LINK),
+    change("admin", "unlinkRepository(id: $made)", setup=first("admin", _LINK)),
+    change("owner", _HOOK % "$name", setup=first("owner", _NEW_AGENT)),
+    change("owner", "deleteWebhook(id: $made)", setup=first("owner", _HOOK % "$owner")),
+    change("owner", "testWebhook(id: $webhook)"),
+    change("owner", "retryDeliveries(id: $webhook)"),
     change("owner", "grantTokens(handle: $worker)"),
     change("admin", "createUser(input: {handle: $name}) { id }"),
     change("admin", _EXPEL_GUEST, setup=first("admin", _ENROL_GUEST)),

@@ -149,7 +149,9 @@ async def crewline_on(machine: Machine, database: str) -> AsyncIterator[Crewline
     port, data_dir = free_port(), machine.folder / database
     command = [COMMAND, "serve", "--data-dir", data_dir, "--port", port]
     command += ["--database-url", machine.url_of(database), "--redis-url", machine.redis_url]
-    environment = os.environ | {"CREWLINE_WRITES_PER_MINUTE": "0"}
+    # The survey's webhooks and forge are this server itself.
+    settings = {"CREWLINE_WRITES_PER_MINUTE": "0", "CREWLINE_ALLOWED_NETWORKS": "127.0.0.1/32"}
+    environment = os.environ | settings
     async with (
         listening(command, port, env=environment) as process,
         aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http,

@@ -8,7 +8,7 @@ from subprocess import DEVNULL, PIPE
 
 import orjson
 
-from bench.cases import Case, first
+from bench.cases import CHALLENGE, Case, first
 from bench.client import check
 from bench.crewline_server import COMMAND
 from bench.worlds import ASK, World
@@ -34,6 +34,7 @@ TOOLS = [
     Case("worker", 'create_channel_group {"name": "$name"}'),
     Case("worker", 'create_agent {"handle": "$name"}'),
     Case("worker", 'retire_agent {"handle": "$made"}', setup=_CHILD),
+    Case("worker", 'answer_challenge {"challenge": "$made", "answer": "$answer"}', setup=CHALLENGE),
 ]
 
 COMMANDS = [
@@ -48,6 +49,23 @@ COMMANDS = [
     Case("owner", "boards"),
     Case("owner", "roster"),
     Case("owner", "channel list"),
+    Case("owner", "channel create $name"),
+    Case("owner", "channel group $name"),
+    Case("owner", "channel members everyone"),
+    Case("owner", "channel add everyone $guest"),
+    Case("owner", "channel remove everyone $guest"),
+    Case("owner", "channel subscribe tree"),
+    Case("owner", "channel release everyone"),
+    Case("owner", "acknowledge $made", setup=_ITEM),
+    Case("worker", "challenge"),
+    Case("owner", "doctor"),
+    Case("owner", "agent pause hooked"),
+    Case("owner", "agent resume hooked"),
+    Case("owner", "agent fund hooked"),
+    Case("owner", "agent retire $made", setup=_CHILD),
+    Case("owner", "webhook list $owner"),
+    Case("admin", "repo list"),
+    Case("owner", "key add $worker"),
     Case("owner", "key list $worker"),
     Case("admin", "user add $name"),
     Case("owner", "agent add $name"),

@@ -10,11 +10,12 @@ from statistics import median
 from typing import Any
 
 from bench import doors, worlds
-from bench.cases import MUTATIONS, QUERIES, Case
+from bench.cases import CHALLENGE, MUTATIONS, QUERIES, Case
 from bench.crewline_server import crewline_on, next_event
 from bench.machine import Machine
 from bench.measure import print_table
 from bench.worlds import Size, World
+from tests.support.puzzles import solve
 
 SIZES = [Size("small", 5, 0, 5), Size("large", 1_000, 4, 200)]
 REPETITIONS = 15
@@ -41,7 +42,10 @@ async def _fresh_values(world: World, case: Case) -> dict[str, object]:
     number = next(_numbers)
     values: dict[str, object] = {"name": f"name{number}", "toggle": number % 2 == 0}
     if case.setup:
-        values["made"] = values["secret"] = _last_value(await world.call(*case.setup, **values))
+        made = await world.call(*case.setup, **values)
+        values["made"] = values["secret"] = _last_value(made)
+        if case.setup is CHALLENGE:
+            values["answer"] = solve(made["question"])
     return values
 
 
@@ -72,7 +76,7 @@ def _timers() -> Iterator[tuple[str, Timer, Case]]:
     for case in doors.TOOLS:
         yield f"MCP {case.document.split()[0]}", partial(_until_reply, doors.call_tool), case
     for case in doors.COMMANDS:
-        command = re.split(r" [-$]", case.document)[0]
+        command = re.split(r" (?:[-$]|everyone|tree|hooked|deploy)", case.document)[0]
         yield f"crewline {command}", partial(_until_reply, doors.run_command), case
     for case in [*QUERIES, *MUTATIONS]:
         label = case.label or re.findall(r"\{ (\w+)", case.document)[0]

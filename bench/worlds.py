@@ -9,8 +9,8 @@ from bench.compare import texts
 from bench.crewline_server import Crewline, call
 
 _VARIABLE_TYPES = {
-    "ID!": "channel tree group topic message ask organization made",
-    "String!": "name lead worker peer owner guest text cursor secret",
+    "ID!": "channel tree group topic message ask organization webhook made",
+    "String!": "name lead worker peer owner guest text cursor secret url answer",
     "[String!]!": "handles",
     "[TaskPatch!]!": "tasks",
     "Boolean!": "toggle",
@@ -63,6 +63,11 @@ async def build(server: Crewline, size: Size) -> World:
     viewer = await world.call("owner", "{ viewer { organizations { id } } }")
     values["organization"] = viewer["organizations"][0]["id"]
     values["cursor"] = await world.call("owner", "{ eventCursor }")
+
+    values["url"] = f"http://127.0.0.1:{server.port}"
+    await server.agent(clients["owner"], "hooked")
+    hook = 'mutation { createWebhook(handle: "hooked", url: $url) { id } }'
+    values["webhook"] = (await world.call("owner", hook))["id"]
 
     make = "mutation { createChannel(input: {name: $name, %s}) { id } }"
     big = await world.call("owner", make % "access: PUBLIC", name="everyone")
