@@ -1,10 +1,7 @@
 """Fixtures: one PostgreSQL for the run, and a database and a server for each test."""
 
 import os
-import shutil
 from contextlib import AsyncExitStack
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import aiohttp
 import pytest
@@ -18,8 +15,6 @@ from tests.support.programs import require_program
 from tests.support.redis import RedisServer
 from tests.support.servers import Deployment
 
-MEMORY = Path("/dev/shm")
-
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -28,12 +23,9 @@ settings.load_profile("seeded")
 async def cluster(tmp_path_factory):
     """The embedded PostgreSQL, or the one that TEST_DATABASE_URL names."""
     async with AsyncExitStack() as stack:
-        if not (url := os.environ.get("TEST_DATABASE_URL")):
-            # Each test makes and drops a database, which is far quicker in memory.
-            roomy = MEMORY.is_dir() and shutil.disk_usage(MEMORY).free > 4 * 2**30
-            parent = MEMORY if roomy else tmp_path_factory.getbasetemp()
-            folder = stack.enter_context(TemporaryDirectory(prefix="postgres", dir=parent))
-            url = await stack.enter_async_context(embedded_postgres(Path(folder)))
+        url = os.environ.get("TEST_DATABASE_URL") or await stack.enter_async_context(
+            embedded_postgres(tmp_path_factory.mktemp("postgres"))
+        )
         yield await stack.enter_async_context(Cluster(url))
 
 
