@@ -33,7 +33,7 @@ class Query:
     @staticmethod
     async def message(info: Info, id: MessageId) -> rows.Message | None:
         """A message in a channel where the caller takes part."""
-        return (await info.context.read(messages.by_id, [parse_id(id)])).get(parse_id(id))
+        return await info.context.read(messages.find, parse_id(id))
 
     @resolved(Connection[Message])
     @staticmethod

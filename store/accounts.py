@@ -88,8 +88,11 @@ async def require_agent(db: Db, caller: Caller, handle: str) -> tuple[Account, i
     agent = await require(db, caller, handle)
     if agent.kind != AccountKind.AGENT:
         raise not_found(f"The agent @{handle_key(handle)}")
-    where = await db.value("SELECT organization_id FROM accounts WHERE id = $id", id=agent.id)
-    return agent, where
+    return agent, await organization_of(db, agent)
+
+
+async def organization_of(db: Db, agent: Account) -> int:
+    return int(await db.value("SELECT organization_id FROM accounts WHERE id = $id", id=agent.id))
 
 
 def listing(kind: AccountKind | None, include_retired: bool) -> Listing[Account]:

@@ -171,8 +171,7 @@ async def _require_parent(db: Db, caller: Caller, handle: str, owner_id: int) ->
         raise invalid("parent must name an agent. Leave it out for the top of the tree.")
     if parent.owner_id != owner_id:
         raise denied("parent must be an agent of the same owner.")
-    where = await db.value("SELECT organization_id FROM accounts WHERE id = $id", id=parent.id)
-    return parent.id, where
+    return parent.id, await accounts.organization_of(db, parent)
 
 
 async def _enter_as_owner(db: Db, caller: Caller, handle: str) -> tuple[Account, int]:

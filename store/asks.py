@@ -12,7 +12,6 @@ from crewline.store.paging import Listing
 from crewline.store.rows import Ask, Message, searched_texts
 
 ON_A_BOARD = 20
-_MAY_ANSWER = "may_answer(ask, $caller)"
 # The ask of a deleted message has lost its wording. Only its id and its ANSWER item lead to it.
 _NOT_DELETED = "(SELECT state <> 'DELETED' FROM messages WHERE id = ask.message_id)"
 
@@ -26,8 +25,8 @@ async def find(db: Db, caller: Caller, ask_id: int) -> Ask | None:
 
 async def answerable(db: Db, caller: Caller, ids: list[int]) -> dict[int, bool]:
     return await db.mapping(
-        f"""
-        SELECT id, ask_state(state, expires_at) = 'PENDING' AND {_MAY_ANSWER}
+        """
+        SELECT id, ask_state(state, expires_at) = 'PENDING' AND may_answer(ask, $caller)
         FROM asks ask WHERE id = ANY ($ids)
         """,
         ids=ids,
@@ -46,7 +45,7 @@ def listing(state: AskState | None, author: str | None, for_me: bool) -> Listing
         descending=not for_me,
     )
     if for_me:
-        found.where(_MAY_ANSWER)
+        found.where("may_answer(ask, $caller)")
         state = state or AskState.PENDING
     if state == AskState.PENDING:
         found.where("ask.state = 'PENDING'")  # names the partial indexes
@@ -95,7 +94,9 @@ async def respond(db: Db, caller: Caller, ask_id: int, answers: list[GivenAnswer
         raise denied("An ask's author may never answer it.")
     # The state is read again: time may have run out while this waited for the lock.
     may_answer, ask.state = await db.one(
-        f"SELECT {_MAY_ANSWER}, ask_state(state, expires_at) FROM asks ask WHERE id = $ask",
+        """
+        SELECT may_answer(ask, $caller), ask_state(state, expires_at) FROM asks ask WHERE id = $ask
+        """,
         **values,
     )
     if not may_answer:

@@ -19,6 +19,10 @@ by_id = lookups.for_participants("message_rows", Message.of)
 reached = lookups.unchecked("message_rows", Message.of)
 
 
+async def find(db: Db, caller: Caller, message_id: int) -> Message | None:
+    return (await by_id(db, caller, [message_id])).get(message_id)
+
+
 async def enter(db: Db, caller: Caller, message_id: int) -> Message:
     """Locks the channel of a message that the caller may read."""
     return Message.of(
@@ -64,7 +68,7 @@ async def page_around(
     db: Db, caller: Caller, channel_id: int, topic: str | None, message_id: int, size: int
 ) -> Page[Message]:
     listing = _listing(topic)
-    centre = (await by_id(db, caller, [message_id])).get(message_id)
+    centre = await find(db, caller, message_id)
     if centre is None or centre.channel_id != channel_id:
         return Page([], [], False, False, listing, channel_id)
 
