@@ -184,7 +184,10 @@ async def test_many_large_messages_at_once(server, ana):
     assert close_code(await first_refusal(frame(FINAL | TEXT, size=LARGEST), ana)) == 1013
 
     async def room_again():
-        return await ana.send(f"{{ viewer {{ {WHO} }} }}", padding="x" * MIB)
+        reply = await ana.send(f"{{ viewer {{ {WHO} }} }}", padding="x" * MIB)
+        # The server may not yet have seen the other connections close.
+        codes = [error["extensions"]["code"] for error in reply.get("errors", ())]
+        return codes != ["UNAVAILABLE"] and reply
 
     assert "data" in await eventually(room_again)
 
