@@ -12,6 +12,13 @@ NOTIFIED = """async () => {
   const worker = await navigator.serviceWorker.getRegistration("static/");
   return (await worker?.getNotifications())?.map(({ title, body, data }) => [title, body, data]);
 }"""
+NOTE_WHEN_SHOWN = """() => {
+  const show = ServiceWorkerRegistration.prototype.showNotification;
+  ServiceWorkerRegistration.prototype.showNotification = async function (...given) {
+    await show.apply(this, given);
+    setTimeout(() => (window.shown = true), 200);
+  };
+}"""
 
 
 async def test_one_tap_on_a_phone_wakes_the_waiting_agent(ana, visit):
@@ -54,7 +61,10 @@ async def test_halts_loops_notifications_and_the_fleet(server, ana, visit):
     await expect(page.get_by_role("button", name="Notify me")).to_be_hidden()
     # Playwright makes every page believe that it is in front.
     await page.evaluate("document.hasFocus = () => false")
+    await page.evaluate(NOTE_WHEN_SHOWN)
     asked = await ask(lead, channel, question("Ship?"))
+    # Listing notifications is kept apart from showing one, which it may disturb.
+    await eventually(lambda: page.evaluate("window.shown"))
     assert await eventually(lambda: page.evaluate(NOTIFIED)) == [
         ["lead asks", "Ship?", f"{server.url}/#/ask/{asked}"]
     ]

@@ -63,14 +63,17 @@ export function startNotifications() {
   navigator.serviceWorker.onmessage = ({ data }) => location.assign(data);
   const tags = () => current().map(({ tag }) => tag);
   const known = new Set(tags());
+  // One at a time, so that they are never listed while one is being shown.
+  let last = Promise.resolve();
+  const inTurn = (/** @type {() => Promise<void>} */ step) => (last = last.then(step, step));
   function announce() {
-    closeNotifications(tags);
+    inTurn(() => closeNotifications(tags));
     for (const { tag, title, body, path } of current()) {
       if (known.has(tag)) continue;
       known.add(tag);
       if (!notifying.value || document.hasFocus()) continue;
       // The tag makes one notification of those from several tabs.
-      show(title, { tag, body, icon: "static/icon.svg", data: `${baseUrl}/${href(path)}` });
+      inTurn(() => show(title, { tag, body, icon: "static/icon.svg", data: `${baseUrl}/${href(path)}` }));
     }
   }
   asks.listen(announce);
