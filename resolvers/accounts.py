@@ -83,7 +83,9 @@ class Mutation:
         info: Info,
         organization_id: OrganizationId,
         handle: Handle,
-        role: Annotated[Role, about("The user's role there.")] = Role.MEMBER,
+        role: Annotated[
+            Role | None, about("Left out, a newcomer is a MEMBER and a member keeps hers.")
+        ] = None,
     ) -> organizations.Organization:
         """Adds an existing user, or changes its role."""
         organization = parse_id(organization_id)
@@ -94,7 +96,7 @@ class Mutation:
     async def remove_organization_member(
         info: Info, organization_id: OrganizationId, handle: Handle
     ) -> organizations.Organization:
-        """Ends all access there for a user and its agents. The last admin stays."""
+        """Ends all access there for a user and its agents. The built-in `admin` stays."""
         organization = parse_id(organization_id)
         return await info.context.write(organization_setup.remove_user, organization, handle)
 

@@ -7,7 +7,6 @@ import strawberry
 from crewline.core.kinds import AskState
 from crewline.core.names import parse_id
 from crewline.core.questions import GivenAnswer
-from crewline.live.waits import wait_until
 from crewline.schema.asks import AnswerInput, Ask
 from crewline.schema.context import Info
 from crewline.schema.declare import After, AskId, ByAuthor, First, WaitSeconds, about, resolved
@@ -36,8 +35,7 @@ class Query:
         def has_ended(ask: rows.Ask | None) -> bool:
             return ask is None or ask.state != AskState.PENDING
 
-        hub = context.services.hub
-        return await wait_until(hub, context.caller, wait_seconds, read, has_ended, may_end_it)
+        return await context.wait_until(wait_seconds, read, has_ended, may_end_it)
 
     @resolved(Connection[Ask])
     @staticmethod

@@ -6,11 +6,11 @@ from typing import Annotated, TypeVar
 import strawberry
 from strawberry import ID
 
-from crewline.core.errors import Refusal, denied, unauthenticated
-from crewline.core.names import handle_key, parse_id
+from crewline.core.errors import Refusal, denied, not_found, unauthenticated
+from crewline.core.names import clean_optional_name, handle_key, parse_id
 from crewline.core.passwords import hash_password, is_password
 from crewline.core.rates import network_of
-from crewline.schema.accounts import ApiKey, NewApiKey, SignIn, SignInCode
+from crewline.schema.accounts import ApiKey, Device, NewApiKey, SignIn, SignInCode
 from crewline.schema.context import Context, Info
 from crewline.schema.declare import Handle, about, resolved
 from crewline.store import attempts, credentials, passwords
@@ -21,6 +21,8 @@ T = TypeVar("T")
 # network. A whole network, or a handle from everywhere, may fail this many times as often.
 _WIDE = 10
 
+DeviceName = Annotated[str | None, about("How `devices` lists it, such as `Chrome on Android`.")]
+
 
 @strawberry.type
 class Query:
@@ -30,21 +32,30 @@ class Query:
         """The keys of the calling user, or of one of its agents."""
         return await info.context.read(credentials.list_keys, handle)
 
+    @resolved(list[Device])
+    @staticmethod
+    async def devices(info: Info) -> list[credentials.Device]:
+        """Where the calling user is signed in, newest first."""
+        return await info.context.read(credentials.list_devices)
+
 
 @strawberry.type
 class Mutation:
     @resolved(SignIn, cost=5000)
     @staticmethod
     async def sign_in(
-        info: Info, handle: Handle, password: Annotated[str, about("The user's password.")]
+        info: Info,
+        handle: Handle,
+        password: Annotated[str, about("The user's password.")],
+        device: DeviceName = None,
     ) -> credentials.SignIn:
         """Signs a user in for 30 days."""
-        database = info.context.services.database
+        database, name = info.context.services.database, clean_optional_name(device, "device")
 
         async def attempt() -> credentials.SignIn | None:
             stored = await database.run(passwords.find, handle)
             if await is_password(stored.hash if stored else None, password) and stored:
-                return await database.transact(passwords.sign_in, stored)
+                return await database.transact(passwords.sign_in, stored, name)
             return None
 
         who, where = f"handle {handle_key(handle)}", f"from {network_of(info.context.address)}"
@@ -56,8 +67,16 @@ class Mutation:
     @resolved(bool)
     @staticmethod
     async def sign_out(info: Info) -> bool:
-        """Ends the sign-in that makes this call. False for an API key: revoke that instead."""
-        return await info.context.write(credentials.sign_out)
+        """Ends this sign-in, and the unused codes that it made. False for an API key."""
+        return await info.context.write(credentials.sign_out, info.context.caller.credential_id)
+
+    @resolved(bool)
+    @staticmethod
+    async def sign_out_device(info: Info, id: Annotated[ID, about("From `devices`.")]) -> bool:
+        """Ends one of the caller's sign-ins, and the unused sign-in codes that it made."""
+        if not await info.context.write(credentials.sign_out, parse_id(id)):
+            raise not_found("The device")
+        return True
 
     @resolved(bool, cost=5000)
     @staticmethod
@@ -68,11 +87,12 @@ class Mutation:
     ) -> bool:
         """Sets the caller's password. Changing one ends the user's keys, codes and other sign-ins.
 
-        A sign-in by a code that the bootstrap admin made needs no current password, once.
+        Setting the first ends its unused codes. No current password is needed after signing in by
+        a code that the bootstrap admin made since the password was set.
         """
         context, caller = info.context, info.context.caller
         caller.require_user("set a password")
-        stored = await context.services.database.run(passwords.find, caller.handle, caller)
+        stored = await context.read(passwords.own)
         if stored and stored.needs_proof:
             # Counted apart from sign-ins, which anyone can make fail.
             shares = {f"password of {caller.id}": 1}
@@ -93,12 +113,14 @@ class Mutation:
     @resolved(SignIn, cost=5000)
     @staticmethod
     async def redeem_sign_in_code(
-        info: Info, code: Annotated[str, about("From `createSignInCode`.")]
+        info: Info,
+        code: Annotated[str, about("From `createSignInCode`.")],
+        device: DeviceName = None,
     ) -> credentials.SignIn:
         """Spends a code to sign its user in."""
         # A code cannot be guessed, so a right one always works: the way in past any limit.
         if signed_in := await info.context.services.database.transact(
-            credentials.redeem_code, code
+            credentials.redeem_code, code, clean_optional_name(device, "device")
         ):
             return signed_in
         await _count_failure(info.context, {f"from {network_of(info.context.address)}": _WIDE})
@@ -117,7 +139,7 @@ class Mutation:
     @resolved(bool)
     @staticmethod
     async def revoke_api_key(info: Info, id: Annotated[ID, about("The key's id.")]) -> bool:
-        """Ends a key, and its open subscriptions and waits."""
+        """Ends a key, its open subscriptions and waits, and the webhooks and codes that it made."""
         return await info.context.write(credentials.revoke_key, parse_id(id))
 
 

@@ -78,4 +78,4 @@ class Mutation:
     @staticmethod
     async def open_agent_workspace(info: Info, agent: Handle) -> agent_channels.Workspace:
         """For members of the agent's home channel."""
-        return await info.context.read(agent_channels.open_workspace, agent)
+        return await info.context.write(agent_channels.open_workspace, agent)

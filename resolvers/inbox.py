@@ -8,7 +8,6 @@ from strawberry import ID
 from crewline.core.errors import invalid
 from crewline.core.kinds import InboxReason
 from crewline.core.names import parse_id
-from crewline.live.waits import wait_until
 from crewline.schema.context import Info
 from crewline.schema.declare import After, ChannelId, First, WaitSeconds, about, resolved
 from crewline.schema.inbox import InboxItem
@@ -32,13 +31,12 @@ class Query:
         reasons: Annotated[list[InboxReason] | None, about("Only items of these kinds.")] = None,
     ) -> Page[inbox.InboxItem]:
         """Unacknowledged items, oldest first. With `waitSeconds`, an empty inbox waits for one."""
-        context, caller = info.context, info.context.caller
+        context = info.context
+        context.admit()
         if wait_seconds and after is not None:
             raise invalid("waitSeconds cannot go with after. Acknowledge what you have handled.")
         listing, window = inbox.listing(reasons), Window.forward(first, after)
-        return await wait_until(
-            context.services.hub,
-            caller,
+        return await context.wait_until(
             wait_seconds,
             lambda: context.read(fetch_page, listing, window),
             lambda page: bool(page.nodes) or page.has_next,
@@ -53,7 +51,7 @@ class Mutation:
     async def acknowledge(info: Info, ids: Annotated[list[ID], about("The items' ids.")]) -> int:
         """Takes items out of the inbox. Returns how many were still there."""
         items = [parse_id(id) for id in ids]
-        return await info.context.write_in_one_statement(inbox.acknowledge, items)
+        return await info.context.write(inbox.acknowledge, items)
 
     @resolved(int)
     @staticmethod

@@ -38,6 +38,7 @@ class Account:
     display_name: str = field("The handle, unless another name was given.")
     kind: AccountKind = field("A person or an agent.")
     retired_at: datetime | None = field("When an agent was retired, which frees its handle.")
+    built_in: bool = field("Whether it is `admin`, which stands for whoever runs the server.")
 
     @resolved(Annotated["Account", later("accounts")] | None, shared=True)
     @staticmethod
@@ -68,7 +69,6 @@ class Organization:
         root: organizations.Organization, info: Info, first: First = 50, after: After = None
     ) -> Loaded[Page[organization_setup.OrganizationMember]]:
         """Its users, by handle."""
-        info.context.admit()
         window = Window.forward(first, after)
         return info.context.load(fetch_pages, root.id, organization_setup.USERS, window)
 
@@ -80,6 +80,18 @@ class SignIn:
     token: str = field("A JWT, to send as the bearer.")
     expires_at: datetime = field("30 days on.")
     account: Account = field("Who is signed in.")
+
+
+@output()
+class Device:
+    """A browser or a terminal where a user is signed in."""
+
+    id: ID = id_field()
+    name: str | None = field("What it called itself when it signed in.")
+    current: bool = field("Whether it is the one that makes this call.")
+    created_at: datetime = field("When it signed in.")
+    last_used_at: datetime = field("Its last request. It may lag by five minutes.")
+    expires_at: datetime = field("When it has to sign in again.")
 
 
 @output()

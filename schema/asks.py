@@ -79,13 +79,13 @@ class Ask:
     @staticmethod
     def message(root: rows.Ask, info: Info) -> Loaded[rows.Message]:
         """The message that holds it."""
-        return info.context.load(messages.reached, root.message_id)
+        return info.context.load_required(messages.lookup.visible, root.message_id)
 
     @resolved(Channel, shared=True)
     @staticmethod
     def channel(root: rows.Ask, info: Info) -> Loaded[rows.Channel]:
         """Where it was asked."""
-        return info.context.load(channels.reached, root.channel_id)
+        return info.context.load_required(channels.lookup.visible, root.channel_id)
 
     @resolved(bool)
     @staticmethod

@@ -52,7 +52,7 @@ class ChannelGroup:
     @staticmethod
     def parent(root: rows.Group, info: Info) -> Loaded[rows.Group]:
         """Null at the top level."""
-        return info.context.load(groups.reached, root.parent_id)
+        return info.context.load(groups.lookup.visible, root.parent_id)
 
     @resolved(list[GroupType], size=5)
     @staticmethod
@@ -97,13 +97,13 @@ class Channel:
     @staticmethod
     def group(root: rows.Channel, info: Info) -> Loaded[rows.Group]:
         """Null also where the caller cannot see the group."""
-        return info.context.load(groups.by_id, root.group_id)
+        return info.context.load(groups.lookup.visible, root.group_id)
 
-    @resolved(Account | None, shared=True)
+    @resolved(Account | None)
     @staticmethod
     def anchor(root: rows.Channel, info: Info) -> Loaded[rows.Account]:
-        """The agent that it is attached to."""
-        return info.context.load(accounts.profiles, root.anchor_id)
+        """The agent that it is attached to. Null also where the caller cannot see that one."""
+        return info.context.load(accounts.lookup.visible, root.anchor_id)
 
     @resolved(Account | None, shared=True)
     @staticmethod

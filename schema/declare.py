@@ -41,8 +41,8 @@ def resolved(
 ) -> Callable[[Callable[..., Any]], Any]:
     """A field whose resolver returns rows, described by its docstring.
 
-    `shared=True` declares the result the same for every caller, which lets subscribers share a
-    rendering. `cost` and `size` weigh the field against the cost cap.
+    `shared=True` declares the result the same for all who see the parent, which lets subscribers
+    share a rendering. `cost` and `size` weigh the field against the cost cap.
     """
     return lambda resolver: strawberry.field(
         resolver,

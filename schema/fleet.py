@@ -9,7 +9,9 @@ from crewline.schema.accounts import Account
 from crewline.schema.asks import Ask
 from crewline.schema.boards import BoardView
 from crewline.schema.channels import Channel
-from crewline.schema.declare import field, id_field, output
+from crewline.schema.context import Info
+from crewline.schema.declare import Loaded, field, id_field, output, resolved
+from crewline.store import accounts, roster, rows
 
 
 @output()
@@ -17,12 +19,17 @@ class RosterEntry:
     """An agent's place in the tree, and what it is doing."""
 
     agent: Account = field("Who it is.")
-    parent: Account | None = field("The agent above it.")
     approved: bool = field("False while it, or an agent above it, is paused.")
     approved_itself: bool = field("What `setAgentApproval` last set for this agent.")
     presence: Presence = field("Whether it is there, and busy.")
     activity: str | None = field("What it last said that it was doing.")
     last_seen_at: datetime | None = field("Its last request. It may lag by 30 seconds.")
+
+    @resolved(Account | None)
+    @staticmethod
+    def parent(root: roster.RosterEntry, info: Info) -> Loaded[rows.Account]:
+        """The agent above it. Null also where the caller cannot see that one."""
+        return info.context.load(accounts.lookup.visible, root.parent_id)
 
 
 @output()

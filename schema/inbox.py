@@ -21,12 +21,13 @@ class InboxItem:
     reason: InboxReason = field("Why it is here.")
     sender: Account = field("Who caused it. For an expired ask, its author.", name="from")
     created_at: datetime = field("When it arrived.")
+    notice: str | None = field("What a NOTICE says, in plain text.")
 
     @resolved(Message | None)
     @staticmethod
     def message(root: inbox.InboxItem, info: Info) -> Loaded[rows.Message]:
-        """Only a HALT has none."""
-        return info.context.load(messages.by_id, root.message_id)
+        """A HALT and a NOTICE have none."""
+        return info.context.load(messages.lookup.visible, root.message_id)
 
     @resolved(Ask | None)
     @staticmethod

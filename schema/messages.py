@@ -47,7 +47,8 @@ class FileBlock:
     ) -> Loaded[str]:
         """A stretch of the text."""
         stretch = not_negative(offset, "offset"), not_negative(limit, "limit")
-        return info.context.load(messages.file_contents, (root.message_id, root.ordinal), *stretch)
+        file = root.message_id, root.ordinal
+        return info.context.load_required(messages.file_contents, file, *stretch)
 
 
 Block = Annotated[
@@ -84,13 +85,13 @@ class Message:
     @staticmethod
     def channel(root: rows.Message, info: Info) -> Loaded[rows.Channel]:
         """Where it was posted."""
-        return info.context.load(channels.reached, root.channel_id)
+        return info.context.load_required(channels.lookup.visible, root.channel_id)
 
     @resolved(MessageType | None, shared=True)
     @staticmethod
     def reply_to(root: rows.Message, info: Info) -> Loaded[rows.Message]:
         """The message that it answers, which is in the same topic."""
-        return info.context.load(messages.reached, root.reply_to_id)
+        return info.context.load(messages.lookup.visible, root.reply_to_id)
 
     @resolved(list[Receipt] | None, size=5)
     @staticmethod

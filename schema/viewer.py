@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 from crewline.schema.accounts import Account, Organization
 from crewline.schema.channels import Channel
 from crewline.schema.context import Info
-from crewline.schema.declare import Loaded, field, output, resolved
+from crewline.schema.declare import field, output, resolved
 from crewline.schema.scalars import Long
 from crewline.store import accounts, agent_channels, organizations, passwords, rows, tokens
 from crewline.store.callers import Caller
@@ -19,15 +19,15 @@ class Viewer:
 
     @resolved(Account)
     @staticmethod
-    def account(root: Caller, info: Info) -> Loaded[rows.Account]:
+    async def account(root: Caller, info: Info) -> rows.Account:
         """Its profile."""
-        return info.context.load(accounts.profiles, root.id)
+        return (await info.context.read_own(accounts.profiles, [root.id]))[root.id]
 
     @resolved(list[Organization], size=3)
     @staticmethod
-    def organizations(root: Caller, info: Info) -> Awaitable[list[organizations.Organization]]:
+    def organizations(info: Info) -> Awaitable[list[organizations.Organization]]:
         """Those that it is in."""
-        return info.context.services.database.run(organizations.of_account, root.id)
+        return info.context.read_own(organizations.of_caller)
 
     @resolved(bool)
     @staticmethod
@@ -37,9 +37,9 @@ class Viewer:
 
     @resolved(Long | None)
     @staticmethod
-    def token_balance(root: Caller, info: Info) -> Awaitable[int | None]:
+    def token_balance(info: Info) -> Awaitable[int | None]:
         """Null for a user. Each write costs an agent 1,000."""
-        return info.context.services.database.run(tokens.balance, root)
+        return info.context.read_own(tokens.balance)
 
     @resolved(Channel | None)
     @staticmethod
@@ -49,9 +49,9 @@ class Viewer:
 
     @resolved(bool)
     @staticmethod
-    async def needs_current_password(root: Caller, info: Info) -> bool:
+    async def needs_current_password(info: Info) -> bool:
         """Whether `setPassword` would ask this credential for `currentPassword`."""
-        stored = await info.context.services.database.run(passwords.find, root.handle, root)
+        stored = await info.context.read_own(passwords.own)
         return stored is not None and stored.needs_proof
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from crewline.core.errors import not_found, taken
 from crewline.core.kinds import AccountKind
 from crewline.core.names import clean_handle, clean_optional_name, handle_key, handle_keys
-from crewline.store import lookups
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.lookups import Lookup
 from crewline.store.paging import Listing
 from crewline.store.rows import Account
 
@@ -18,7 +18,12 @@ SEEN_BY_CALLER = """
 """
 
 
-profiles = lookups.unchecked("profiles", lambda columns: Account(*columns))
+lookup = Lookup("profiles", lambda row: Account(*row), visible_if="sees_account($caller, id)")
+
+
+async def profiles(db: Db, caller: Caller, ids: list[int]) -> dict[int, Account]:
+    """For the author, actor or owner of something that the caller sees, who always shows."""
+    return await lookup.unchecked(db, ids)
 
 
 async def by_handle(

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from crewline.core.errors import denied, invalid, wrong_state
 from crewline.core.kinds import AccountKind
 from crewline.core.names import handle_key
-from crewline.store import accounts, agent_channels, boards, credentials, organizations, tokens
+from crewline.store import (
+    accounts,
+    agent_channels,
+    boards,
+    credentials,
+    organizations,
+    tokens,
+    webhooks,
+)
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.rows import Account
@@ -97,7 +105,7 @@ async def set_approval(db: Db, caller: Caller, handle: str, approved: bool) -> A
     changed = await db.column(
         """
         UPDATE accounts SET approved = $approved WHERE id = $agent AND approved <> $approved
-        RETURNING id, emit('CredentialsEnded', 'nobody', id, id, NULL)
+        RETURNING id
         """,
         agent=agent.id,
         approved=approved,
@@ -120,13 +128,8 @@ async def retire(db: Db, caller: Caller, handle: str, whole_subtree: bool) -> Ac
         """,
         **values,
     )
-    await credentials.end_all(db, retired)
     await db.rows(
-        """
-        SELECT sync_channels(
-            ARRAY(SELECT channel_id FROM participants WHERE account_id = ANY ($retired)), $caller)
-        """,
-        **values,
+        "SELECT remove_retired($retired, $owner, $caller)", owner=caller.owner_id, **values
     )
     await db.rows(
         """
@@ -149,6 +152,8 @@ async def retire(db: Db, caller: Caller, handle: str, whole_subtree: bool) -> Ac
     await _sync_subtrees(db, caller, children)
     await boards.close(db, caller, retired)
     await db.rows("SELECT announce_presence(id) FROM unnest($retired::bigint[]) id", **values)
+    await webhooks.delete_all(db, retired)
+    await credentials.end_all(db, caller, retired)
     await tokens.charge(db, caller)
     return (await accounts.profiles(db, caller, [agent.id]))[agent.id]
 

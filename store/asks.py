@@ -5,9 +5,10 @@ from crewline.core.kinds import AskState
 from crewline.core.names import handle_key
 from crewline.core.questions import GivenAnswer, check_answers
 from crewline.core.search_index import index_words
-from crewline.store import channels, lookups, tokens
+from crewline.store import channels, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.lookups import FOR_PARTICIPANTS, Lookup
 from crewline.store.paging import Listing
 from crewline.store.rows import Ask, Message, searched_texts
 
@@ -16,7 +17,7 @@ ON_A_BOARD = 20
 _NOT_DELETED = "(SELECT state <> 'DELETED' FROM messages WHERE id = ask.message_id)"
 
 
-by_id = lookups.for_participants("ask_rows", Ask.of)
+by_id = Lookup("ask_rows", Ask.of, visible_if=FOR_PARTICIPANTS).visible
 
 
 async def find(db: Db, caller: Caller, ask_id: int) -> Ask | None:
@@ -119,6 +120,7 @@ async def respond(db: Db, caller: Caller, ask_id: int, answers: list[GivenAnswer
     )
     answered = await _end(db, caller, ask_id, AskState.ANSWERED)
     if not caller.is_agent:
+        await channels.note_user_has_written(db, ask.channel_id)
         await db.rows("SELECT release_held($channel, $caller)", channel=ask.channel_id, **values)
     return answered
 

@@ -6,9 +6,10 @@ from datetime import datetime
 from crewline.core.boards import Contents, Halt, Patch, Task, patched
 from crewline.core.kinds import HaltKind
 from crewline.core.names import clean_ref, fold, handle_key, handle_keys
-from crewline.store import accounts, credentials, lookups, tokens
+from crewline.store import accounts, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.lookups import Lookup
 from crewline.store.paging import Listing, Window, fetch_page
 from crewline.store.rows import Account, Columns
 
@@ -35,7 +36,9 @@ class BoardView:
     stale: bool
 
 
-reached = lookups.unchecked("board_rows", Board.of, "agent_id")
+lookup = Lookup(
+    "board_rows", Board.of, key="agent_id", visible_if="sees_account($caller, agent_id)"
+)
 
 
 def listing(
@@ -94,7 +97,7 @@ async def update(db: Db, caller: Caller, patch: Patch) -> Board:
     now = await db.value(
         "SELECT clock() FROM boards WHERE agent_id = $caller FOR NO KEY UPDATE", caller=caller.id
     )
-    board = (await reached(db, caller, [caller.id]))[caller.id]
+    board = (await lookup.unchecked(db, [caller.id]))[caller.id]
     after = patched(board, patch, now)
     if patch.automatic and after == Contents(board.tasks, board.focus_task_key, board.halt):
         return board
@@ -151,7 +154,6 @@ async def _withdraw_halts(db: Db, caller: Caller, agent_ids: list[int]) -> None:
 async def _tell_owner(db: Db, caller: Caller, halt: Halt | None) -> None:
     await _withdraw_halts(db, caller, [caller.id])
     if halt and halt.kind != HaltKind.DONE:
-        await credentials.require_still_valid(db, caller)  # it may just have been retired
         await db.rows(
             "SELECT put_items(ARRAY[$owner::bigint], '{HALT}', $caller, NULL, NULL, NULL)",
             owner=caller.owner_id,

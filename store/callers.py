@@ -1,9 +1,11 @@
 """Who is calling: found from a credential, and never from a request's arguments."""
 
 import hashlib
+from collections.abc import Iterable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
-from crewline.core.errors import Refusal, denied
+from crewline.core.errors import denied
 from crewline.core.kinds import AccountKind
 from crewline.core.names import BOOTSTRAP_ADMIN
 from crewline.store.database import Db
@@ -36,13 +38,6 @@ class Caller:
             raise denied(f"Only an agent may {action}.")
 
 
-def paused_refusal() -> Refusal:
-    return denied(
-        "You are paused: you, or an agent above you, are not approved. "
-        "Your owner can resume you with setAgentApproval."
-    )
-
-
 def hash_secret(secret: str) -> bytes:
     """Secrets are long and random, so a fast hash is enough."""
     return hashlib.sha256(secret.strip().encode(errors="replace")).digest()
@@ -50,8 +45,12 @@ def hash_secret(secret: str) -> bytes:
 
 _CALLERS = """
     SELECT a.id, a.handle, a.kind, a.owner_id, a.paused, c.id,
-        a.kind = 'AGENT' AND is_due_a_sighting(
-            (SELECT last_seen_at FROM presences WHERE agent_id = a.id)),
+        CASE
+            WHEN a.kind = 'AGENT'
+                THEN is_due_a_sighting((SELECT last_seen_at FROM presences WHERE agent_id = a.id))
+            ELSE c.kind = 'SESSION'
+                AND coalesce(c.last_used_at, c.created_at) <= clock() - interval '5 minutes'
+        END,
         c.secret_hash
     FROM valid_credentials c JOIN accounts a ON a.id = c.account_id
     WHERE c.kind <> 'CODE'
@@ -77,5 +76,25 @@ async def bootstrap_admin(db: Db) -> Caller:
     )
 
 
-async def record_sightings(db: Db, agent_ids: list[int]) -> None:
-    await db.rows("SELECT record_sightings($agents)", agents=agent_ids)
+def write_transaction(db: Db, caller: Caller) -> AbstractAsyncContextManager[None]:
+    """Commits only if the caller's credential is still valid, and the caller is not paused."""
+    credential = "NULL" if caller.credential_id is None else f"{caller.credential_id:d}"
+    return db.transaction(last=f"SELECT confirm_caller({caller.id:d}, {credential})")
+
+
+async def record_sightings(db: Db, callers: Iterable[Caller]) -> bool:
+    """Notes that agents are present and that devices are in use. False if none was due."""
+    due = [caller for caller in callers if caller.due_a_sighting]
+    if due:
+        await db.rows(
+            """
+            WITH used AS (
+                UPDATE credentials SET last_used_at = clock() WHERE id IN (
+                    SELECT id FROM credentials WHERE id = ANY ($devices)
+                    FOR NO KEY UPDATE SKIP LOCKED))
+            SELECT record_sightings($agents)
+            """,
+            agents=[caller.id for caller in due if caller.is_agent],
+            devices=[caller.credential_id for caller in due if not caller.is_agent],
+        )
+    return bool(due)

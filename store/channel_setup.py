@@ -49,7 +49,7 @@ async def insert(db: Db, caller: Caller, new: NewChannel) -> Channel:
         **{field: getattr(new, field) for field in new.__slots__},
     )
     await members.apply(db, caller, channel_id, add=new.member_ids)
-    return (await channels.reached(db, caller, [channel_id]))[channel_id]
+    return (await channels.lookup.unchecked(db, [channel_id]))[channel_id]
 
 
 async def create(

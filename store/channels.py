@@ -7,9 +7,10 @@ from typing import Any
 from crewline.core.errors import not_found
 from crewline.core.kinds import ChannelOrder
 from crewline.core.names import fold
-from crewline.store import lookups, organizations
+from crewline.store import organizations
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.lookups import Lookup
 from crewline.store.paging import Listing
 from crewline.store.rows import Account, Channel
 
@@ -32,16 +33,11 @@ def joined_by_caller(column: str) -> str:
     return f"({column} IN (SELECT channel_id FROM participants WHERE account_id = $caller)) IS TRUE"
 
 
-reached = lookups.unchecked("channel_rows", lambda columns: Channel(*columns))
+lookup = Lookup("channel_rows", lambda row: Channel(*row), visible_if="sees_channel($caller, id)")
 
 
 async def find(db: Db, caller: Caller, channel_id: int) -> Channel | None:
-    record = await db.row(
-        "SELECT * FROM channel_rows WHERE id = $channel AND sees_channel($caller, id)",
-        channel=channel_id,
-        caller=caller.id,
-    )
-    return None if record is None else Channel(*record)
+    return (await lookup.visible(db, caller, [channel_id])).get(channel_id)
 
 
 async def require(db: Db, caller: Caller, channel_id: int) -> Channel:
@@ -137,4 +133,12 @@ async def participation(db: Db, caller: Caller, ids: list[int], fact: str) -> di
         """,
         caller=caller.id,
         ids=ids,
+    )
+
+
+async def note_user_has_written(db: Db, channel_id: int) -> None:
+    """From then on, an agent cannot bring another owner in. Posting notes this itself."""
+    await db.rows(
+        "UPDATE channels SET user_has_written = true WHERE id = $id AND NOT user_has_written",
+        id=channel_id,
     )

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 import jwt
 
-from crewline.core.errors import denied, not_found, unauthenticated
+from crewline.core.errors import denied, not_found
 from crewline.core.kinds import AccountKind
 from crewline.core.names import clean_optional_name, handle_key
 from crewline.store import accounts
@@ -36,6 +36,16 @@ class SignIn:
     token: str
     expires_at: datetime
     account: Account
+
+
+@dataclass(slots=True)
+class Device:
+    id: int
+    name: str | None
+    current: bool
+    created_at: datetime
+    last_used_at: datetime
+    expires_at: datetime
 
 
 @dataclass(slots=True)
@@ -85,16 +95,15 @@ async def issue_key(db: Db, account_id: int, label: str | None = None) -> NewApi
 
 async def revoke_key(db: Db, caller: Caller, key_id: int) -> bool:
     caller.require_user("revoke API keys")
-    revoked = await db.value(
+    managed = await db.column(
         f"""
-        DELETE FROM credentials c USING accounts a
-        WHERE c.id = $key AND c.kind = 'KEY' AND a.id = c.account_id AND {_MANAGED}
-        RETURNING emit('CredentialsEnded', 'nobody', a.id, a.id, $caller) IS NOT NULL
+        SELECT c.id FROM credentials c JOIN accounts a ON a.id = c.account_id
+        WHERE c.id = $key AND c.kind = 'KEY' AND {_MANAGED}
         """,
         key=key_id,
         **_manager(caller),
     )
-    if not revoked:
+    if not await _end(db, caller, managed):
         raise not_found("The API key")
     return True
 
@@ -106,12 +115,18 @@ async def create_code(db: Db, caller: Caller, handle: str) -> SignInCode:
         raise denied("Only users sign in. Give an agent an API key.")
     code = secrets.token_urlsafe(24).replace("-", "_")  # a leading dash would read as a flag
     _, expires_at = await _store(
-        db, holder.id, "CODE", code, life=CODE_LIFE, may_reset_password=caller.is_bootstrap_admin
+        db,
+        holder.id,
+        "CODE",
+        code,
+        life=CODE_LIFE,
+        may_reset_password=caller.is_bootstrap_admin,
+        made_by=caller.credential_id,
     )
     return SignInCode(code, expires_at)
 
 
-async def redeem_code(db: Db, code: str) -> SignIn | None:
+async def redeem_code(db: Db, code: str, device: str | None) -> SignIn | None:
     secret_hash = hash_secret(code)
     await db.rows(
         """
@@ -127,54 +142,73 @@ async def redeem_code(db: Db, code: str) -> SignIn | None:
         """,
         hash=secret_hash,
     )
-    return None if redeemed is None else await open_session(db, *redeemed)
+    if redeemed is None:
+        return None
+    return await open_session(db, redeemed["account_id"], device, redeemed["may_reset_password"])
 
 
-async def open_session(db: Db, user_id: int, may_reset_password: bool = False) -> SignIn:
+async def open_session(
+    db: Db, user_id: int, device: str | None, may_reset_password: bool = False
+) -> SignIn:
     """The token is checked by its stored hash, so that it can be ended before it expires."""
     now, profile = await db.one("SELECT clock(), profile($user)", user=user_id)
     claims = {"sub": str(user_id), "exp": now + SIGN_IN_LIFE, "jti": secrets.token_urlsafe(24)}
     token = jwt.encode(claims, await server_secret(db), algorithm="HS256")
     _, expires_at = await _store(
-        db, user_id, "SESSION", token, life=SIGN_IN_LIFE, may_reset_password=may_reset_password
+        db,
+        user_id,
+        "SESSION",
+        token,
+        label=device,
+        life=SIGN_IN_LIFE,
+        may_reset_password=may_reset_password,
     )
     return SignIn(token, expires_at, Account(*profile))
 
 
-async def sign_out(db: Db, caller: Caller) -> bool:
-    """False when the caller did not come by a sign-in; a key is ended by revoking it."""
-    caller.require_user("sign out")
-    ended = await db.value(
+async def list_devices(db: Db, caller: Caller) -> list[Device]:
+    records = await db.rows(
         """
-        DELETE FROM credentials WHERE id = $credential AND kind = 'SESSION'
-        RETURNING emit('CredentialsEnded', 'nobody', account_id, account_id, account_id) IS NOT NULL
+        SELECT id, label AS name, id IS NOT DISTINCT FROM $credential AS current, created_at,
+            coalesce(last_used_at, created_at) AS last_used_at, expires_at
+        FROM valid_credentials WHERE account_id = $caller AND kind = 'SESSION' ORDER BY id DESC
         """,
+        caller=caller.id,
         credential=caller.credential_id,
     )
-    return bool(ended)
+    return [Device(**record) for record in records]
 
 
-async def end_all(db: Db, account_ids: list[int], keep_session: int | None = None) -> None:
-    await db.rows(
+async def sign_out(db: Db, caller: Caller, device_id: int | None) -> bool:
+    """False unless that is one of the caller's sign-ins; a key is ended by revoking it."""
+    caller.require_user("sign out")
+    own = await db.column(
         """
-        WITH ended AS (
-            DELETE FROM credentials
-            WHERE account_id = ANY ($accounts)
-                AND NOT (kind = 'SESSION' AND id IS NOT DISTINCT FROM $keep)
-            RETURNING account_id)
-        SELECT emit('CredentialsEnded', 'nobody', account_id, account_id, NULL)
-        FROM (SELECT DISTINCT account_id FROM ended) holders
+        SELECT id FROM credentials WHERE id = $device AND account_id = $caller AND kind = 'SESSION'
+        """,
+        device=device_id,
+        caller=caller.id,
+    )
+    return bool(await _end(db, caller, own))
+
+
+async def end_all(db: Db, caller: Caller, account_ids: list[int]) -> None:
+    """All their keys, codes and sign-ins, but for a sign-in that makes this call."""
+    ids = await db.column(
+        """
+        SELECT id FROM credentials
+        WHERE account_id = ANY ($accounts)
+            AND NOT (kind = 'SESSION' AND id IS NOT DISTINCT FROM $credential)
         """,
         accounts=account_ids,
-        keep=keep_session,
+        credential=caller.credential_id,
     )
+    await _end(db, caller, ids)
 
 
-async def require_still_valid(db: Db, caller: Caller) -> None:
-    """Call it under a lock that ending it takes: a credential may have ended since the door."""
-    valid = "SELECT true FROM valid_credentials WHERE id = $credential"
-    if caller.credential_id and not await db.value(valid, credential=caller.credential_id):
-        raise unauthenticated()
+async def _end(db: Db, caller: Caller, ids: list[int]) -> int:
+    ended = await db.value("SELECT end_credentials($ids, $own)", ids=ids, own=caller.credential_id)
+    return int(ended)
 
 
 async def forget_expired(db: Db) -> None:
@@ -190,7 +224,6 @@ async def _lock_holder(db: Db, caller: Caller, handle: str) -> Account:
     )
     if not managed:
         raise denied("Only the bootstrap admin may make credentials for another user's accounts.")
-    await require_still_valid(db, caller)
     return holder
 
 
@@ -203,12 +236,15 @@ async def _store(
     label: str | None = None,
     life: timedelta | None = None,
     may_reset_password: bool = False,
+    made_by: int | None = None,
 ) -> tuple[int, datetime]:
     stored = await db.one(
         """
         INSERT INTO credentials
-            (account_id, kind, secret_hash, label, may_reset_password, created_at, expires_at)
-        VALUES ($account, $kind, $hash, $label, $may_reset, clock(), clock() + $life::interval)
+            (account_id, kind, secret_hash, label, may_reset_password, made_by, created_at,
+                expires_at)
+        VALUES ($account, $kind, $hash, $label, $may_reset, maker($made_by), clock(),
+            clock() + $life::interval)
         RETURNING id, expires_at
         """,
         account=account_id,
@@ -217,5 +253,6 @@ async def _store(
         label=label,
         may_reset=may_reset_password,
         life=life,
+        made_by=made_by,
     )
     return stored[0], stored[1]

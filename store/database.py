@@ -1,7 +1,8 @@
 """The connection pool, and the only module that touches the retired `databases` package."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from functools import lru_cache
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -9,7 +10,7 @@ import asyncpg
 import databases
 import orjson
 
-from crewline.core.errors import Code, Refusal, not_found
+from crewline.core.errors import Code, Refusal, credential_ended, not_found, paused
 from crewline.core.settings import Settings
 from crewline.migrations.runner import SEARCH_PATH
 
@@ -82,9 +83,22 @@ class Db:
         """From the first column to the second."""
         return {record[0]: record[1] for record in await self.rows(sql, **values)}
 
-    def transaction(self, *, snapshot: bool = False) -> "asyncpg.transaction.Transaction":
-        """With `snapshot`, every statement in it reads the same state."""
-        return self._connection.transaction(isolation="repeatable_read" if snapshot else None)
+    @asynccontextmanager
+    async def transaction(self, *, snapshot: bool = False, last: str = "") -> AsyncIterator[None]:
+        """With `snapshot`, every statement in it reads the same state.
+
+        The statement `last` is sent together with COMMIT, so that its locks are never held while
+        PostgreSQL waits for this process.
+        """
+        execute = self._connection.execute
+        try:
+            await execute("BEGIN ISOLATION LEVEL REPEATABLE READ" if snapshot else "BEGIN")
+            yield
+            await execute(f"{last}; COMMIT")
+        except BaseException:
+            if not self._connection.is_closed():
+                await execute("ROLLBACK")
+            raise
 
 
 class Database:
@@ -157,8 +171,15 @@ class Database:
 def _refusal_in(raised: asyncpg.RaiseError) -> Refusal:
     """The exception that the SQL function `refuse` raised."""
     fields = raised.as_dict()
-    code, message = Code(fields["hint"]), fields["message"]
-    return not_found(message) if code is Code.NOT_FOUND else Refusal(code, message)
+    match fields["hint"]:
+        case "NOT_FOUND":
+            return not_found(fields["message"])
+        case "CREDENTIAL_ENDED":
+            return credential_ended()
+        case "PAUSED":
+            return paused()
+        case code:
+            return Refusal(Code(code), fields["message"])
 
 
 async def _use_json(connection: "asyncpg.Connection[asyncpg.Record]") -> None:

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 
+from crewline.core.errors import paused
 from crewline.core.names import handle_key
-from crewline.store.callers import Caller, paused_refusal
+from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.events import CURSOR_NAME, Event, Place, load_subjects, merged
 from crewline.store.paging import Listing, Page
@@ -124,7 +125,7 @@ async def replay(
         if caller.is_agent and await db.value(
             "SELECT paused FROM accounts WHERE id = $caller", caller=caller.id
         ):
-            raise paused_refusal()
+            raise paused()
         events = await _next_for(db, caller, only, after.position, through.position, BATCH_SIZE)
         end = events[-1].place if len(events) == BATCH_SIZE else through
         events = merged(events)
@@ -147,6 +148,12 @@ async def page(
     total = f"SELECT sum((SELECT count(*) FROM {_IN_SCOPE}))::bigint FROM ({_SCOPES}) scope"
     counted = Listing(CURSOR_NAME, "", "", {}, Event.of, only.values(), total=total)
     return Page(events, [one.place for one in events], len(found) > size, bool(after), counted, 0)
+
+
+async def audience_now(db: Db, event: Event) -> frozenset[int]:
+    """The accounts that would hear the event if it were read now."""
+    sql = "SELECT account_id FROM audiences WHERE audience = $audience AND scope_id = $scope"
+    return frozenset(await db.column(sql, audience=event.audience, scope=event.scope_id))
 
 
 async def forget_older_than(db: Db, age: timedelta) -> None:

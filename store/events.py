@@ -13,16 +13,16 @@ from crewline.store.rows import Account, Columns
 
 CURSOR_NAME = "e"
 
-_Load = Callable[[Db, None, list[int]], Awaitable[Mapping[int, object]]]
+_Load = Callable[[Db, list[int]], Awaitable[Mapping[int, object]]]
 _SUBJECTS: dict[str, _Load] = {
-    "MessagePosted": messages.reached,
-    "MessageUpdated": messages.reached,
-    "TopicChanged": topics.reached,
-    "ChannelChanged": channels.reached,
-    "ChannelGroupChanged": groups.reached,
-    "AccountChanged": accounts.profiles,
-    "AgentBoardChanged": boards.reached,
-    "AgentPresenceChanged": roster.reached,
+    "MessagePosted": messages.lookup.unchecked,
+    "MessageUpdated": messages.lookup.unchecked,
+    "TopicChanged": topics.lookup.unchecked,
+    "ChannelChanged": channels.lookup.unchecked,
+    "ChannelGroupChanged": groups.lookup.unchecked,
+    "AccountChanged": accounts.lookup.unchecked,
+    "AgentBoardChanged": boards.lookup.unchecked,
+    "AgentPresenceChanged": roster.lookup.unchecked,
 }
 _MERGEABLE = {"MessageStreamed", "AgentBoardChanged", "AgentPresenceChanged", "InboxChanged"}
 
@@ -99,6 +99,6 @@ async def load_subjects(db: Db, events: list[Event]) -> None:
         if load := _SUBJECTS.get(event.kind):
             wanting[load].append(event)
     for load, group in wanting.items():
-        subjects = await load(db, None, list({event.subject_id for event in group}))
+        subjects = await load(db, list({event.subject_id for event in group}))
         for event in group:
             event.subject = subjects[event.subject_id]

@@ -7,9 +7,10 @@ from crewline.core.errors import invalid, not_found, taken, wrong_state
 from crewline.core.group_refs import clean_group_name, parse_group_ref
 from crewline.core.kinds import GroupVisibility
 from crewline.core.names import fold, handle_key
-from crewline.store import accounts, lookups, organizations, tokens
+from crewline.store import accounts, organizations, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.lookups import Lookup
 from crewline.store.rows import Group
 
 _VISIBLE = """
@@ -29,11 +30,11 @@ async def list_all(db: Db, caller: Caller, organization_id: int | None) -> list[
     return await _select(db, caller, condition, organization=organization_id)
 
 
-async def by_id(db: Db, caller: Caller, ids: list[int]) -> dict[int, Group]:
-    return {group.id: group for group in await _select(db, caller, "g.id = ANY ($ids)", ids=ids)}
-
-
-reached = lookups.unchecked("group_rows", lambda columns: Group(*columns))
+lookup = Lookup(
+    "group_rows",
+    lambda row: Group(*row),
+    visible_if="id IN (SELECT group_id FROM visible_groups WHERE viewer_id = $caller)",
+)
 
 
 async def children(db: Db, caller: Caller, parent_ids: list[int]) -> dict[int, list[Group]]:
@@ -81,7 +82,7 @@ async def named_parent(
     if not caller.is_agent and ref is not None:
         raise invalid(f"{field}Ref is for agents. Give the group's id in {field}Id.")
     if group_id is not None:
-        group = (await by_id(db, caller, [group_id])).get(group_id)
+        group = (await lookup.visible(db, caller, [group_id])).get(group_id)
     elif ref is not None:
         group = await by_ref(db, caller, ref, f"{field}Ref")
     else:
@@ -137,4 +138,4 @@ async def create(
     if group_id is None:
         raise taken(f"The group {ref} exists. Use it, or choose another name.")
     await tokens.charge(db, caller)
-    return (await by_id(db, caller, [group_id]))[group_id]
+    return (await lookup.visible(db, caller, [group_id]))[group_id]

@@ -25,6 +25,7 @@ class InboxItem:
     created_at: datetime
     message_id: int | None
     ask_id: int | None
+    notice: str | None
 
     @staticmethod
     def of(columns: Columns) -> "InboxItem":
@@ -43,7 +44,7 @@ class Receipt:
 def listing(reasons: list[InboxReason] | None) -> Listing[InboxItem]:
     found = Listing(
         "inbox",
-        "profile(from_id), id, reason, created_at, message_id, ask_id",
+        "profile(from_id), id, reason, created_at, message_id, ask_id, notice",
         f"inbox_items item WHERE {_SHOWN}",
         {"item.id": int},
         InboxItem.of,
@@ -94,7 +95,7 @@ async def receipts(db: Db, caller: Caller, message_ids: list[int]) -> dict[int, 
         SELECT m.id, profile(item.account_id), item.reason, item.state, item.acknowledged_at
         FROM messages m LEFT JOIN inbox_items item
             ON item.message_id = m.id AND item.reason NOT IN ('ANSWER', 'LOOP_GUARD')
-        WHERE m.id = ANY ($ids) AND m.author_id = $caller
+        WHERE m.id = ANY ($ids) AND m.author_id = $caller AND takes_part($caller, m.channel_id)
         ORDER BY item.id
         """,
         ids=message_ids,

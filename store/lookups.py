@@ -1,7 +1,7 @@
 """Loading many rows of one view by their ids, in one statement."""
 
-from collections.abc import Awaitable, Callable
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Generic, TypeVar
 
 from crewline.store.callers import Caller
 from crewline.store.database import Db
@@ -9,23 +9,29 @@ from crewline.store.rows import Columns
 
 T = TypeVar("T")
 
-Lookup = Callable[[Db, Caller | None, list[int]], Awaitable[dict[int, T]]]
+FOR_PARTICIPANTS = "takes_part($caller, channel_id)"
 
 
-def _lookup(view: str, build: Callable[[Columns], T], key: str, condition: str) -> Lookup[T]:
-    sql = f"SELECT * FROM {view} WHERE {key} = ANY ($ids) AND {condition}"
+class Lookup(Generic[T]):
+    """`visible_if` is the SQL condition under which `$caller` may see a row."""
 
-    async def load(db: Db, caller: Caller | None, ids: list[int]) -> dict[int, T]:
-        records = await db.rows(sql, ids=ids, caller=caller and caller.id)
-        return {record[key]: build(record) for record in records}
+    def __init__(
+        self, view: str, build: Callable[[Columns], T], *, visible_if: str, key: str = "id"
+    ) -> None:
+        self._build = build
+        self._key = key
+        self._any = f"SELECT * FROM {view} WHERE {key} = ANY ($ids)"
+        self._visible = f"{self._any} AND {visible_if}"
 
-    return load
+    async def visible(self, db: Db, caller: Caller, ids: list[int]) -> dict[int, T]:
+        """Leaves out what the caller may not see now."""
+        records = await db.rows(self._visible, ids=ids, caller=caller.id)
+        return {record[self._key]: self._build(record) for record in records}
 
+    async def unchecked(self, db: Db, ids: list[int]) -> dict[int, T]:
+        """Only within the transaction or snapshot that has checked access.
 
-def unchecked(view: str, build: Callable[[Columns], T], key: str = "id") -> Lookup[T]:
-    """Only for what is reached through something that the caller has been let in to."""
-    return _lookup(view, build, key, "true")
-
-
-def for_participants(view: str, build: Callable[[Columns], T]) -> Lookup[T]:
-    return _lookup(view, build, "id", "takes_part($caller, channel_id)")
+        It takes no caller, so that it cannot be given to a resolver's `context.load`.
+        """
+        records = await db.rows(self._any, ids=ids)
+        return {record[self._key]: self._build(record) for record in records}

@@ -84,9 +84,29 @@ async def update(
             raise wrong_state("An agent and its owner cannot be removed from its home channel.")
         if added and caller.id != owner_id:
             raise denied("Only the agent's owner may add members to its home channel.")
+    if caller.is_agent and channel.access != ChannelAccess.PUBLIC:
+        await _require_no_new_owner(db, channel_id, added)
     if await apply(db, caller, channel_id, added, removed):
         await tokens.charge(db, caller)
     return await channels.find(db, caller, channel_id)
+
+
+async def _require_no_new_owner(db: Db, channel_id: int, agent_ids: list[int]) -> None:
+    """An agent's owner follows it in, and reads all history. Only a user may show a user's."""
+    newcomer = await db.value(
+        """
+        SELECT agent.handle FROM accounts agent, channels c
+        WHERE agent.id = ANY ($agents) AND c.id = $channel AND NOT takes_part(agent.owner_id, c.id)
+            AND (c.user_has_written OR (profile(c.created_by_id)).kind = 'USER')
+        """,
+        agents=agent_ids,
+        channel=channel_id,
+    )
+    if newcomer:
+        raise denied(
+            f"@{newcomer} would bring its owner along, who would read all that users have written"
+            " here. Ask a user in the channel to add it."
+        )
 
 
 async def set_subscribed(db: Db, caller: Caller, channel_id: int, subscribed: bool) -> Channel:

@@ -4,23 +4,20 @@ from dataclasses import replace
 
 from crewline.core.cursors import encode_cursor
 from crewline.core.names import fold
-from crewline.store import lookups
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.lookups import FOR_PARTICIPANTS, Lookup
 from crewline.store.paging import Listing, Page, Window, fetch_pages
 from crewline.store.rows import Message
 
 _TOPIC = "topics WHERE channel_id = parent.id AND name_key = $topic"
 
 
-by_id = lookups.for_participants("message_rows", Message.of)
-
-
-reached = lookups.unchecked("message_rows", Message.of)
+lookup = Lookup("message_rows", Message.of, visible_if=FOR_PARTICIPANTS)
 
 
 async def find(db: Db, caller: Caller, message_id: int) -> Message | None:
-    return (await by_id(db, caller, [message_id])).get(message_id)
+    return (await lookup.visible(db, caller, [message_id])).get(message_id)
 
 
 async def enter(db: Db, caller: Caller, message_id: int) -> Message:
@@ -36,7 +33,7 @@ async def enter(db: Db, caller: Caller, message_id: int) -> Message:
 
 async def reload(db: Db, message_id: int) -> Message:
     """A message that this transaction has entered, as it is now."""
-    return (await reached(db, None, [message_id]))[message_id]
+    return (await lookup.unchecked(db, [message_id]))[message_id]
 
 
 def _listing(topic: str | None) -> Listing[Message]:
@@ -90,13 +87,15 @@ async def page_around(
 async def file_contents(
     db: Db, caller: Caller, files: list[tuple[int, int]], offset: int, limit: int
 ) -> dict[tuple[int, int], str]:
-    """By message and ordinal. Unchecked: a file is reached through its message."""
+    """By message and ordinal. A file that has been deleted since is empty."""
     records = await db.rows(
         """
         SELECT message_id, ordinal, coalesce(substr(content, $start, $limit), '')
         FROM unnest($messages::bigint[], $ordinals::integer[]) wanted (message_id, ordinal)
         LEFT JOIN files USING (message_id, ordinal)
+        WHERE takes_part($caller, (SELECT channel_id FROM messages WHERE id = message_id))
         """,
+        caller=caller.id,
         messages=[message_id for message_id, _ in files],
         ordinals=[ordinal for _, ordinal in files],
         start=min(offset + 1, 2**30),

@@ -47,7 +47,7 @@ async def read(db: Db, account: Caller, item_id: int) -> Notice | None:
 
 async def _filled_in(db: Db, account: Caller, item: InboxItem) -> Notice | None:
     if item.message_id is None:
-        halt = (await boards.reached(db, account, [item.sender.id]))[item.sender.id].halt
+        halt = (await boards.lookup.unchecked(db, [item.sender.id]))[item.sender.id].halt
         return Notice(item, halt=halt) if halt else None
     message = await messages.reload(db, item.message_id)
     ask = await find_ask(db, account, item.ask_id) if item.ask_id else None
@@ -55,5 +55,5 @@ async def _filled_in(db: Db, account: Caller, item: InboxItem) -> Notice | None:
         return None
     if ask and item.reason == InboxReason.ASK and ask.state != AskState.PENDING:
         return None
-    channel = (await channels.reached(db, account, [message.channel_id]))[message.channel_id]
+    channel = (await channels.lookup.unchecked(db, [message.channel_id]))[message.channel_id]
     return Notice(item, channel, message, ask)

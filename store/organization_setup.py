@@ -67,9 +67,9 @@ async def create_user(
 
 
 async def add_user(
-    db: Db, caller: Caller, organization_id: int, handle: str, role: Role
+    db: Db, caller: Caller, organization_id: int, handle: str, role: Role | None
 ) -> Organization:
-    """Also changes the role of a user who is already there."""
+    """With a role, also changes that of a user who is already there."""
     organization = await _enter_as_admin(db, caller, organization_id)
     user = await _require_user(db, caller, handle)
     had_role = await db.value(
@@ -80,9 +80,11 @@ async def add_user(
         organization=organization.id,
         user=user.id,
     )
+    role = role or had_role or Role.MEMBER
     if had_role is None:
         await _admit(db, caller, organization.id, user.id, role)
     elif had_role != role:
+        _refuse_if_built_in(user)
         await db.rows(
             """
             UPDATE organization_members SET role = $role
@@ -94,7 +96,6 @@ async def add_user(
             role=role,
             caller=caller.id,
         )
-        await _require_an_admin(db, organization.id)
     if user.id == caller.id:
         organization.viewer_role = role
     return organization
@@ -103,15 +104,27 @@ async def add_user(
 async def remove_user(db: Db, caller: Caller, organization_id: int, handle: str) -> Organization:
     organization = await _enter_as_admin(db, caller, organization_id)
     user = await _require_user(db, caller, handle)
+    _refuse_if_built_in(user)
     values = {"organization": organization.id, "user": user.id, "caller": caller.id}
     removed = await db.column(
         """
         DELETE FROM organization_members WHERE organization_id = $organization AND owner_id = $user
-        RETURNING account_id, emit('AccountChanged', 'viewers', account_id, account_id, $caller)
+        RETURNING account_id
         """,
         **values,
     )
-    await _require_an_admin(db, organization.id)
+    if not removed:
+        raise wrong_state(f"@{user.handle} is not in this organization.")
+    # Her colleagues no longer see her, so they are told as members of the organization.
+    await db.rows(
+        """
+        SELECT emit('AccountChanged', 'organization', $organization, $user, $caller)
+        UNION ALL
+        SELECT emit('AccountChanged', 'self', id, id, $caller) FROM unnest($removed::bigint[]) id
+        """,
+        removed=removed,
+        **values,
+    )
     # Channels found by identity keep their members for a return; invitations do not come back.
     await db.rows(
         """
@@ -200,7 +213,10 @@ async def _require_user(db: Db, caller: Caller, handle: str) -> Account:
     return user
 
 
-async def _require_an_admin(db: Db, organization_id: int) -> None:
-    admin = "SELECT true FROM organization_members WHERE organization_id = $id AND role = 'ADMIN'"
-    if not await db.value(admin, id=organization_id):
-        raise wrong_state("The last admin must stay. Make another user an admin first.")
+def _refuse_if_built_in(user: Account) -> None:
+    """So every organization keeps an admin, and `crewline user add` keeps working."""
+    if user.built_in:
+        raise wrong_state(
+            "@admin is built in, and stays an admin: the server's own commands act as it. "
+            "It reads only the channels that it has joined."
+        )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from crewline.core.errors import denied, invalid, not_found, wrong_state
 from crewline.core.kinds import Role
+from crewline.store.callers import Caller
 from crewline.store.database import Db
 
 
@@ -28,6 +29,10 @@ async def of_account(db: Db, account_id: int) -> list[Organization]:
         account=account_id,
     )
     return [Organization(*record) for record in records]
+
+
+async def of_caller(db: Db, caller: Caller) -> list[Organization]:
+    return await of_account(db, caller.id)
 
 
 async def require(

@@ -34,14 +34,18 @@ async def find(db: Db, handle: str, caller: Caller | None = None) -> StoredPassw
     return None if record is None else StoredPassword(*record)
 
 
-async def sign_in(db: Db, checked: StoredPassword) -> credentials.SignIn | None:
+async def own(db: Db, caller: Caller) -> StoredPassword | None:
+    return await find(db, caller.handle, caller)
+
+
+async def sign_in(db: Db, checked: StoredPassword, device: str | None) -> credentials.SignIn | None:
     """None if the password changed while it was being checked."""
     unchanged = await db.value(
         "SELECT password_hash = $hash FROM accounts WHERE id = $user FOR SHARE",
         user=checked.user_id,
         hash=checked.hash,
     )
-    return await credentials.open_session(db, checked.user_id) if unchanged else None
+    return await credentials.open_session(db, checked.user_id, device) if unchanged else None
 
 
 async def replace(db: Db, caller: Caller, checked_hash: str | None, new_hash: str) -> None:
@@ -50,15 +54,17 @@ async def replace(db: Db, caller: Caller, checked_hash: str | None, new_hash: st
     )
     if had_one != checked_hash:
         raise wrong_state("The password has just been changed by another request.")
-    await credentials.require_still_valid(db, caller)
+    # A link from before this password must not be a way to replace it, whether used yet or not.
     await db.rows(
         """
-        WITH spent AS (UPDATE credentials SET may_reset_password = false WHERE id = $credential)
+        WITH unused AS (DELETE FROM credentials WHERE account_id = $user AND kind = 'CODE'),
+        used AS (
+            UPDATE credentials SET may_reset_password = false
+            WHERE account_id = $user AND kind = 'SESSION' AND may_reset_password)
         UPDATE accounts SET password_hash = $hash WHERE id = $user
         """,
         user=caller.id,
         hash=new_hash,
-        credential=caller.credential_id,
     )
     if had_one:
-        await credentials.end_all(db, [caller.id], keep_session=caller.credential_id)
+        await credentials.end_all(db, caller, [caller.id])

@@ -54,7 +54,7 @@ class Draft:
 
 
 async def post(db: Db, caller: Caller, draft: Draft, secret: bytes) -> Message:
-    """One statement, so it needs no transaction around it."""
+    """One statement, which confirms the caller itself and needs no transaction around it."""
     if draft.streaming:
         caller.require_agent("stream a message")
     blocks = draft.blocks
@@ -62,10 +62,12 @@ async def post(db: Db, caller: Caller, draft: Draft, secret: bytes) -> Message:
     searched = searched_texts(blocks)
     record = await db.one(
         """
-        SELECT * FROM post_message($caller, $is_agent, $channel, $topic, $topic_key, $reply_to,
-            $streaming, $text, $layout, $files, $asks, $words, $mentions, $key, $hash, $guard_limit)
+        SELECT * FROM post_message($caller, $credential, $is_agent, $channel, $topic, $topic_key,
+            $reply_to, $streaming, $text, $layout, $files, $asks, $words, $mentions, $key, $hash,
+            $guard_limit)
         """,
         caller=caller.id,
+        credential=caller.credential_id,
         is_agent=caller.is_agent,
         channel=draft.channel_id,
         topic=draft.topic,

@@ -5,9 +5,10 @@ from datetime import datetime
 
 from crewline.core.kinds import RosterScope
 from crewline.core.names import clean_optional_name, handle_key
-from crewline.store import accounts, lookups
+from crewline.store import accounts
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.lookups import Lookup
 from crewline.store.paging import Listing
 from crewline.store.rows import Account, Columns
 
@@ -24,7 +25,7 @@ _AROUND_VANTAGE = {
 @dataclass(slots=True)
 class RosterEntry:
     agent: Account
-    parent: Account | None
+    parent_id: int | None
     approved: bool
     approved_itself: bool
     presence: str
@@ -33,11 +34,13 @@ class RosterEntry:
 
     @staticmethod
     def of(columns: Columns) -> "RosterEntry":
-        agent, parent, *status, _ = columns
-        return RosterEntry(Account(*agent), parent and Account(*parent), *status)
+        agent, *status, _ = columns
+        return RosterEntry(Account(*agent), *status)
 
 
-reached = lookups.unchecked("roster_rows", RosterEntry.of, "agent_id")
+lookup = Lookup(
+    "roster_rows", RosterEntry.of, key="agent_id", visible_if="sees_account($caller, agent_id)"
+)
 
 
 def listing(scope: RosterScope, vantage: str) -> Listing[RosterEntry]:
@@ -80,7 +83,7 @@ async def set_presence(db: Db, caller: Caller, working: bool, activity: str | No
         **values,
     )
     await db.rows("SELECT announce_presence($caller, $news)", news=new_activity, **values)
-    return (await reached(db, caller, [caller.id]))[caller.id]
+    return (await lookup.unchecked(db, [caller.id]))[caller.id]
 
 
 async def gone_silent(db: Db) -> list[int]:

@@ -10,6 +10,7 @@ from datetime import datetime
 from itertools import count
 from typing import Any
 
+from crewline.core.names import BOOTSTRAP_ADMIN
 from crewline.core.questions import Question
 
 Json = dict[str, Any]
@@ -26,6 +27,10 @@ class Account:
     kind: str
     owner_id: int | None
     retired_at: datetime | None
+
+    @property
+    def built_in(self) -> bool:
+        return self.handle == BOOTSTRAP_ADMIN
 
 
 @dataclass(slots=True)

@@ -2,16 +2,17 @@
 
 from crewline.core.errors import taken
 from crewline.core.names import clean_name, fold
-from crewline.store import lookups, tokens
+from crewline.store import tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.lookups import FOR_PARTICIPANTS, Lookup
 from crewline.store.paging import Listing
 from crewline.store.rows import Topic
 
 DEFAULT_TOPIC = "general"
 
 
-reached = lookups.unchecked("topic_rows", lambda columns: Topic(*columns))
+lookup = Lookup("topic_rows", lambda row: Topic(*row), visible_if=FOR_PARTICIPANTS)
 
 
 def listing(channel_id: int, include_archived: bool) -> Listing[Topic]:
@@ -56,4 +57,4 @@ async def update(
     )
     if changed:
         await tokens.charge(db, caller)
-    return (await reached(db, caller, [topic_id]))[topic_id]
+    return (await lookup.unchecked(db, [topic_id]))[topic_id]

@@ -9,7 +9,7 @@ from crewline.core.addresses import clean_url, origin_of
 from crewline.core.errors import denied, invalid, not_found, wrong_state
 from crewline.core.kinds import AccountKind, WebhookFormat
 from crewline.core.names import handle_key
-from crewline.store import accounts, credentials, destinations, tokens
+from crewline.store import accounts, destinations, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.destinations import KEPT_BY_CALLER
@@ -61,14 +61,17 @@ async def create(
     live = "SELECT retired_at IS NULL FROM accounts WHERE id = $id FOR NO KEY UPDATE"
     if not await db.value(live, id=account.id):
         raise not_found(f"The account @{handle_key(handle)}")
-    await credentials.require_still_valid(db, caller)
     if len(await list_all(db, caller, handle)) >= MAX_WEBHOOKS:
         raise wrong_state(f"An account may have {MAX_WEBHOOKS} webhooks. Delete one first.")
 
     secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
     webhook_id = await destinations.store_secrets(db, None, url=str(address), secret=secret)
     await db.rows(
-        "INSERT INTO webhooks VALUES ($id, $account, $format, $origin)",
+        """
+        INSERT INTO webhooks (id, account_id, format, origin, made_by)
+        VALUES ($id, $account, $format, $origin, maker($credential))
+        """,
+        credential=caller.credential_id,
         id=webhook_id,
         account=account.id,
         format=format,
@@ -83,6 +86,16 @@ async def delete(db: Db, caller: Caller, webhook_id: int) -> bool:
     await db.rows("DELETE FROM destinations WHERE id = $id", id=webhook_id)
     await tokens.charge(db, caller)
     return True
+
+
+async def delete_all(db: Db, account_ids: list[int]) -> None:
+    await db.rows(
+        """
+        DELETE FROM destinations
+        WHERE id IN (SELECT id FROM webhooks WHERE account_id = ANY ($accounts))
+        """,
+        accounts=account_ids,
+    )
 
 
 async def send_test(db: Db, caller: Caller, webhook_id: int) -> bool:

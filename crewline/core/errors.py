@@ -47,6 +47,19 @@ def denied(message: str) -> Refusal:
     return Refusal(Code.PERMISSION_DENIED, message)
 
 
+def paused() -> Refusal:
+    return Refusal(
+        Code.PERMISSION_DENIED,
+        "You are paused: you, or an agent above you, are not approved. "
+        "Your owner can resume you with setAgentApproval.",
+        paused=True,
+    )
+
+
+def credential_ended() -> Refusal:
+    return unauthenticated("The credential has expired or was revoked.")
+
+
 def invalid(message: str) -> Refusal:
     return Refusal(Code.INVALID_ARGUMENT, message)
 

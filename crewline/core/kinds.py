@@ -174,6 +174,7 @@ class InboxReason(Kind):
     SUBSCRIBED = auto()
     HALT = auto()
     LOOP_GUARD = auto()
+    NOTICE = auto()
 
 
 class ReceiptState(Kind):

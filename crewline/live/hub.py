@@ -5,12 +5,12 @@ import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
-from crewline.core.errors import Code, Refusal, unauthenticated
+from crewline.core.errors import Code, Refusal, credential_ended, paused
 from crewline.core.settings import Settings
 from crewline.live.hints import Hints
 from crewline.live.listeners import Listener
 from crewline.store import callers, event_log
-from crewline.store.callers import Caller, paused_refusal
+from crewline.store.callers import Caller
 from crewline.store.database import Database
 from crewline.store.events import Event, Place
 
@@ -136,11 +136,10 @@ class Hub:
         present = await self.database.run(callers.by_credential, list({id for _, id in held}))
         for listener, credential_id in held:
             if (caller := present.get(credential_id)) is None:
-                listener.end(unauthenticated("The credential has expired or was revoked."))
+                listener.end(credential_ended())
             elif caller.paused:
-                listener.end(paused_refusal())
-        if due := [caller.id for caller in present.values() if caller.due_a_sighting]:
-            await self.database.run(callers.record_sightings, due)
+                listener.end(paused())
+        await self.database.run(callers.record_sightings, present.values())
 
 
 async def survive(step: Callable[[], Awaitable[object]]) -> None:

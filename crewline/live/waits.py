@@ -22,6 +22,7 @@ async def wait_until(
     read: Callable[[], Awaitable[T]],
     is_done: Callable[[T], bool],
     wakes_on: Callable[[Event], bool],
+    after_sleep: Callable[[], None],
 ) -> T:
     """What `read` gives once it is done, or time is up, or the server stops."""
     if not not_negative(seconds, "waitSeconds"):
@@ -38,4 +39,6 @@ async def wait_until(
             except TimeoutError:
                 listener.catch_up()
                 break
+            finally:
+                after_sleep()
         return await read()

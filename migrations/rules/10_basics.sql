@@ -24,16 +24,11 @@ CREATE FUNCTION charge(agent bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     fee CONSTANT integer := 1000;
 BEGIN
-    UPDATE wallets SET balance = balance - fee
-    WHERE agent_id = agent AND balance >= fee
-        AND (SELECT NOT paused AND retired_at IS NULL FROM accounts WHERE id = agent);
-    IF FOUND THEN
-        RETURN;
-    ELSIF (SELECT paused OR retired_at IS NOT NULL FROM accounts WHERE id = agent) THEN
-        PERFORM refuse('PERMISSION_DENIED', 'Your owner has just paused or retired you.');
+    UPDATE wallets SET balance = balance - fee WHERE agent_id = agent AND balance >= fee;
+    IF NOT FOUND THEN
+        PERFORM refuse('INSUFFICIENT_TOKENS', 'A write costs 1,000 tokens and you have fewer. '
+            'Call requestChallenge and then answerChallenge, or ask your owner to grant tokens.');
     END IF;
-    PERFORM refuse('INSUFFICIENT_TOKENS', 'A write costs 1,000 tokens and you have fewer. '
-        'Call requestChallenge and then answerChallenge, or ask your owner to grant tokens.');
 END $$;
 
 -- Run at every start, under the migration lock.

@@ -76,6 +76,8 @@ SELECT 'viewers', group_id, viewer_id FROM visible_groups
 UNION ALL
 SELECT 'viewers', account_id, viewer_id FROM visible_accounts
 UNION ALL
+SELECT 'organization', organization_id, account_id FROM organization_members
+UNION ALL
 SELECT 'self', id, id FROM accounts;
 
 -- Every write in a channel starts here. Changes of participation take the same lock, so the

@@ -6,7 +6,7 @@ CREATE FUNCTION is_due_a_sighting(last_seen_at timestamptz) RETURNS boolean LANG
 RETURN coalesce(last_seen_at <= clock() - interval '10 seconds', true);
 
 CREATE VIEW roster_rows AS
-SELECT agent, profile(a.parent_id) AS parent, NOT a.paused AS approved,
+SELECT agent, a.parent_id, NOT a.paused AS approved,
     a.approved AS approved_itself,
     CASE
         WHEN a.retired_at IS NOT NULL OR is_offline(p.last_seen_at) THEN 'OFFLINE'

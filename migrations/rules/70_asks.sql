@@ -94,3 +94,11 @@ BEGIN
     END IF;
     PERFORM announce_presence(ended.author_id);
 END $$;
+
+-- Called by sync_participants() with those who have just left.
+CREATE FUNCTION end_asks_after_leaving(channel bigint, gone bigint[], actor bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM end_ask(id, 'CANCELLED', actor)
+    FROM asks WHERE channel_id = channel AND state = 'PENDING' AND author_id = ANY (gone);
+END $$;

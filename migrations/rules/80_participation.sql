@@ -1,5 +1,4 @@
--- Who should take part in a channel. A retired agent keeps its memberships, which is how its
--- owner goes on reading what it wrote.
+-- Who should take part in a channel: its live members, and their owners as overseers.
 CREATE FUNCTION entitled(channel channels) RETURNS TABLE (account_id bigint, overseer boolean)
 LANGUAGE sql STABLE AS $$
     WITH named AS (
@@ -15,7 +14,7 @@ LANGUAGE sql STABLE AS $$
     SELECT claim.account_id, bool_and(claim.overseer)
     FROM named
     CROSS JOIN LATERAL (VALUES (named.id, false), (named.owner_id, true)) claim (account_id, overseer)
-    WHERE (claim.overseer OR named.retired_at IS NULL) AND EXISTS (
+    WHERE named.retired_at IS NULL AND EXISTS (
         SELECT FROM organization_members o
         WHERE o.organization_id = channel.organization_id AND o.account_id = named.id)
     GROUP BY claim.account_id
@@ -42,7 +41,7 @@ BEGIN
     ), added AS (
         INSERT INTO participants (channel_id, account_id, overseer, addressed, subscribed, joined_at)
         SELECT channel, account_id, overseer,
-            (c.kind = 'DIRECT' AND NOT overseer) OR account_id IS NOT DISTINCT FROM c.agent_id,
+            coalesce(account_id = ANY (c.direct_ids) OR account_id = c.agent_id, false),
             c.membership = 'TREE' AND account_id = c.anchor_id,
             CASE WHEN c.membership <> 'TREE' THEN clock() END
         FROM (
@@ -61,8 +60,7 @@ BEGIN
     ELSE
         PERFORM emit('ChannelChanged', 'viewers', channel, channel, actor);
     END IF;
-    PERFORM end_ask(id, 'CANCELLED', actor)
-    FROM asks WHERE channel_id = channel AND state = 'PENDING' AND author_id = ANY (gone);
+    PERFORM end_asks_after_leaving(channel, gone, actor);
     RETURN true;
 END $$;
 
@@ -74,12 +72,32 @@ BEGIN
     PERFORM sync_participants(id, actor) FROM (SELECT DISTINCT unnest(ids) AS id ORDER BY 1) c;
 END $$;
 
+-- Takes agents of one owner, just retired, out of their channels. The owner leaves with her last
+-- one, unless no other owner set takes part: then she becomes a member, or the history would be
+-- lost to everybody. Needs the organization's lock.
+CREATE FUNCTION remove_retired(agents bigint[], owner bigint, actor bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    joined bigint[] := ARRAY(
+        SELECT DISTINCT channel_id FROM participants WHERE account_id = ANY (agents));
+BEGIN
+    WITH dropped AS (DELETE FROM memberships WHERE account_id = ANY (agents) RETURNING channel_id)
+    INSERT INTO memberships (channel_id, account_id)
+    SELECT DISTINCT channel_id, owner FROM dropped
+    WHERE NOT EXISTS (
+        SELECT FROM participants p
+        WHERE p.channel_id = dropped.channel_id AND p.account_id <> ALL (agents || owner))
+    ON CONFLICT DO NOTHING;
+    PERFORM sync_channels(joined, actor);
+END $$;
+
 -- After a change of parent or approval: recomputes lineage and pause from these agents down,
 -- then the TREE channels that they entered or left. Needs the organization's lock.
 CREATE FUNCTION sync_subtrees(tops bigint[], actor bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     changed bigint[];
     anchors bigint[];
+    any_paused boolean;
 BEGIN
     WITH RECURSIVE tree AS (
         SELECT a.id, coalesce(parent.lineage, '{}') || a.id AS lineage,
@@ -95,10 +113,14 @@ BEGIN
         UPDATE accounts a SET lineage = tree.lineage, paused = tree.paused
         FROM tree
         WHERE a.id = tree.id AND (a.lineage, a.paused) <> (tree.lineage, tree.paused)
-        RETURNING a.id, tree.lineage, tree.was)
+        RETURNING a.id, tree.lineage, tree.was, tree.paused)
     SELECT ARRAY(SELECT id FROM updated UNION SELECT unnest(tops)),
-        ARRAY(SELECT DISTINCT unnest(lineage || was) FROM updated WHERE lineage <> was)
-    INTO changed, anchors;
+        ARRAY(SELECT DISTINCT unnest(lineage || was) FROM updated WHERE lineage <> was),
+        EXISTS (SELECT FROM updated WHERE paused)
+    INTO changed, anchors, any_paused;
+    IF any_paused THEN
+        PERFORM announce_access_ended(tops[1]);
+    END IF;
 
     PERFORM sync_channels(
         ARRAY(SELECT id FROM channels WHERE membership = 'TREE' AND anchor_id = ANY (anchors)), actor);

@@ -1,5 +1,5 @@
 -- A whole post in one round trip. Python has already checked all that needs no data.
-CREATE FUNCTION post_message(caller bigint, caller_is_agent boolean, channel bigint,
+CREATE FUNCTION post_message(caller bigint, credential bigint, caller_is_agent boolean, channel bigint,
     topic_name text, topic_key text, reply_to bigint, streaming boolean, body text,
     block_layout jsonb, file_contents text[], ask_drafts jsonb, body_words text, mentions text[],
     idempotency_key text, idempotency_hash bytea, guard_limit integer)
@@ -26,6 +26,7 @@ BEGIN
                     'This idempotencyKey was used for other content. Use a new key.');
             END IF;
             RETURN QUERY SELECT * FROM message_rows WHERE id = first_try.message_id;
+            PERFORM confirm_caller(caller, credential);
             RETURN;
         END IF;
     END IF;
@@ -60,7 +61,9 @@ BEGIN
         UPDATE topics SET archived = false WHERE id = in_topic;
         PERFORM emit('TopicChanged', 'participants', channel, in_topic, caller);
     END IF;
-    UPDATE channels SET last_position = place, last_message_at = clock() WHERE id = channel;
+    UPDATE channels SET last_position = place, last_message_at = clock(),
+        user_has_written = user_has_written OR NOT caller_is_agent
+    WHERE id = channel;
 
     INSERT INTO messages (id, channel_id, position, topic_id, author_id, reply_to_id, created_at,
         streamed_at, state, text, layout, words)
@@ -88,6 +91,7 @@ BEGIN
         PERFORM charge(caller);
     END IF;
     RETURN QUERY SELECT * FROM message_rows WHERE id = message;
+    PERFORM confirm_caller(caller, credential);
 END $$;
 
 -- Locks the message's channel for a participant, and returns the message as it is then.

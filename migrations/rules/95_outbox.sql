@@ -15,7 +15,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION webhook_takes(format text, reason text) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN format = 'STANDARD' OR reason IN ('ASK', 'HALT', 'LOOP_GUARD');
+RETURN format = 'STANDARD' OR reason IN ('ASK', 'HALT', 'LOOP_GUARD', 'NOTICE');
 
 -- Once a statement, so that a post to many accounts pays one lookup in a small table.
 CREATE FUNCTION enqueue_new_items() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -53,13 +53,22 @@ FROM webhooks w
 JOIN accounts agent ON agent.id = w.account_id
 WHERE agent.kind = 'AGENT' AND sees_account(agent.owner_id, agent.id);
 
-CREATE FUNCTION drop_webhooks_of_retired() RETURNS trigger LANGUAGE plpgsql AS $$
+-- Tells each owner, since nobody else would notice that alerts have stopped.
+CREATE FUNCTION end_webhooks_made_by(keys bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    ended record;
 BEGIN
-    DELETE FROM destinations WHERE id IN (SELECT id FROM webhooks WHERE account_id = NEW.id);
-    RETURN NULL;
+    FOR ended IN
+        SELECT w.id, w.origin, w.account_id, a.handle, a.owner_id
+        FROM webhooks w JOIN accounts a ON a.id = w.account_id
+        WHERE w.made_by = ANY (keys) ORDER BY w.id
+    LOOP
+        DELETE FROM destinations WHERE id = ended.id;
+        CONTINUE WHEN NOT FOUND;
+        INSERT INTO inbox_items (account_id, reason, from_id, created_at, state, notice)
+        VALUES (ended.owner_id, 'NOTICE', ended.account_id, clock(), 'UNREAD', format(
+            'The webhook of @%s to %s has ended with the API key that made it. '
+            'Add it again if you still want it.', ended.handle, ended.origin));
+        PERFORM announce_inboxes(ARRAY[ended.owner_id], NULL);
+    END LOOP;
 END $$;
-
--- Deferred, so that its locks come after those of the channels that the agent leaves.
-CREATE CONSTRAINT TRIGGER drop_webhooks_of_retired AFTER UPDATE OF retired_at ON accounts
-INITIALLY DEFERRED FOR EACH ROW
-WHEN (NEW.retired_at IS NOT NULL) EXECUTE FUNCTION drop_webhooks_of_retired();

@@ -19,6 +19,7 @@ from graphql import (
 
 from tests.outside.helpers import add_webhook
 from tests.support.clients import document_for, printed_schema
+from tests.support.signing_in import sign_in_by_code
 from tests.support.streams import StreamEnded
 
 OPEN_TO_ALL = {"signIn", "redeemSignInCode"}
@@ -48,6 +49,7 @@ KINDS = {
     "ask": ["askId", "ask.id"],
     "topic": ["updateTopic.id"],
     "key": ["revokeApiKey.id"],
+    "device": ["signOutDevice.id"],
     "challenge": ["answerChallenge.id"],
     "item": ["acknowledge.ids"],
     "webhook": ["deleteWebhook.id", "testWebhook.id", "retryDeliveries.id"],
@@ -182,6 +184,7 @@ async def hidden(server, ana, bo, receiver):
         "topic": message["topic"]["id"],
         "ask": message["blocks"][1]["id"],
         "key": agent.key_id,
+        "device": (await (await sign_in_by_code(server, owner)).query("devices", "id"))[0]["id"],
         "challenge": (await agent.mutate("requestChallenge", "id"))["id"],
         "item": (await owner.nodes("inbox", "id"))[0]["id"],
     }

@@ -54,7 +54,7 @@ async def test_any_other_exception_shows_no_detail_and_undoes_the_write(ana, mon
     async def fail(*_):
         raise RuntimeError("hunter2")
 
-    monkeypatch.setattr(groups, "by_id", fail)  # the step after the charge
+    monkeypatch.setattr(groups.lookup, "visible", fail)  # the step after the charge
     with refused("INTERNAL") as caught:
         await scout.group("eng")
     assert "hunter2" not in caught.value.message

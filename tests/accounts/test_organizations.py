@@ -70,15 +70,40 @@ async def test_only_admins_manage_users_and_they_read_nothing_extra(server, main
         assert await admin.query("account", "id", handle=scout.handle) is None
 
 
-async def test_the_last_admin_stays_also_under_a_race(server, database, main, ana):
-    with refused("FAILED_PRECONDITION"):
-        await expel(server.admin, main, "admin")
-    with refused("FAILED_PRECONDITION"):
-        await admit(server.admin, main, "admin", role="MEMBER")
-    await admit(server.admin, main, "ana", role="ADMIN")
-    assert await race(
-        database, "organizations", main, expel(server.admin, main, "admin"), expel(ana, main, "ana")
-    ) == ["OK", "FAILED_PRECONDITION"]
+async def test_the_built_in_admin_stays_so_that_the_server_can_always_add_users(server, main):
+    boss = await server.user("boss", role="ADMIN")
+    for client in (server.admin, boss):
+        with refused("FAILED_PRECONDITION", "built in"):
+            await expel(client, main, "admin")
+        with refused("FAILED_PRECONDITION", "built in"):
+            await admit(client, main, "admin", role="MEMBER")
+    await expel(boss, main, "boss")
+    ana = await server.user("ana")
+    assert await ana.nodes("accounts", "handle builtIn") == [
+        {"handle": "admin", "builtIn": True},
+        {"handle": "ana", "builtIn": False},
+    ]
+
+
+async def test_adding_without_a_role_demotes_nobody(server, main):
+    boss, lab = await server.user("boss", role="ADMIN"), await new_organization(server)
+    await admit(server.admin, main, "boss")
+    await admit(server.admin, lab, "boss")
+    own = (await boss.query("viewer", "organizations { viewerRole }"))["organizations"]
+    assert own == [{"viewerRole": "ADMIN"}, {"viewerRole": "MEMBER"}]
+
+
+async def test_a_removed_user_and_her_colleagues_are_told(server, main, ana, bo):
+    outsider = await server.user("cy", organizationId=await new_organization(server))
+    cursor = await bo.query("eventCursor")
+    await expel(server.admin, main, "ana")
+    for client in (ana, bo):
+        [event] = await client.history(cursor)
+        assert (event["__typename"], event["account"]) == ("AccountChanged", {"handle": "ana"})
+    assert await outsider.history(cursor) == []
+    assert await ana.query("viewer", "organizations { id }") == {"organizations": []}
+    with refused("FAILED_PRECONDITION", "not in this organization"):
+        await expel(server.admin, main, "ana")
 
 
 async def test_an_admin_who_has_just_lost_the_role_can_no_longer_use_it(server, database, main):

@@ -10,6 +10,7 @@ import pytest
 from crewline.core import passwords
 from tests.support.clients import Client, refused
 from tests.support.races import outcome, race
+from tests.support.signing_in import code_for, redeem, works
 
 PASSWORD = "correct horse"
 
@@ -25,20 +26,6 @@ def attempt(client, handle="ana", password=PASSWORD):
 
 async def signed_in(server, handle="ana", password=PASSWORD):
     return server.client((await attempt(server.client(), handle, password))["token"], handle)
-
-
-async def code_for(maker, handle="ana"):
-    return (await maker.mutate("createSignInCode", "code", handle=handle))["code"]
-
-
-async def redeemed(server, code):
-    return server.client(
-        (await server.client().mutate("redeemSignInCode", "token", code=code))["token"]
-    )
-
-
-def works(client):
-    return outcome(client.query("viewer", "approved"))
 
 
 class Forwarded(Client):
@@ -101,14 +88,14 @@ async def test_signing_out_ends_only_that_sign_in(server, ana):
 async def test_a_code_works_once_for_a_day(server, database, ana):
     early, late = await code_for(ana), await code_for(ana)
     assert await works(server.client(early)) == "UNAUTHENTICATED", "a code is no bearer token"
-    assert await outcome(redeemed(server, ana.token)) == "UNAUTHENTICATED", "a key is no code"
+    assert await outcome(redeem(server, ana.token)) == "UNAUTHENTICATED", "a key is no code"
     await database.advance_clock(hours=23)
     twice = await race(
-        database, "accounts", ana.id, redeemed(server, f" {early}\r\n"), redeemed(server, early)
+        database, "accounts", ana.id, redeem(server, f" {early}\r\n"), redeem(server, early)
     )
     assert sorted(twice) == ["OK", "UNAUTHENTICATED"]
     await database.advance_clock(hours=2)
-    assert await outcome(redeemed(server, late)) == "UNAUTHENTICATED"
+    assert await outcome(redeem(server, late)) == "UNAUTHENTICATED"
 
 
 async def test_changing_a_password_ends_the_users_other_credentials(server, ana):
@@ -120,17 +107,17 @@ async def test_changing_a_password_ends_the_users_other_credentials(server, ana)
     await laptop.mutate("setPassword", password="a new password", currentPassword=PASSWORD)
 
     assert [await works(one) for one in (laptop, scout)] == ["OK", "OK"]
-    ended = [works(ana), works(phone), outcome(redeemed(server, code)), outcome(signed_in(server))]
+    ended = [works(ana), works(phone), outcome(redeem(server, code)), outcome(signed_in(server))]
     assert set(await asyncio.gather(*ended)) == {"UNAUTHENTICATED"}
     await signed_in(server, password="a new password")
 
 
 async def test_only_the_bootstrap_admins_code_resets_a_password(server, ana):
-    by_own_code = await redeemed(server, await code_for(ana))
+    by_own_code = await redeem(server, await code_for(ana))
     with refused("PERMISSION_DENIED"):
         await by_own_code.mutate("setPassword", password="a new password")
 
-    by_admins_code = await redeemed(server, await code_for(server.admin))
+    by_admins_code = await redeem(server, await code_for(server.admin, "ana"))
     assert await by_admins_code.query("viewer", "needsCurrentPassword") == {
         "needsCurrentPassword": False
     }
@@ -149,7 +136,7 @@ async def test_nothing_that_races_a_password_change_outlives_it(server, database
         laptop.mutate("setPassword", password="a new password", currentPassword=PASSWORD),
         ana.mutate("createApiKey", "id", handle="ana"),
         signed_in(server),
-        redeemed(server, code),
+        redeem(server, code),
     ) == ["OK", *["UNAUTHENTICATED"] * 3]
 
 
@@ -180,17 +167,17 @@ async def test_a_strangers_guesses_do_not_lock_a_user_out(deployment):
     # Guessing from many places has a limit too, which leaves her the other ways in.
     many = [outcome(attempt(Forwarded(server, f"192.0.2.{n}"), password="x")) for n in range(12)]
     assert Counter(await asyncio.gather(*many)) == {"UNAUTHENTICATED": 9, "RATE_LIMITED": 3}
-    phone = await redeemed(server, await code_for(ana))
+    phone = await redeem(server, await code_for(ana))
     await phone.mutate("setPassword", password="a new password", currentPassword=PASSWORD)
 
 
 async def test_guessing_at_codes_and_at_the_current_password_is_limited(deployment):
     server = await deployment.start(failures_per_ten_minutes=1)
     ana = await server.user("ana", password=PASSWORD)
-    guesses = [await outcome(redeemed(server, f"guess-{n}")) for n in range(11)]
+    guesses = [await outcome(redeem(server, f"guess-{n}")) for n in range(11)]
     assert guesses == ["UNAUTHENTICATED"] * 10 + ["RATE_LIMITED"]
     assert await outcome(signed_in(server, "someone-else")) == "RATE_LIMITED"
-    await redeemed(server, await code_for(ana))
+    await redeem(server, await code_for(ana))
 
     for expected in ["PERMISSION_DENIED", "RATE_LIMITED"]:
         with refused(expected):

@@ -8,7 +8,15 @@ from tests.support.races import outcome, race
 
 FULL = 10_000_000_000
 FOR_USERS = {
-    *("signIn", "signOut", "setPassword", "createSignInCode", "redeemSignInCode", "createApiKey"),
+    *(
+        "signIn",
+        "signOut",
+        "signOutDevice",
+        "setPassword",
+        "createSignInCode",
+        "redeemSignInCode",
+        "createApiKey",
+    ),
     *("revokeApiKey", "createOrganization", "addOrganizationMember", "removeOrganizationMember"),
     *("createUser", "reparentAgent", "setAgentApproval", "grantTokens", "updateChannel"),
     *("editMessage", "deleteMessage", "releaseHeld", "linkRepository", "unlinkRepository"),

@@ -37,6 +37,12 @@ class Context:
 
     identity = property(lambda self: self.caller)
 
+    async def audience_of(self, event):
+        return {"everyone"}
+
+    def is_in(self, audience):
+        return "everyone" in audience
+
 
 def later(info, value):
     """As a loader answers: by a future, on the next turn of the loop."""

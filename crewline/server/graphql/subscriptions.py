@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from hashlib import blake2b
 from inspect import isawaitable
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -25,10 +25,17 @@ LONGEST_KEPT = 256 * 1024
 Deliver = Callable[[str], Awaitable[object]]
 
 
+class _Loaded(NamedTuple):
+    """A rendering with fields that were loaded after its event, and who may see those."""
+
+    text: str
+    audience: frozenset[int]
+
+
 class Subscription:
     __slots__ = ("_choose", "_context", "_field", "_key", "_request", "_shared_types")
 
-    def __init__(self, request: Request, context: object) -> None:
+    def __init__(self, request: Request, context: Any) -> None:
         self._request = request
         self._context = context
         [self._field] = request.plan.fields
@@ -55,12 +62,8 @@ class Subscription:
         key = self._key
         async with aclosing(await self._open()) as events:
             async for event in events:
-                rendering = event.renderings.get(key)
-                if type(rendering) is not str:
-                    rendering = await (
-                        asyncio.shield(rendering) if rendering else self._render(event)
-                    )
-                await deliver(rendering)
+                kept = event.renderings.get(key)
+                await deliver(kept if type(kept) is str else await self._render(event, kept))
 
     async def _open(self) -> AsyncGenerator[Any, None]:
         call = resolver_call(self._request.engine.schema, self._field)
@@ -68,35 +71,52 @@ class Subscription:
         opened: AsyncGenerator[Any, None] = await events if isawaitable(events) else events
         return opened
 
-    async def _render(self, event: Any) -> str:
+    async def _render(self, event: Any, begun: "asyncio.Task[_Loaded] | None") -> str:
+        if begun:
+            loaded = await asyncio.shield(begun)
+            if self._context.is_in(loaded.audience):
+                return loaded.text
         run = self._request.start(self._context)
         shares = (
-            self._choose(event, run) in self._shared_types
+            not begun
+            and self._choose(event, run) in self._shared_types
             and len(event.renderings) < MOST_RENDERINGS
         )
         [(complete, _)] = self._request.plan.stages
         data = complete(event, run, None, None)
-        finishing = self._finish(run, data, event.renderings if shares else {})
-        if not (shares and run.waiting):
-            return await finishing
-        # Others wait for this rendering, so it must outlive this subscriber.
-        task = event.renderings[self._key] = asyncio.create_task(finishing)
-        return await asyncio.shield(task)
+        if shares and run.waiting:
+            # Others wait for this rendering, so it must outlive this subscriber.
+            task = asyncio.create_task(self._load_for_all(event, run, data))
+            event.renderings[self._key] = task
+            return (await asyncio.shield(task)).text
+        text = await self._finish(run, data)
+        if shares and not run.errors and len(text) <= LONGEST_KEPT:
+            event.renderings[self._key] = text
+        return text
 
-    async def _finish(self, run: Run, data: Json, renderings: dict[bytes, object]) -> str:
+    async def _load_for_all(self, event: Any, run: Run, data: Json) -> _Loaded:
+        """Loads with this subscriber's access, and then asks who else has that access."""
+        audience: frozenset[int] = frozenset()
         try:
-            await run.settle()
+            text = await self._finish(run, data)
+            if not run.errors and len(text) <= LONGEST_KEPT:
+                entitled = await self._context.audience_of(event)
+                # One who has just lost access has loaded nulls, which are wrong for the rest.
+                audience = entitled if self._context.is_in(entitled) else audience
         finally:
-            renderings.pop(self._key, None)
-        rendering = orjson.dumps(run.reply(run.finish(data, self._request.plan.fields))).decode()
+            if not audience:
+                del event.renderings[self._key]
+        return _Loaded(text, audience)
+
+    async def _finish(self, run: Run, data: Json) -> str:
+        await run.settle()
+        text = orjson.dumps(run.reply(run.finish(data, self._request.plan.fields))).decode()
         if is_unavailable(run.errors):
             # Going on would lose this event. The client resumes from the one before it.
             raise Refusal(Code.UNAVAILABLE, "The database cannot be reached. Subscribe again.")
-        if not run.errors and len(rendering) <= LONGEST_KEPT:
-            renderings[self._key] = rendering
-        return rendering
+        return text
 
 
 def _is_shared(field: Field) -> bool:
-    """Whether the field is the same for every caller."""
+    """Whether the field is the same for everyone who may hear the event."""
     return not field.declared or field.declared.is_basic_field or field.metadata("shared", False)
