@@ -20,7 +20,7 @@ BOOKKEEPING = {"presences", "events", "pending_events", "destinations", "outbox"
 @pytest.fixture
 async def writes(server, receiver):
     """For a user and for an agent: the arguments with which each mutation would succeed."""
-    admin = server.admin
+    admin = await sign_in_by_code(server, server.admin)
     main = await admin.organization()
     await server.user("bo")
     lead = await admin.agent("lead")
