@@ -95,4 +95,4 @@ async def _post_in(db: Db, rooms: list[_Room], source: random.Random) -> None:
         greeting = f"@{other.handle}" if source.random() < 0.1 else source.choice(WORDS)
         blocks: list[posting.BlockDraft] = [TextBlock(f"{greeting} {chat_text(source, 120)}")]
         draft = posting.Draft(room.id, source.choice(TOPICS), None, blocks, False, None)
-        await posting.post(db, author, draft, b"")
+        await posting.post(db, author, draft, await posting.find_terms(draft), b"")

@@ -5,37 +5,67 @@ from typing import Annotated
 import strawberry
 
 from crewline.core.kinds import AskState
-from crewline.core.names import parse_id
+from crewline.core.names import parse_id, parse_optional_id
 from crewline.core.questions import GivenAnswer
 from crewline.schema.asks import AnswerInput, Ask
-from crewline.schema.context import Info
+from crewline.schema.context import Context, Info
 from crewline.schema.declare import After, AskId, ByAuthor, First, WaitSeconds, about, resolved
 from crewline.schema.pages import Connection
-from crewline.store import asks, rows
+from crewline.store import ask_replies, asks, rows
 from crewline.store.events import Event
 from crewline.store.paging import Page, Window, fetch_page
+
+
+class _AskWait:
+    """Ends when the ask does. Its author's also ends with a reply that it has not seen."""
+
+    def __init__(self, context: Context, ask_id: int, replies_after: int | None) -> None:
+        self._context = context
+        self._ask_id = ask_id
+        self._replies_after = replies_after
+        # Without `repliesAfter` earlier replies count as seen, or a loop of waits would spin.
+        self._seen: set[int] | None = None if replies_after is None else set()
+        self._has_new_reply = False
+        self._ask: rows.Ask | None = None
+
+    async def read(self) -> rows.Ask | None:
+        self._ask = ask = await self._context.read(asks.find, self._ask_id)
+        if ask and ask.state == AskState.PENDING and ask.author.id == self._context.caller.id:
+            after = self._replies_after or ask.message_id
+            replies = set(await self._context.read(ask_replies.newer_than, ask.message_id, after))
+            if self._seen is None:
+                self._seen = replies
+            self._has_new_reply = bool(replies - self._seen)
+        return ask
+
+    def is_over(self, ask: rows.Ask | None) -> bool:
+        return ask is None or ask.state != AskState.PENDING or self._has_new_reply
+
+    def wakes_on(self, event: Event) -> bool:
+        if (ask := self._ask) is None or event.subject_id in (ask.message_id, ask.channel_id):
+            return True
+        return event.kind == "InboxChanged"  # as it does with each reply that reaches the asker
 
 
 @strawberry.type
 class Query:
     @resolved(Ask | None, cost=500)
     @staticmethod
-    async def ask(info: Info, id: AskId, wait_seconds: WaitSeconds = 0) -> rows.Ask | None:
-        """With `waitSeconds`, replies as soon as the ask stops being pending."""
-        context, found = info.context, None
-
-        async def read() -> rows.Ask | None:
-            nonlocal found
-            found = await context.read(asks.find, parse_id(id))
-            return found
-
-        def may_end_it(event: Event) -> bool:
-            return found is None or event.subject_id in (found.message_id, found.channel_id)
-
-        def has_ended(ask: rows.Ask | None) -> bool:
-            return ask is None or ask.state != AskState.PENDING
-
-        return await context.wait_until(wait_seconds, read, has_ended, may_end_it)
+    async def ask(
+        info: Info,
+        id: AskId,
+        wait_seconds: WaitSeconds = 0,
+        replies_after: Annotated[
+            strawberry.ID | None,
+            about("The last reply seen, or `messageId`. By default, the last when the wait began."),
+        ] = None,
+    ) -> rows.Ask | None:
+        """With `waitSeconds`, returns when the ask ends; for its author, also on a new reply."""
+        context = info.context
+        if not wait_seconds:
+            return await context.read(asks.find, parse_id(id))
+        wait = _AskWait(context, parse_id(id), parse_optional_id(replies_after))
+        return await context.wait_until(wait_seconds, wait.read, wait.is_over, wait.wakes_on)
 
     @resolved(Connection[Ask])
     @staticmethod

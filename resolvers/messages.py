@@ -72,7 +72,7 @@ class Query:
         first: First = 25,
         after: After = None,
     ) -> Page[search.SearchHit]:
-        """Searches text, questions and answers wherever the caller takes part."""
+        """Searches text, files, questions and answers wherever the caller takes part."""
         channel, window = parse_optional_id(channel_id), Window.forward(first, after)
         return await info.context.read(search.search, query, channel, author, order, window)
 
@@ -88,7 +88,8 @@ class Mutation:
         context, services = info.context, info.context.services
         context.admit()
         draft = input.cleaned(services.settings)
-        return await context.write_in_one_statement(posting.post, draft, services.secret)
+        terms = await posting.find_terms(draft)
+        return await context.write_in_one_statement(posting.post, draft, terms, services.secret)
 
     @resolved(Message)
     @staticmethod
@@ -105,7 +106,7 @@ class Mutation:
     async def edit_message(
         info: Info, id: MessageId, text: Annotated[str, about("The whole new text.")]
     ) -> rows.Message:
-        """For a user's own text message. The old text is kept nowhere."""
+        """For a user's own text message. The old text is kept nowhere; new mentions are told."""
         return await info.context.write(editing.edit, parse_id(id), text)
 
     @resolved(Message)

@@ -6,7 +6,8 @@ from strawberry import ID
 
 from crewline.core import questions
 from crewline.core.errors import invalid
-from crewline.core.kinds import AskState, MirrorState
+from crewline.core.kinds import AskState, CancelReason, MirrorState
+from crewline.core.markdown import render_html
 from crewline.core.names import (
     at_most,
     clean_name,
@@ -21,7 +22,7 @@ from crewline.schema.accounts import Account
 from crewline.schema.channels import Channel, MessageType
 from crewline.schema.context import Info
 from crewline.schema.declare import Loaded, field, id_field, input_type, output, resolved
-from crewline.store import asks, channels, messages, rows
+from crewline.store import ask_replies, asks, channels, messages, rows
 from crewline.store.posting import AskDraft
 
 _MOST_ADDRESSEES = 200
@@ -55,6 +56,12 @@ class Question:
     recommended: str | None = field("The key of the option that the author would take.")
     answer: Answer | None = field("Set once the ask is ANSWERED.")
 
+    @resolved(str, shared=True, cost=10)
+    @staticmethod
+    def html(root: questions.Question) -> str:
+        """Its text as rendered Markdown, safe to put into a page."""
+        return render_html(root.text)
+
 
 @output(rows.Ask)
 class Ask:
@@ -66,12 +73,14 @@ class Ask:
     author: Account = field("Who asks, and so may never answer.")
     to: list[Account] = field("Who may answer. Empty means any user in the channel.")
     state: AskState = field("Whether and how it has ended.")
-    questions: list[Question] = field("Of a deleted message, only the chosen keys remain.")
+    questions: list[Question] = field("None remain once its message is deleted.")
     ref: str | None = field("The issue or pull request that it is about.")
     created_at: datetime = field("When it was asked.")
     expires_at: datetime | None = field("When it ends unanswered.")
     answered_by: Account | None = field("Who answered.")
     answered_at: datetime | None = field("When it was answered.")
+    cancel_reason: CancelReason | None = field("Why it is CANCELLED, if that was recorded.")
+    cancelled_by: Account | None = field("Whose action cancelled it.")
     mirror_state: MirrorState = field("NONE unless its ref's repository mirrors asks.")
     mirror_url: str | None = field("Its comment on the forge.")
 
@@ -86,6 +95,12 @@ class Ask:
     def channel(root: rows.Ask, info: Info) -> Loaded[rows.Channel]:
         """Where it was asked."""
         return info.context.load_required(channels.lookup.visible, root.channel_id)
+
+    @resolved(list[MessageType], shared=True, size=2)
+    @staticmethod
+    def replies(root: rows.Ask, info: Info) -> Loaded[list[rows.Message]]:
+        """Others' replies to its message, which answer nothing. The latest 100, oldest first."""
+        return info.context.load_required(ask_replies.of_messages, root.message_id)
 
     @resolved(bool)
     @staticmethod

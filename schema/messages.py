@@ -1,12 +1,14 @@
 """Messages and their blocks."""
 
+from collections.abc import Awaitable
 from datetime import datetime
 from typing import Annotated
 
 import strawberry
 from strawberry import ID
 
-from crewline.core.kinds import InboxReason, MessageState, ReceiptState
+from crewline.core.kinds import MessageState
+from crewline.core.long_text import in_thread_if_long
 from crewline.core.markdown import render_html
 from crewline.core.names import not_negative
 from crewline.schema.accounts import Account
@@ -14,7 +16,10 @@ from crewline.schema.asks import Ask
 from crewline.schema.channels import Channel, MessageType, Topic
 from crewline.schema.context import Info
 from crewline.schema.declare import Loaded, about, field, id_field, output, resolved
-from crewline.store import channels, inbox, messages, rows
+from crewline.schema.delivery import Delivery, Receipt
+from crewline.store import channels, delivery, inbox, messages, rows
+
+_WHOLE_FILE = 2**29  # one limit for all, so that a page's documents are loaded together
 
 
 @output(rows.TextBlock)
@@ -32,10 +37,11 @@ class TextBlock:
 
 @output(rows.FileBlock)
 class FileBlock:
-    """A diff, a log or other long text. It is neither searched nor read for mentions."""
+    """A diff, a log or other long text. It is searched; only a document is read for mentions."""
 
     name: str = field("A file name.")
     length: int = field("In code points.")
+    document: bool = field("Whether it is Markdown prose, to be shown like the message's text.")
 
     @resolved(str, shared=True, cost=50)
     @staticmethod
@@ -50,20 +56,25 @@ class FileBlock:
         file = root.message_id, root.ordinal
         return info.context.load_required(messages.file_contents, file, *stretch)
 
+    @resolved(str | None, shared=True, cost=100)
+    @staticmethod
+    def html(root: rows.FileBlock, info: Info) -> Loaded[str]:
+        """A whole document, rendered and safe to put into a page. Null for a plain file."""
+        if not root.document:
+            return None
+        file = root.message_id, root.ordinal
+        return _rendered(info.context.load(messages.file_contents, file, 0, _WHOLE_FILE))
+
+
+async def _rendered(loading: Awaitable[str | None] | None) -> str | None:
+    if loading is None or (text := await loading) is None:
+        return None
+    return await in_thread_if_long(len(text), lambda: render_html(text))
+
 
 Block = Annotated[
     TextBlock | FileBlock | Ask, strawberry.union("Block", description="A part of a message.")
 ]
-
-
-@output()
-class Receipt:
-    """One inbox item that a message caused."""
-
-    account: Account = field("Who was told.")
-    reason: InboxReason = field("Why.")
-    state: ReceiptState = field("What has become of the item.")
-    acknowledged_at: datetime | None = field("When it was acknowledged.")
 
 
 @output()
@@ -98,6 +109,13 @@ class Message:
     def receipts(root: rows.Message, info: Info) -> Loaded[list[inbox.Receipt]]:
         """Who was told of it, and who has acknowledged. Null unless the caller wrote it."""
         return info.context.load(inbox.receipts, root.id)
+
+    @resolved(Delivery | None, name="delivery", cost=10)
+    @staticmethod
+    def delivery_report(root: rows.Message, info: Info) -> Loaded[delivery.Delivery]:
+        """Who was told of it and who was not. Null unless the caller wrote it."""
+        own = root.author.id == info.context.caller.id
+        return info.context.load(delivery.of_messages, root.id) if own else None
 
 
 @output()

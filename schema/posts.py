@@ -27,6 +27,14 @@ class FileInput:
 
     name: str = field("Up to 255 characters.")
     content: str = field("The files of a message hold up to 512 KiB together.")
+    document: bool = field(
+        "Prose past the limit of `text`: shown as Markdown, and read for mentions.", default=False
+    )
+
+    def cleaned(self) -> FileDraft:
+        if self.document and not self.content.strip():
+            raise invalid("A document's content must not be blank.")
+        return FileDraft(clean_name(self.name, "A file's name", 255), self.content, self.document)
 
 
 @strawberry.input(one_of=True, description="One part of a message.")
@@ -37,8 +45,7 @@ class BlockInput:
 
     def cleaned(self, settings: Settings) -> BlockDraft:
         if self.file:
-            file = self.file.value
-            return FileDraft(clean_name(file.name, "A file's name", 255), file.content)
+            return self.file.value.cleaned()
         if self.ask:
             return self.ask.value.cleaned(settings)
         text = self.text.value if self.text else ""

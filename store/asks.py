@@ -1,20 +1,30 @@
 """Reading and ending asks. They are made by posting."""
 
 from crewline.core.errors import denied, wrong_state
-from crewline.core.kinds import AskState
+from crewline.core.kinds import AskState, CancelReason
 from crewline.core.names import handle_key
 from crewline.core.questions import GivenAnswer, check_answers
 from crewline.core.search_index import index_words
-from crewline.store import channels, tokens
+from crewline.store import channels, reindexing, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.lookups import FOR_PARTICIPANTS, Lookup
 from crewline.store.paging import Listing
-from crewline.store.rows import Ask, Message, searched_texts
+from crewline.store.rows import Ask, FileBlock, Message, searched_texts
 
 ON_A_BOARD = 20
+_CANCELLED_BECAUSE: dict[str | None, str] = {
+    CancelReason.WITHDRAWN: "it was withdrawn",
+    CancelReason.AUTHOR_LEFT: "its author left the channel",
+    CancelReason.NO_ANSWERER: "all who could answer it left the channel",
+    CancelReason.MESSAGE_DELETED: "its message was deleted",
+}
 # The ask of a deleted message has lost its wording. Only its id and its ANSWER item lead to it.
 _NOT_DELETED = "(SELECT state <> 'DELETED' FROM messages WHERE id = ask.message_id)"
+_LOCKED_CHANNEL = """(
+    SELECT FROM channels WHERE id = (SELECT channel_id FROM asks WHERE id = $ask)
+    FOR NO KEY UPDATE) locked
+"""
 
 
 by_id = Lookup("ask_rows", Ask.of, visible_if=FOR_PARTICIPANTS).visible
@@ -71,9 +81,8 @@ async def on_boards(db: Db, caller: Caller, agent_ids: list[int]) -> dict[int, l
                 WHERE author_id = agent.id AND state = 'PENDING'
                     AND ask_state(state, expires_at) = 'PENDING'
                 UNION ALL
-                SELECT id, channel_id, true FROM asks ask
+                SELECT id, channel_id, true FROM asks
                 WHERE author_id = agent.id AND answered_at > clock() - interval '24 hours'
-                    AND {_NOT_DELETED}
             ) recent
             WHERE takes_part($caller, channel_id)
             ORDER BY answered, id DESC LIMIT {ON_A_BOARD}
@@ -109,15 +118,13 @@ async def respond(db: Db, caller: Caller, ask_id: int, answers: list[GivenAnswer
         question.answer = answer
     await db.rows(
         """
-        WITH indexed AS (UPDATE messages SET words = $words::text::tsvector WHERE id = $message)
         UPDATE asks SET questions = $questions, answered_by_id = $caller, answered_at = clock()
         WHERE id = $ask
         """,
-        message=message.id,
-        words=index_words(searched_texts(message.blocks)),
         questions=ask.questions,
         **values,
     )
+    await _index_answer(db, message)
     answered = await _end(db, caller, ask_id, AskState.ANSWERED)
     if not caller.is_agent:
         await channels.note_user_has_written(db, ask.channel_id)
@@ -132,7 +139,7 @@ async def cancel(db: Db, caller: Caller, ask_id: int) -> Ask:
     if ask.state == AskState.CANCELLED:
         return ask
     _require_pending(ask)
-    return await _end(db, caller, ask_id, AskState.CANCELLED)
+    return await _end(db, caller, ask_id, AskState.CANCELLED, CancelReason.WITHDRAWN)
 
 
 async def overdue(db: Db) -> list[int]:
@@ -145,14 +152,18 @@ async def overdue(db: Db) -> list[int]:
 
 
 async def expire(db: Db, ask_id: int) -> None:
-    await db.rows(
-        """
-        SELECT end_ask($ask, 'EXPIRED', NULL) FROM (
-            SELECT FROM channels WHERE id = (SELECT channel_id FROM asks WHERE id = $ask)
-            FOR NO KEY UPDATE) locked
-        """,
-        ask=ask_id,
+    await db.rows(f"SELECT end_ask($ask, 'EXPIRED', NULL) FROM {_LOCKED_CHANNEL}", ask=ask_id)
+
+
+async def abandoned(db: Db) -> list[int]:
+    """Pending asks without an author or an answerer. Only an upgrade leaves any."""
+    return await db.column(
+        "SELECT id FROM asks WHERE state = 'PENDING' AND why_abandoned(asks) IS NOT NULL"
     )
+
+
+async def cancel_if_abandoned(db: Db, ask_id: int) -> None:
+    await db.rows(f"SELECT cancel_if_abandoned($ask, NULL) FROM {_LOCKED_CHANNEL}", ask=ask_id)
 
 
 async def _enter(db: Db, caller: Caller, ask_id: int) -> tuple[Message, Ask]:
@@ -174,10 +185,26 @@ async def _enter(db: Db, caller: Caller, ask_id: int) -> tuple[Message, Ask]:
 def _require_pending(ask: Ask) -> None:
     if ask.state != AskState.PENDING:
         by = f" by @{ask.answered_by.handle}" if ask.answered_by else ""
-        raise wrong_state(f"The ask is already {ask.state.lower()}{by}.")
+        why = f": {_CANCELLED_BECAUSE[ask.cancel_reason]}" if ask.cancel_reason else ""
+        raise wrong_state(f"The ask is already {ask.state.lower()}{by}{why}.")
 
 
-async def _end(db: Db, caller: Caller, ask_id: int, ending: AskState) -> Ask:
-    await db.rows("SELECT end_ask($ask, $ending, $by)", ask=ask_id, ending=ending, by=caller.id)
+async def _index_answer(db: Db, message: Message) -> None:
+    """Files take too long to index again while the channel is locked, so that is left for later."""
+    if any(isinstance(block, FileBlock) for block in message.blocks):
+        await reindexing.enqueue(db, message.id)
+    else:
+        await db.rows(
+            "UPDATE messages SET words = $words::text::tsvector WHERE id = $message",
+            message=message.id,
+            words=index_words(searched_texts(message.blocks)),
+        )
+
+
+async def _end(
+    db: Db, caller: Caller, ask_id: int, ending: AskState, why: CancelReason | None = None
+) -> Ask:
+    end = "SELECT end_ask($ask, $ending, $by, $why)"
+    await db.rows(end, ask=ask_id, ending=ending, by=caller.id, why=why)
     await tokens.charge(db, caller)
     return (await by_id(db, caller, [ask_id]))[ask_id]

@@ -67,7 +67,7 @@ async def list_all(db: Db, caller: Caller) -> list[Blocker]:
 
 
 def _from_ask(ask: Ask, answerer_ids: list[int], owner: Account) -> Blocker:
-    """When all who were named have left, it falls to the owner, who can cancel it."""
+    """An ask that names nobody waits on its author's owner."""
     on = [named for named in ask.to if named.id in answerer_ids] or [owner]
     question = ask.questions[0].text
     return Blocker(ask.author, BlockerReason.ASK, on, ask.created_at, question, ask.ref, ask=ask)

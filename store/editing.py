@@ -2,12 +2,13 @@
 
 from crewline.core.errors import denied, wrong_state
 from crewline.core.kinds import MessageState
+from crewline.core.mentions import find_mentions
 from crewline.core.names import message_text
 from crewline.core.search_index import index_words
 from crewline.store import messages
 from crewline.store.callers import Caller
 from crewline.store.database import Db
-from crewline.store.rows import Message, TextBlock
+from crewline.store.rows import Message, TextBlock, written_texts
 
 
 async def edit(db: Db, caller: Caller, message_id: int, text: str) -> Message:
@@ -21,17 +22,21 @@ async def edit(db: Db, caller: Caller, message_id: int, text: str) -> Message:
         raise wrong_state("The message is deleted.")
     if not all(isinstance(block, TextBlock) for block in message.blocks):
         raise wrong_state("A message with a file or an ask cannot be edited. Post another.")
+    mentions = find_mentions([text])
     await db.rows(
         """
         UPDATE messages SET text = $text, layout = NULL, words = $words::text::tsvector,
             edited_at = clock()
         WHERE id = $message AND text <> $text
         RETURNING emit('MessageUpdated', 'participants', channel_id, id, author_id),
-            (SELECT refuse_if_archived(archived) FROM channels WHERE id = channel_id)
+            (SELECT refuse_if_archived(archived) FROM channels WHERE id = channel_id),
+            tell_newly_mentioned(id, channel_id, author_id, $mentions, $added)
         """,
         message=message_id,
         text=text,
         words=index_words([text]),
+        mentions=list(mentions),
+        added=list(mentions - find_mentions(written_texts(message.blocks))),
     )
     return await messages.reload(db, message_id)
 

@@ -4,7 +4,7 @@ Fields follow the columns of the views in migrations/rules/30_rows.sql. A field 
 shows as an enum holds that enum's value as a plain string.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import count
@@ -82,6 +82,8 @@ class Ask:
     expires_at: datetime | None
     answered_by: Account | None
     answered_at: datetime | None
+    cancel_reason: str | None
+    cancelled_by: Account | None
     mirror_state: str
     mirror_url: str | None
 
@@ -92,6 +94,7 @@ class Ask:
         ask.to = [Account(*named) for named in ask.to]
         ask.questions = [Question.of(question) for question in ask.questions]
         ask.answered_by = ask.answered_by and Account(*ask.answered_by)
+        ask.cancelled_by = ask.cancelled_by and Account(*ask.cancelled_by)
         return ask  # type: ignore[no-any-return]
 
 
@@ -106,6 +109,7 @@ class FileBlock:
     ordinal: int
     name: str
     length: int
+    document: bool
 
 
 Block = TextBlock | FileBlock | Ask
@@ -139,7 +143,13 @@ class Message:
         return Message(id, channel, place, topic, author, reply, state, text, blocks, made, edited)
 
 
-def searched_texts(blocks: Iterable[object]) -> list[str]:
+def searched_texts(blocks: Sequence[object], file_contents: Iterable[str] = ()) -> list[str]:
+    """Contents come last: where a message has too many words to index, the last are left out."""
+    file_names = [name for block in blocks if (name := getattr(block, "name", None))]
+    return [*written_texts(blocks), *file_names, *file_contents]
+
+
+def written_texts(blocks: Iterable[object]) -> list[str]:
     """The text blocks, questions and answers among a message's blocks, stored or drafted."""
     texts = []
     for block in blocks:
@@ -151,7 +161,10 @@ def searched_texts(blocks: Iterable[object]) -> list[str]:
 
 
 def _laid_out(message_id: int, layout: list[Json], text: str, asks: list[Columns]) -> list[Block]:
-    """A layout entry is {"text": length}, {"file": name, "length": length} or {"ask": true}."""
+    """A layout entry is {"text": length}, {"file": name, "length": length} or {"ask": true}.
+
+    That of a document is a file's, with "document": true.
+    """
     blocks: list[Block] = []
     start, file_ordinals, stored_asks = 0, count(1), iter(asks)
     for entry in layout:
@@ -159,9 +172,8 @@ def _laid_out(message_id: int, layout: list[Json], text: str, asks: list[Columns
             blocks.append(TextBlock(text[start : start + entry["text"]]))
             start += entry["text"] + len(BLOCK_SEPARATOR)
         elif "file" in entry:
-            blocks.append(
-                FileBlock(message_id, next(file_ordinals), entry["file"], entry["length"])
-            )
+            file = entry["file"], entry["length"], "document" in entry
+            blocks.append(FileBlock(message_id, next(file_ordinals), *file))
         else:
             blocks.append(Ask.of(next(stored_asks)))
     return blocks

@@ -127,6 +127,7 @@ async def _complete(db: Db, message: Message, text: str, state: MessageState) ->
         UPDATE messages SET state = $state, text = $text, words = $words::text::tsvector
         WHERE id = $message
         RETURNING emit('MessageUpdated', 'participants', $channel, id, $actor),
+            record_ask_reply(id, $author, $reply_to),
             tell_participants(id, $channel, $author,
                 (SELECT author_id FROM messages WHERE id = $reply_to),
                 $mentions, '{}', $guard_limit)

@@ -226,3 +226,28 @@ class DeliveryHealth(Kind):
     WORKING = auto()
     FAILING = auto()
     WRONG_KEY = auto()
+
+
+class CancelReason(Kind):
+    """Its author or owner withdrew an ask, its author or last answerer left, or it was deleted."""
+
+    WITHDRAWN = auto()
+    AUTHOR_LEFT = auto()
+    NO_ANSWERER = auto()
+    MESSAGE_DELETED = auto()
+
+
+class RecipientStatus(Kind):
+    """An OFFLINE or PAUSED agent has the item in its inbox. One that is HELD is not there yet."""
+
+    TOLD = auto()
+    OFFLINE = auto()
+    PAUSED = auto()
+    HELD = auto()
+
+
+class MissReason(Kind):
+    """Why a mention told nobody. An account that the author cannot see is an UNKNOWN_HANDLE."""
+
+    NOT_A_PARTICIPANT = auto()
+    UNKNOWN_HANDLE = auto()

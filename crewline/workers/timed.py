@@ -9,6 +9,7 @@ from crewline.core.settings import Settings
 from crewline.live.hub import Hub, survive
 from crewline.store import asks, attempts, credentials, event_log, roster, streaming
 from crewline.store.database import Db
+from crewline.workers import reindexer
 
 _Find = Callable[[Db], Awaitable[list[int]]]
 _Settle = Callable[[Db, int], Awaitable[None]]
@@ -18,19 +19,27 @@ _DUE: list[tuple[_Find, _Settle]] = [
     (streaming.idle, streaming.interrupt),
     (roster.gone_silent, roster.announce),
 ]
+_RARELY_DUE: list[tuple[_Find, _Settle]] = [(asks.abandoned, asks.cancel_if_abandoned)]
 _TIDY_EVERY = 120  # ticks
 
 
 async def run(hub: Hub, settings: Settings) -> None:
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(reindexer.run(hub.database, settings))
+        await _keep_time(hub, settings)
+
+
+async def _keep_time(hub: Hub, settings: Settings) -> None:
     while True:
+        await survive(partial(_settle, hub, _RARELY_DUE))
         for _ in range(_TIDY_EVERY):
             await asyncio.sleep(settings.tick_seconds)
-            await survive(partial(_settle_what_is_due, hub))
+            await survive(partial(_settle, hub, _DUE))
         await survive(partial(hub.database.run, _tidy))
 
 
-async def _settle_what_is_due(hub: Hub) -> None:
-    for find, settle in _DUE:
+async def _settle(hub: Hub, work: list[tuple[_Find, _Settle]]) -> None:
+    for find, settle in work:
         for due in await hub.database.run(find):
             # One that keeps failing must not hold up those behind it.
             await survive(partial(hub.database.transact, settle, due))

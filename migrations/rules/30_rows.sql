@@ -26,7 +26,8 @@ CREATE VIEW ask_rows AS
 SELECT id, message_id, channel_id, profile(author_id) AS author,
     ARRAY(SELECT profile(named) FROM unnest(to_ids) named) AS addressees,
     ask_state(state, expires_at) AS state, questions, ref, created_at, expires_at,
-    profile(answered_by_id) AS answered_by, answered_at, mirror_state, mirror_url
+    profile(answered_by_id) AS answered_by, answered_at, cancel_reason,
+    profile(cancelled_by_id) AS cancelled_by, mirror_state, mirror_url
 FROM asks;
 
 CREATE FUNCTION asks_in(message bigint) RETURNS ask_rows[] LANGUAGE plpgsql STABLE AS $$

@@ -90,6 +90,28 @@ BEGIN
     PERFORM announce_inboxes(owners, actor);
 END $$;
 
+-- The participants that these mentions name. A handle that names none is recorded as missed.
+CREATE FUNCTION resolve_mentions(message bigint, channel bigint, mentions text[]) RETURNS bigint[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    handles text[] := array_remove(mentions, 'everyone');
+    mentioned bigint[];
+    matched text[];
+BEGIN
+    SELECT coalesce(array_agg(id), '{}'), array_agg(handle_key) INTO mentioned, matched
+    FROM accounts
+    WHERE handle_key = ANY (handles) AND retired_at IS NULL AND takes_part(id, channel);
+    IF cardinality(mentioned) < cardinality(handles) THEN
+        INSERT INTO missed_mentions
+        SELECT message, unnest(handles) EXCEPT SELECT message, unnest(matched)
+        ON CONFLICT DO NOTHING;
+    END IF;
+    IF handles <> mentions THEN
+        RETURN ARRAY(SELECT account_id FROM participants WHERE channel_id = channel);
+    END IF;
+    RETURN mentioned;
+END $$;
+
 -- Tells each participant of a published message, under the first reason that fits.
 -- `asked` already have an item for one of its asks.
 CREATE FUNCTION tell_participants(message bigint, channel bigint, author bigint,
@@ -100,11 +122,8 @@ DECLARE
     recipients bigint[];
     reasons text[];
 BEGIN
-    IF 'everyone' = ANY (mentions) THEN
-        mentioned := ARRAY(SELECT account_id FROM participants WHERE channel_id = channel);
-    ELSIF mentions <> '{}' THEN
-        mentioned := ARRAY(
-            SELECT id FROM accounts WHERE handle_key = ANY (mentions) AND retired_at IS NULL);
+    IF mentions <> '{}' THEN
+        mentioned := resolve_mentions(message, channel, mentions);
     END IF;
     SELECT array_agg(account_id), array_agg(CASE
             WHEN account_id = ANY (mentioned) THEN 'MENTION'
@@ -124,6 +143,28 @@ BEGIN
     WHERE account_id <> author AND account_id <> ALL (asked);
     IF recipients IS NOT NULL THEN
         PERFORM put_guarded_items(recipients, reasons, author, channel, message, NULL, guard_limit);
+    END IF;
+END $$;
+
+-- After an edit: tells those whom the `added` mentions name, unless this message has mentioned
+-- them before. Their item is a new one, since they may have read the old text under another reason.
+CREATE FUNCTION tell_newly_mentioned(message bigint, channel bigint, author bigint,
+    mentions text[], added text[])
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    recipients bigint[];
+BEGIN
+    PERFORM refuse_mass_mention(channel, added);
+    DELETE FROM missed_mentions WHERE message_id = message AND handle_key <> ALL (mentions);
+    recipients := ARRAY(
+        SELECT unnest(array_remove(resolve_mentions(message, channel, added), author))
+        EXCEPT
+        SELECT account_id FROM inbox_items WHERE message_id = message AND reason = 'MENTION');
+    IF recipients <> '{}' THEN
+        UPDATE inbox_items SET state = 'WITHDRAWN'
+        WHERE message_id = message AND account_id = ANY (recipients) AND state = 'UNREAD';
+        PERFORM put_items(recipients, array_fill('MENTION'::text, ARRAY[cardinality(recipients)]),
+            author, channel, message, NULL);
     END IF;
 END $$;
 

@@ -63,16 +63,30 @@ BEGIN
     RETURN asked;
 END $$;
 
--- Every ending goes through here. `actor` is null when time ran out.
-CREATE FUNCTION end_ask(ask bigint, ending text, actor bigint) RETURNS void
+-- Keeps a published reply's place among the replies to an ask, if it is one.
+CREATE FUNCTION record_ask_reply(reply bigint, author bigint, message bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    IF EXISTS (SELECT FROM asks WHERE message_id = message AND author_id <> author) THEN
+        INSERT INTO ask_replies VALUES (message, reply, nextval('ids'));
+    END IF;
+END $$;
+
+-- Every ending of a pending ask goes through here. `actor` is null when nobody caused it.
+CREATE FUNCTION end_ask(ask bigint, ending text, actor bigint, why text DEFAULT NULL) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     ended asks;
 BEGIN
     -- What was already shown as expired stays so, unless its answer was accepted in time.
-    UPDATE asks SET state = CASE
-        WHEN ending = 'CANCELLED' AND ask_state(state, expires_at) = 'EXPIRED' THEN 'EXPIRED'
-        ELSE ending END
+    IF ending = 'CANCELLED'
+        AND (SELECT ask_state(state, expires_at) = 'EXPIRED' FROM asks WHERE id = ask)
+    THEN
+        ending := 'EXPIRED';
+        why := NULL;
+    END IF;
+    UPDATE asks SET state = ending, cancel_reason = why,
+        cancelled_by_id = CASE ending WHEN 'CANCELLED' THEN actor END
     WHERE id = ask AND state = 'PENDING'
     RETURNING * INTO ended;
     IF NOT FOUND THEN
@@ -88,17 +102,62 @@ BEGIN
         END IF;
     END IF;
     PERFORM withdraw_items(ended.message_id, ask, actor);
+    PERFORM tell_asker(ended, actor);
+    PERFORM announce_presence(ended.author_id);
+END $$;
+
+CREATE FUNCTION tell_asker(ended asks, actor bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
     IF actor IS DISTINCT FROM ended.author_id THEN
         PERFORM put_items(ARRAY[ended.author_id], '{ANSWER}', coalesce(actor, ended.author_id),
-            ended.channel_id, ended.message_id, ask);
+            ended.channel_id, ended.message_id, ended.id);
     END IF;
-    PERFORM announce_presence(ended.author_id);
+END $$;
+
+-- Cancels an answered ask whose message is deleted: an answer never stands without its words.
+CREATE FUNCTION void_answer(ask bigint, actor bigint) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    voided asks;
+BEGIN
+    UPDATE asks SET state = 'CANCELLED', cancel_reason = 'MESSAGE_DELETED', cancelled_by_id = actor,
+        answered_by_id = NULL, answered_at = NULL
+    WHERE id = ask
+    RETURNING * INTO voided;
+    -- A new item replaces the old, which its reader may be about to acknowledge as an answer.
+    UPDATE inbox_items SET state = 'WITHDRAWN'
+    WHERE message_id = voided.message_id AND ask_id = ask AND reason = 'ANSWER' AND state = 'UNREAD'
+        AND actor IS DISTINCT FROM voided.author_id;
+    PERFORM tell_asker(voided, actor);
+END $$;
+
+-- The reason to cancel a pending ask that has lost its author or its last answerer, or else null.
+CREATE FUNCTION why_abandoned(ask asks) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN CASE
+        WHEN NOT takes_part(ask.author_id, ask.channel_id) THEN 'AUTHOR_LEFT'
+        WHEN NOT EXISTS (
+            SELECT FROM participants
+            WHERE channel_id = ask.channel_id AND (ask.to_ids = '{}' OR account_id = ANY (ask.to_ids))
+                AND may_answer(ask, account_id))
+        THEN 'NO_ANSWERER'
+    END;
+END $$;
+
+CREATE FUNCTION cancel_if_abandoned(ask bigint, actor bigint) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    why text := (SELECT why_abandoned(asks) FROM asks WHERE id = ask);
+BEGIN
+    IF why IS NOT NULL THEN
+        PERFORM end_ask(ask, 'CANCELLED', actor, why);
+    END IF;
 END $$;
 
 -- Called by sync_participants() with those who have just left.
 CREATE FUNCTION end_asks_after_leaving(channel bigint, gone bigint[], actor bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM end_ask(id, 'CANCELLED', actor)
-    FROM asks WHERE channel_id = channel AND state = 'PENDING' AND author_id = ANY (gone);
+    PERFORM cancel_if_abandoned(id, actor) FROM asks
+    WHERE gone <> '{}' AND channel_id = channel AND state = 'PENDING'
+        AND (author_id = ANY (gone) OR to_ids = '{}' OR to_ids && gone)
+    ORDER BY id;
 END $$;

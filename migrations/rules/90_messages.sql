@@ -35,13 +35,17 @@ BEGIN
     END IF;
 
     IF reply_to IS NOT NULL THEN
-        SELECT m.channel_id, m.author_id, t.name_key INTO answered
+        SELECT m.channel_id, m.author_id, t.name_key, m.layout IS NOT NULL AS has_blocks
+        INTO answered
         FROM messages m JOIN topics t ON t.id = m.topic_id
         WHERE m.id = reply_to AND takes_part(caller, m.channel_id);
         IF NOT FOUND THEN
             PERFORM refuse_as_missing('The message in replyTo');
         ELSIF answered.channel_id <> channel THEN
             PERFORM refuse('INVALID_ARGUMENT', 'replyTo must be a message of the same channel.');
+        END IF;
+        IF answered.has_blocks AND NOT streaming THEN
+            PERFORM record_ask_reply(message, caller, reply_to);
         END IF;
         replied_to := answered.author_id;
         topic_key := answered.name_key;
@@ -102,7 +106,7 @@ BEGIN
     RETURN QUERY SELECT * FROM message_rows WHERE id = message;
 END $$;
 
--- Leaves a tombstone. Of an answered ask, only the keys that were chosen remain.
+-- Leaves a tombstone, and cancels its asks, answered ones too.
 CREATE FUNCTION erase_message(message bigint, actor bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     channel bigint;
@@ -111,14 +115,12 @@ BEGIN
     WHERE id = message
     RETURNING channel_id INTO channel;
     DELETE FROM files WHERE message_id = message;
-    UPDATE asks SET questions = (
-        SELECT coalesce(jsonb_agg(question || jsonb_build_object(
-            'text', '', 'options', '[]'::jsonb, 'recommended', NULL,
-            'answer', (question -> 'answer') || '{"text": null}')), '[]')
-        FROM jsonb_array_elements(questions) question
-        WHERE state = 'ANSWERED')
-    WHERE message_id = message;
-    PERFORM end_ask(id, 'CANCELLED', actor) FROM asks WHERE message_id = message AND state = 'PENDING';
+    DELETE FROM missed_mentions WHERE message_id = message;
+    UPDATE asks SET questions = '[]' WHERE message_id = message;
+    PERFORM void_answer(id, actor) FROM asks
+    WHERE message_id = message AND state = 'ANSWERED' ORDER BY id;
+    PERFORM end_ask(id, 'CANCELLED', actor, 'MESSAGE_DELETED') FROM asks
+    WHERE message_id = message AND state = 'PENDING' ORDER BY id;
     -- Ending an ask has already said that the message changed.
     IF NOT FOUND THEN
         PERFORM emit('MessageUpdated', 'participants', channel, message, actor);

@@ -41,6 +41,7 @@ KINDS = {
         "messageId",
         "replyTo",
         "around",
+        "repliesAfter",
         "message.id",
         "editMessage.id",
         "deleteMessage.id",

@@ -18,11 +18,19 @@ REACHED_BY = {
     "Message.channel": "message(id: $message) { %s }",
     "Ask.message": "ask(id: $ask) { %s }",
     "Ask.channel": "ask(id: $ask) { %s }",
+    "Ask.replies": "ask(id: $ask) { %s }",
+    "FileBlock.html": "message(id: $message) { blocks { ... on FileBlock { %s } } }",
     "FileBlock.content": "message(id: $message) { blocks { ... on FileBlock { %s } } }",
     "ChannelGroup.parent": 'channelGroup(ref: "inner") { %s }',
 }
 # These load nothing, or only the profile of somebody who made what the caller has just read.
-NEED_NO_CHECK = {"TextBlock.html", "Account.owner", "ChannelGroup.owner", "Channel.createdBy"}
+NEED_NO_CHECK = {
+    "TextBlock.html",
+    "Question.html",
+    "Account.owner",
+    "ChannelGroup.owner",
+    "Channel.createdBy",
+}
 
 
 def shared_fields():
@@ -49,10 +57,11 @@ async def hidden(ana, bo):
     await ana.group("inner", parentId=outer)
     room = await ana.channel("classified", bo)
     quoted = await ana.post(room, "classified")
-    file = {"file": {"name": "log", "content": "classified"}}
+    file = {"file": {"name": "log", "content": "classified", "document": True}}
     message, ask_id = await post_asks(
         ana, room, {"text": "classified"}, file, ask_block(), replyTo=quoted
     )
+    await bo.post(room, "classified", replyTo=message)
     return {"room": room, "quoted": quoted, "message": message, "ask": ask_id}
 
 

@@ -2,9 +2,13 @@
 
 import asyncio
 
+import pytest
+
 from tests.support.clients import refused
 from tests.support.races import holding
 from tests.support.talk import (
+    YES,
+    acknowledge_all,
     answer,
     ask,
     ask_block,
@@ -13,10 +17,18 @@ from tests.support.talk import (
     logged,
     post_asks,
     reasons,
+    tables_holding,
     until_listening,
 )
 
 ITEM = "reason from { handle } ask { state questions { answer { optionKeys } } }"
+ENDING = "state cancelReason cancelledBy { handle }"
+LEAVE = """mutation($handle: String!, $organization: ID!) {
+    removeOrganizationMember(handle: $handle, organizationId: $organization) { __typename } }"""
+
+
+def cancelled(reason, by):
+    return {"state": "CANCELLED", "cancelReason": reason, "cancelledBy": {"handle": by}}
 
 
 def item(sender, state, given=None):
@@ -145,13 +157,85 @@ async def test_silence_is_never_approval(server, database, ana, scout, room):
             await late
 
 
-async def test_the_answer_item_outlives_a_deletion_of_the_message(ana, scout, room):
-    message, answered, _ = await post_asks(scout, room, ask_block(), ask_block())
-    await answer(ana, answered)
+@pytest.mark.parametrize("acknowledged", [False, True])
+async def test_deleting_the_message_cancels_even_an_answered_ask_and_tells_the_author(
+    database, ana, bo, scout, room, acknowledged
+):
+    message, answered, pending = await post_asks(scout, room, ask_block(), ask_block())
+    await answer(bo, answered, YES | {"text": "ONLY on staging"})
+    if acknowledged:
+        await acknowledge_all(scout)
     await ana.mutate("deleteMessage", "id", id=message)
-    first, second = await scout.nodes("inbox", ITEM)
-    assert first == item("ana", "ANSWERED", ["o1"])
-    assert (second["reason"], second["ask"]["state"]) == ("ANSWER", "CANCELLED")
+    selection = f"ask {{ id {ENDING} answeredBy {{ handle }} answeredAt questions {{ key }} }}"
+    erased = {"answeredBy": None, "answeredAt": None, "questions": []}
+    assert await scout.nodes("inbox", f"reason from {{ handle }} {selection}") == [
+        {
+            "reason": "ANSWER",
+            "from": {"handle": "ana"},
+            "ask": {"id": made} | cancelled("MESSAGE_DELETED", "ana") | erased,
+        }
+        for made in (answered, pending)
+    ]
+    assert await tables_holding(database, "option_keys") == []
+    with refused("FAILED_PRECONDITION", "its message was deleted"):
+        await answer(bo, answered)
+
+
+async def test_a_cancelled_ask_says_why_and_keeps_its_first_reason(database, ana, bo, scout, room):
+    message, withdrawn = await post_asks(scout, room, ask_block())
+    await cancel(ana, withdrawn)
+    await ana.mutate("deleteMessage", "id", id=message)
+    left = await ask(scout, room, to=["bo"])
+    async with database.connect() as connection:  # overdue, but the worker has yet to see it
+        late = await ask(scout, room)
+        await connection.execute(f"UPDATE asks SET expires_at = clock() WHERE id = {late}")
+    await bo.change_members(room, remove=[scout, bo])
+    assert [await ana.query("ask", ENDING, id=made) for made in (withdrawn, left, late)] == [
+        cancelled("WITHDRAWN", "ana"),
+        cancelled("AUTHOR_LEFT", "bo"),
+        {"state": "EXPIRED", "cancelReason": None, "cancelledBy": None},
+    ]
+
+
+@pytest.mark.parametrize("route", ["removed", "retired", "moved", "organization"])
+async def test_the_last_answerers_leaving_cancels_an_ask(server, ana, bo, scout, room, route):
+    first, last = [await ana.agent(handle, parent="scout") for handle in ("first", "last")]
+    if route == "moved":
+        room = await ana.channel("tree", anchor="scout", membership="TREE")
+    elif route == "organization":
+        first, last = await server.user("cy"), await bo.agent("other")
+        await ana.change_members(room, add=[first])
+        await bo.change_members(room, add=[last])
+    else:
+        await ana.change_members(room, add=[first, last])
+
+    async def leave(who):
+        if route == "removed":
+            await ana.change_members(room, remove=[who])
+        elif route == "retired":
+            await ana.mutate("retireAgent", "id", handle=who.handle)
+        elif route == "moved":
+            await ana.mutate("reparentAgent", "id", handle=who.handle, parent=None)
+        else:
+            user = "cy" if who is first else "bo"
+            await server.admin.execute(LEAVE, handle=user, organization=await ana.organization())
+
+    made = await ask(scout, room, to=[first.handle, last.handle, "scout"])
+    await leave(first)
+    assert await ask_state(scout, made) == "PENDING"
+    wait = asyncio.create_task(scout.query("ask", ENDING, id=made, waitSeconds=300))
+    await until_listening(server)
+    await leave(last)
+    assert await wait == cancelled("NO_ANSWERER", "admin" if route == "organization" else "ana")
+    assert await reasons(scout) == ["ANSWER"]
+    assert await ana.query("blockers", "reason") == []
+
+
+async def test_an_ask_for_any_user_is_cancelled_when_no_other_user_is_left(ana, bo, scout, room):
+    by_ana, by_scout = await ask(ana, room), await ask(scout, room)
+    await bo.change_members(room, remove=[bo])
+    assert await ana.query("ask", ENDING, id=by_ana) == cancelled("NO_ANSWERER", "bo")
+    assert await ask_state(ana, by_scout) == "PENDING"
 
 
 async def test_timed_work_runs_once_however_many_servers_there_are(

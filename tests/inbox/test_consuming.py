@@ -89,7 +89,7 @@ async def test_a_wait_does_not_poll_and_ends_empty_when_time_is_up(scout):
     await scout.home()
     with recorded_statements() as statements:
         assert await scout.nodes("inbox", "id", waitSeconds=1) == []
-    assert len(statements) <= 2
+    assert len(statements) <= 3  # a read at each end, and the credential's check
 
 
 async def test_a_pool_of_5_and_50_waiting_agents_and_one_post(deployment, ana):

@@ -128,7 +128,8 @@ async def test_blocks_keep_their_order_and_files_are_read_in_stretches(ana, bo, 
         {"text": "last"},
         {"name": "b.log", "length": 500 * 1024, "content": "xxxxx"},
     ]
-    assert await reasons(bo) == await found(bo, "zebra") == []
+    assert await reasons(bo) == []
+    assert await found(bo, "zebra") == [message]
 
 
 async def test_topics_are_made_on_first_use_and_compared_without_case(ana, room):
