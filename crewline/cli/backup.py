@@ -1,7 +1,11 @@
 """`crewline backup` and `crewline restore`."""
 
 import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import urlsplit
@@ -14,6 +18,7 @@ from crewline.core.errors import StartupError
 
 if TYPE_CHECKING:
     from crewline.core.settings import Settings
+    from crewline.server.backups.access import Access, AccessReport
     from crewline.server.backups.archive import Manifest
 
 DataDir = Annotated[str | None, setting_flag("FOLDER", "DATA_DIR", "The server's data folder.")]
@@ -49,7 +54,8 @@ def backup(
         raise StartupError(f"{file} exists. Choose another name, or pass --replace for a file.")
     manifest = asyncio.run(save(settings, file, _Progress("Saving"), with_key=not without_key))
     done = f"Saved {manifest.rows:,} rows from {_database(settings)} to {file}."
-    _report(file, manifest, done, advice_on_saved_key(settings, manifest), as_json)
+    advice = advice_on_saved_key(settings, manifest)
+    show(_summary(file, manifest, advice), as_json, f"{done}\n{advice}")
 
 
 def restore(
@@ -57,7 +63,7 @@ def restore(
     data_dir: DataDir = None,
     database_url: DatabaseUrl = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Erase the data that is there now.")
+        bool, typer.Option("--replace", help="Erase the data there, but keep its revocations.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -68,14 +74,34 @@ def restore(
 
     settings = _settings(data_dir, database_url)
     file = file.expanduser()
-    manifest, advice = asyncio.run(
-        restoring.restore(settings, file, _Progress("Loading"), replace=replace)
-    )
+    restored = asyncio.run(restoring.restore(settings, file, _Progress("Loading"), replace=replace))
+    manifest, access = restored.manifest, restored.access
     done = (
         f"Restored {manifest.rows:,} rows to {_database(settings)},"
         f" as they were at {manifest.created_at:%Y-%m-%d %H:%M:%S} UTC."
     )
-    _report(file, manifest, done, advice, as_json)
+    data = _summary(file, manifest, restored.key_advice) | {
+        "stillEnded": [asdict(one) for one in access.still_ended],
+        "worksAgain": [asdict(one) for one in access.works_again],
+    }
+    lines = [done, restored.key_advice, *_access_lines(access)]
+    show(data, as_json, "\n".join(filter(None, lines)))
+
+
+def _access_lines(report: "AccessReport") -> Iterator[str]:
+    if report.still_ended:
+        yield "Ended since the backup, and still ended:"
+        yield from _by_holder(report.still_ended)
+    if report.works_again:
+        yield "These work again, even if they were ended since the backup. End any that should not:"
+        yield from _by_holder(report.works_again)
+
+
+def _by_holder(listed: "list[Access]") -> Iterator[str]:
+    for holder, own in groupby(listed, key=lambda access: access.holder):
+        counts = Counter(access.description for access in own)
+        parts = (what if count == 1 else f"{what} (x{count})" for what, count in counts.items())
+        yield f"  {holder}: {', '.join(parts)}"
 
 
 class _Progress:
@@ -107,12 +133,11 @@ def _database(settings: "Settings") -> str:
     return f"the database in {settings.data_dir}"
 
 
-def _report(file: Path, manifest: "Manifest", done: str, advice: str, as_json: bool) -> None:
-    data = {
+def _summary(file: Path, manifest: "Manifest", advice: str) -> dict[str, object]:
+    return {
         "file": str(file),
         "createdAt": manifest.created_at.isoformat(),
         "rows": manifest.rows,
         "holdsSecretKey": manifest.secret_key is not None,
         "advice": advice or None,
     }
-    show(data, as_json, f"{done}\n{advice}".strip())

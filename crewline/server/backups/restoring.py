@@ -3,19 +3,28 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator
+from dataclasses import dataclass
 from pathlib import Path
 from zipfile import ZipFile
 
 from crewline.core.errors import StartupError
 from crewline.core.settings import Settings
 from crewline.migrations.runner import RESTORE_LOCK, SCHEMA_LOCK, Driver, Schema, require_known
-from crewline.server.backups import archive, databases, keys
+from crewline.server.backups import archive, databases, keys, revocations
+from crewline.server.backups.access import AccessReport
 from crewline.server.backups.archive import Manifest, Table
 from crewline.server.backups.databases import quoted
 from crewline.server.backups.saving import Progress
+from crewline.store.database import Db
 
 LEAVING_SECONDS = 20
 
+# They stay until their revocations have been carried over.
+_MOVE_OLD_TABLES = """
+    DROP SCHEMA IF EXISTS crewline_rules CASCADE;
+    CREATE SCHEMA IF NOT EXISTS crewline;
+    ALTER SCHEMA crewline RENAME TO crewline_replaced
+"""
 # Rows load in any order without foreign keys, and faster without indexes.
 _SET_ASIDE = """
     SELECT 1 AS turn, format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
@@ -40,10 +49,14 @@ _HAS_DATA = """
 _HAS_OTHER_TABLES = "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'crewline')"
 
 
-async def restore(
-    settings: Settings, path: Path, progress: Progress, *, replace: bool
-) -> tuple[Manifest, str]:
-    """Also gives what the operator must be told about the secret key."""
+@dataclass(frozen=True)
+class Restored:
+    manifest: Manifest
+    key_advice: str  # what the operator must be told about the secret key
+    access: AccessReport
+
+
+async def restore(settings: Settings, path: Path, progress: Progress, *, replace: bool) -> Restored:
     with archive.reading(path) as (file, manifest):
         require_known(manifest.revision, str(path))
         async with databases.opened(settings, create=True) as schema:
@@ -56,8 +69,16 @@ async def restore(
             await _until_servers_have_left(driver)
             await _require_replaceable(schema, replace)
             async with schema.transaction():
-                await _load(schema, file, manifest, progress)
-            return manifest, keys.restore_key(settings, manifest)
+                given_out = await databases.sequences(driver)
+                await driver.execute(_MOVE_OLD_TABLES)
+                await _load(schema, file, manifest, given_out, progress)
+                last_position = await driver.fetchval("SELECT max(position) FROM events")
+                await schema.bring_up_to_date()
+                access = await revocations.keep(
+                    Db(driver, settings), manifest.created_at, last_position
+                )
+                await driver.execute("DROP SCHEMA crewline_replaced CASCADE")
+            return Restored(manifest, keys.restore_key(settings, manifest), access)
 
 
 async def _require_replaceable(schema: Schema, replace: bool) -> None:
@@ -83,15 +104,19 @@ async def _until_servers_have_left(driver: Driver) -> None:
         await asyncio.sleep(0.05)
 
 
-async def _load(schema: Schema, file: ZipFile, manifest: Manifest, progress: Progress) -> None:
+async def _load(
+    schema: Schema,
+    file: ZipFile,
+    manifest: Manifest,
+    given_out: dict[str, int | None],
+    progress: Progress,
+) -> None:
     async def rows_of(table: Table) -> AsyncIterator[bytes]:
         for chunk in archive.chunks(file, table):
             yield chunk
             progress(archive.rows_in(chunk), manifest.rows)
 
     driver = schema.driver
-    given_out = await databases.sequences(driver)
-    await driver.execute("DROP SCHEMA IF EXISTS crewline_rules, crewline CASCADE")
     await schema.upgrade_tables(manifest.revision)
     tables = await databases.columns_by_table(driver)
     if odd := tables.keys() ^ {table.name for table in manifest.tables}:
@@ -119,4 +144,3 @@ async def _load(schema: Schema, file: ZipFile, manifest: Manifest, progress: Pro
             given_out.get(name),
         )
     await driver.execute(f"ANALYZE {', '.join(map(quoted, tables))}")
-    await schema.bring_up_to_date()
