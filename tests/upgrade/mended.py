@@ -1,0 +1,136 @@
+"""States that an earlier release could store and today's rules forbid: a revision mends each."""
+
+from tests.support.clients import refused
+from tests.support.talk import answer, ask, ask_block, found, post_asks
+from tests.upgrade.cases import case, new_code, redeemed, signed_in
+
+
+@case(until="0003")
+async def owners_who_stayed_through_a_retired_agent(old):
+    host, guest = await old.users("Overseers", "host", "guest")
+    gone, live = await guest.agent("gone"), await guest.agent("live")
+    for agent in (gone, live):
+        await agent.mutate("openDefaultChannel", "id", agent=agent.handle)
+    private, direct = await host.channel("private", gone), await host.direct(gone)
+    watched = await host.channel("watched", gone, live)
+    alone = await gone.channel("alone")
+    for channel in (private, direct, alone):
+        await gone.post(channel, "by the agent")
+    await guest.mutate("retireAgent", "id", handle="gone")
+    assert await guest.texts(private) == await guest.texts(direct) == ["by the agent"]
+
+    async def check(server, _):
+        for channel in (private, direct):
+            assert not await guest.on(server).sees(channel)
+            assert await host.on(server).members(channel) == ["host"]
+            assert await host.on(server).texts(channel) == ["by the agent"]
+        assert await host.on(server).members(watched) == ["(guest)", "host", "live"]
+        assert await guest.on(server).members(alone) == ["guest"]
+        assert await guest.on(server).texts(alone) == ["by the agent"]
+        # Nothing is left that would let her back in, or keep her in.
+        await host.on(server).change_members(private, add=[live])
+        await host.on(server).change_members(private, remove=[live])
+        assert await host.on(server).members(private) == ["host"]
+
+    return check
+
+
+@case(until="0003")
+async def spare_sign_in_links(old):
+    await old.users("Links", "newcomer")
+    first, second, unused = [await new_code(old.server, "newcomer") for _ in range(3)]
+    own, other = await redeemed(old.server, first), await redeemed(old.server, second)
+    await own.mutate("setPassword", password="her own choice")
+
+    async def check(server, _):
+        late = await server.client().send(
+            "mutation($code: String!) { redeemSignInCode(code: $code) { token } }", code=unused
+        )
+        # A revision may end the link, or only take this power from it.
+        tokens = [
+            other.token,
+            *([] if "errors" in late else [late["data"]["redeemSignInCode"]["token"]]),
+        ]
+        for token in tokens:
+            reply = await server.client(token).send(
+                'mutation { setPassword(password: "taken over") }'
+            )
+            assert reply["errors"][0]["extensions"]["code"] != "INTERNAL"
+        assert await signed_in(server, "newcomer", "her own choice")
+        assert await own.on(server).organization()
+
+    return check
+
+
+@case(until="0003")
+async def a_removed_or_demoted_admin(old):
+    [remover] = await old.users("Removed", "remover", role="ADMIN")
+    [demoter] = await old.users("Demoted", "demoter", role="ADMIN")
+    removed, demoted = await remover.organization(), await demoter.organization()
+    await remover.mutate("removeOrganizationMember", "id", organizationId=removed, handle="admin")
+    await demoter.mutate(
+        "addOrganizationMember", "id", organizationId=demoted, handle="admin", role="MEMBER"
+    )
+
+    async def check(server, _):
+        assert await server.user("added-1", organizationId=removed)
+        assert await server.user("added-2", organizationId=demoted)
+
+    return check
+
+
+@case(until="0003")
+async def an_agents_channel_in_which_a_user_wrote(old):
+    writer, stranger = await old.users("Guarded", "writer", "stranger")
+    maker, outsider = await writer.agent("maker"), await stranger.agent("outsider")
+    await outsider.mutate("openDefaultChannel", "id", agent="outsider")
+    written, agents_only = await maker.channel("written"), await maker.channel("agents-only")
+    await writer.post(written, "for my agent's eyes")
+    await maker.post(agents_only, "nothing of hers")
+
+    async def check(server, _):
+        with refused("PERMISSION_DENIED"):
+            await maker.on(server).change_members(written, add=[outsider])
+        await maker.on(server).change_members(agents_only, add=[outsider])
+        assert await stranger.on(server).texts(agents_only) == ["nothing of hers"]
+
+    return check
+
+
+@case(until="0004")
+async def asks_that_nobody_can_answer_or_read(old):
+    owner, leaver = await old.users("Asks", "owner", "leaver")
+    asker = await owner.agent("asker")
+    channel = await owner.channel("asks", asker, leaver)
+    stranded = await ask(asker, channel, to=["leaver"])
+    still_open = await ask(asker, channel, to=["leaver", "owner"])
+    await owner.change_members(channel, remove=[leaver])
+    message, wordless = await post_asks(asker, channel, ask_block())
+    await answer(owner, wordless)
+    await owner.mutate("deleteMessage", "id", id=message)
+
+    async def check(server, _):
+        for id, state, reason in [
+            (stranded, "CANCELLED", "NO_ANSWERER"),
+            (wordless, "CANCELLED", "MESSAGE_DELETED"),
+            (still_open, "PENDING", None),
+        ]:
+            read = await asker.on(server).query("ask", "state cancelReason", id=id)
+            assert read == {"state": state, "cancelReason": reason}
+        told = await asker.on(server).nodes("inbox", "ask { id }", reasons=["ANSWER"])
+        assert {"ask": {"id": stranded}} in told
+
+    return check
+
+
+@case(until="0004")
+async def files_that_search_left_out(old):
+    [filer] = await old.users("Files", "filer")
+    file = {"file": {"name": "quarterly.log", "content": "ECONNRESET in retry_loop"}}
+    message = await filer.post(await filer.channel("files"), blocks=[{"text": "Attached"}, file])
+
+    async def check(server, _):
+        for query in ("econnreset", "quarterly", "attached retry"):
+            assert await found(filer.on(server), query) == [message]
+
+    return check
