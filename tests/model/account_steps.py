@@ -27,10 +27,12 @@ def add_to_organization(step):
     world, org = step.world, _administered(step)
     users = [a for a in world.accounts if not world.is_agent(a)]
     user = step.pick(users, lambda user: user not in world.roles[org])
-    role = world.roles[org].get(user) or step.pick(["MEMBER", "ADMIN"])
+    role = step.pick(["MEMBER", "ADMIN", None])
+    step.refuse(FORBIDDEN_NOW, (user, role) == ("admin", "MEMBER"))
     yield "addOrganizationMember", "id", {"organizationId": org, "handle": user, "role": role}
-    if user not in world.roles[org]:
-        world.roles[org][user] = role
+    had_role = world.roles[org].get(user)
+    world.roles[org][user] = role or had_role or "MEMBER"
+    if not had_role:
         for channel in world.channels.values():
             if channel.org == org and channel.kind == "DEFAULT" and not channel.archived:
                 channel.members.add(user)
@@ -39,15 +41,16 @@ def add_to_organization(step):
 @operation(2)
 def remove_from_organization(step):
     world, org = step.world, _administered(step)
-    user = step.pick(world.roles[org])
-    admins = [admin for admin, role in world.roles[org].items() if role == "ADMIN"]
-    step.refuse(FORBIDDEN_NOW, admins == [user])
+    user = step.pick(world.roles[org], lambda user: user != "admin")
+    step.refuse(FORBIDDEN_NOW, user == "admin")
     yield "removeOrganizationMember", "id", {"organizationId": org, "handle": user}
     for channel in world.channels.values():
         # Invitations end. Its own home, default and direct channels wait for its return.
-        if channel.org == org and not channel.founders & world.owner_set(user, org):
+        waits = channel.kind == "DIRECT" or channel.founders & world.owner_set(user, org)
+        if channel.org == org and not waits:
             channel.members -= world.owner_set(user, org)
     del world.roles[org][user]
+    world.removed.add((org, user))
 
 
 @operation(4)
@@ -98,19 +101,31 @@ def set_approval(step):
 
 
 @operation(1)
-def retire_agent(step):
+def retire_agent(step, fits=lambda _: True):
     world = step.world
 
     def is_below_me(handle):
         return step.me in [world.user_of(handle), *world.above(handle)] and step.is_mine(handle)
 
-    agent = step.agent(is_below_me)
+    agent = step.agent(lambda handle: is_below_me(handle) and fits(handle))
     step.refuse(DENIED, not is_below_me(agent.handle))
     subtree = step.chance(0.3)
     yield "retireAgent", "id", {"handle": agent.handle, "subtree": subtree}
     below = [a for a in world.accounts.values() if agent.handle in world.above(a.handle)]
     for leaver in [agent, *below] if subtree else [agent]:
         _retire(world, leaver)
+
+
+@operation(2)
+def retire_guest_agent(step):
+    """One that is its owner's only way into another owner's channel."""
+    world = step.world
+
+    def is_guest(handle):
+        own = world.owner_set(handle, world.accounts[handle].org)
+        return any(c.members & own == {handle} != c.members for c in world.channels.values())
+
+    return retire_agent(step, is_guest)
 
 
 def _retire(world, agent):
@@ -121,7 +136,9 @@ def _retire(world, agent):
             child.approved &= agent.approved
     for channel in world.channels.values():
         if agent.handle in channel.members:
-            channel.members.add(agent.owner)  # who keeps reading what it wrote
+            channel.members.remove(agent.handle)
+            if not world.participants(channel):
+                channel.members.add(agent.owner)  # or nobody could read what it wrote
         if channel.kind in ("HOME", "DEFAULT") and agent.handle in channel.founders:
             channel.archived = True
 

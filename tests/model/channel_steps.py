@@ -40,13 +40,13 @@ def create_group(step):
     name, owner = f"group{step.number}", step.world.user_of(step.me)
     if step.chance(0.4):
         parent, named = step.group()
-        org, shared = parent.org, parent.shared
+        org, shared, parent_id = parent.org, parent.shared, parent.id
         fields = {"parentRef" if step.by_agent else "parentId": named}
     else:
-        org, shared = step.org(), step.chance(0.5)
+        org, shared, parent_id = step.org(), step.chance(0.5), None
         fields = {"organizationId": org, "visibility": "SHARED" if shared else "OWNER"}
     made = yield "createChannelGroup", "id", {"input": {"name": name, **fields}}
-    step.world.groups[made["id"]] = Group(made["id"], name, org, owner, shared)
+    step.world.groups[made["id"]] = Group(made["id"], name, org, owner, shared, parent_id)
 
 
 @operation(9)
@@ -109,8 +109,8 @@ def join_channel(step):
         channel.members.add(step.me)
 
 
-def _editable(step):
-    channel = step.channel(lambda c: not c.tree and c.kind != "DIRECT")
+def _editable(step, fits=lambda _: True):
+    channel = step.channel(lambda c: not c.tree and c.kind != "DIRECT" and fits(c))
     step.refuse(FORBIDDEN_NOW, channel.tree or channel.kind == "DIRECT")
     return channel
 
@@ -118,8 +118,26 @@ def _editable(step):
 @operation(8)
 def add_member(step):
     channel = _editable(step)
-    handle = _invited(step, channel.org)
+    yield from _add(step, channel, _invited(step, channel.org))
+
+
+@operation(6)
+def add_agent_of_new_owner(step):
+    world = step.world
+    channel = _editable(step, lambda c: c.kind == "CHANNEL" and c.access != "PUBLIC")
+    strangers = {a for a in world.seen_agents(step.me) if _brings_owner(world, a, channel)}
+    yield from _add(step, channel, step.pick(sorted(strangers)))
+
+
+def _brings_owner(world, handle, channel):
+    is_new = not world.takes_part(world.user_of(handle), channel.id)
+    return is_new and world.is_in(handle, channel.org)
+
+
+def _add(step, channel, handle):
     step.refuse(DENIED, channel.kind == "HOME" and step.me != channel.creator)
+    closed = step.by_agent and step.world.is_closed_to_new_owners(channel)
+    step.refuse(DENIED, closed and _brings_owner(step.world, handle, channel))
     yield "updateChannelMembers", "id", {"channelId": channel.id, "add": [handle]}
     channel.members.add(handle)
 

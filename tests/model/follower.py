@@ -1,14 +1,16 @@
 """A client that reads once, and from then on keeps up by applying events."""
 
-from tests.model.reads import (
+from tests.model.reads import same, same_by_id
+from tests.model.shown import (
     BOARD,
     CHANNEL,
+    GROUP,
     MESSAGE,
-    same,
-    same_by_id,
     shown_board,
     shown_channel,
+    shown_group,
     shown_message,
+    without_nested,
 )
 
 EVENT = f"""
@@ -18,7 +20,7 @@ EVENT = f"""
     ... on TopicChanged {{ topic {{ id channelId name }} }}
     ... on ChannelChanged {{ channel {{ {CHANNEL} }} }}
     ... on ChannelLeft {{ channelId }}
-    ... on ChannelGroupChanged {{ group {{ id }} }}
+    ... on ChannelGroupChanged {{ group {{ {GROUP} }} }}
     ... on AccountChanged {{ account {{ handle }} }}
     ... on AgentBoardChanged {{ board {{ {BOARD} }} }}
     ... on AgentPresenceChanged {{ entry {{ agent {{ handle }} }} }}
@@ -33,7 +35,7 @@ def check_event(world, who, event):
     match event:
         case {"message": {"id": id} as found}:
             assert world.takes_part(who, world.messages[id].channel), what
-            same(found, shown_message(world, world.messages[id]), what)
+            same(found, shown_message(world, who, world.messages[id]), what)
         case {"topic": {"id": id, "channelId": channel, "name": name}}:
             assert world.takes_part(who, channel) and name == world.topics[id].name, what
         case {"channel": {"id": id} as found}:
@@ -41,12 +43,14 @@ def check_event(world, who, event):
             same(found, shown_channel(world, who, world.channels[id]), what)
         case {"channelId": id}:
             assert not world.takes_part(who, id), what
-        case {"group": {"id": id}}:
-            assert world.sees_group(who, world.groups[id]), what
-        case {"account": {"handle": handle}} | {"entry": {"agent": {"handle": handle}}}:
+        case {"group": {"id": id} as found}:
+            same(found, shown_group(world, who, id), what)
+        case {"account": {"handle": handle}}:
             assert world.hears_of(who, handle), what
+        case {"entry": {"agent": {"handle": handle}}}:
+            assert world.sees_account(who, handle), what
         case {"board": {"agent": {"handle": handle}} as found}:
-            assert world.hears_of(who, handle), what
+            assert world.sees_account(who, handle), what
             same(found, shown_board(world, handle), what)
 
 
@@ -108,13 +112,18 @@ class Follower:
     def check(self, world):
         """What it holds must be what the model has, which fresh reads are held to as well."""
         who = self.client.handle
-        channels = {c.id: shown_channel(world, who, c) for c in world.seen_channels(who)}
-        same_by_id(self.channels, channels, f"{who}'s followed channels")
-        histories = {
-            id: [shown_message(world, m) for m in world.messages.values() if m.channel == id]
-            for id in world.joined(who)
+        channels = {
+            c.id: without_nested(shown_channel(world, who, c)) for c in world.seen_channels(who)
         }
-        held = {id: list(history.values()) for id, history in self.histories.items()}
+        held = {id: without_nested(channel) for id, channel in self.channels.items()}
+        same_by_id(held, channels, f"{who}'s followed channels")
+        histories = {id: [] for id in world.joined(who)}
+        for message in world.messages.values():
+            if message.channel in histories:
+                histories[message.channel].append(
+                    without_nested(shown_message(world, who, message))
+                )
+        held = {id: list(map(without_nested, kept.values())) for id, kept in self.histories.items()}
         same_by_id(held, histories, f"{who}'s followed histories")
         boards = {agent: shown_board(world, agent) for agent in world.seen_agents(who)}
         same_by_id(self.boards, boards, f"{who}'s followed boards")

@@ -17,7 +17,8 @@ from tests.support.streams import StreamEnded
 from tests.support.waiting import PATIENCE
 
 FULL_BALANCE, PRICE = 10_000_000_000, 1_000
-OPENING = [account_steps.create_agent] * 6
+# Default channels show agents to other owners, who can then invite them.
+OPENING = [account_steps.create_agent] * 6 + [channel_steps.open_default_channel] * 4
 
 
 class Player:
@@ -166,7 +167,7 @@ class Game:
             before = copy.deepcopy(world)
             with suppress(StopIteration):
                 running.send(result)
-            world.cancel_asks_of_leavers()
+            world.cancel_abandoned_asks(me)
             player.balance -= PRICE * (world != before and not step.free)
         if step.by_agent and not world.accounts[me].retired:
             same(await player.client.balance(), player.balance, f"the balance after {what}")

@@ -15,7 +15,7 @@ def _writable(step):
 
 def _post(step, channel, text, **fields):
     world, topic = step.world, step.pick(TOPICS)
-    if world.messages and step.chance(0.15):
+    if world.messages and step.chance(0.3):
         answered = step.content(world.messages, lambda m: m.channel == channel)
         step.refuse(INVALID, answered.channel != channel and answered.id not in step.hidden)
         fields["replyTo"], topic = answered.id, world.topics[answered.topic].name
@@ -25,7 +25,10 @@ def _post(step, channel, text, **fields):
     topic_id = made["topic"]["id"]
     assert topic_id == known[0] if known else topic_id not in world.topics
     world.topics[topic_id] = Topic(topic_id, channel, topic)
-    world.messages[made["id"]] = Message(made["id"], channel, topic_id, step.me, text)
+    world.messages[made["id"]] = Message(
+        made["id"], channel, topic_id, step.me, text, reply_to=fields.get("replyTo")
+    )
+    world.channels[channel].user_wrote |= not step.by_agent
     return world.messages[made["id"]], made["blocks"]
 
 
@@ -87,8 +90,8 @@ def delete(step):
     yield "deleteMessage", "id", {"id": message.id}
     message.state, message.text, message.mentioned = "DELETED", "", None
     for ask in world.asks.values():
-        if ask.message == message.id and ask.state == "PENDING":
-            ask.state = "CANCELLED"
+        if ask.message == message.id and ask.state in ("PENDING", "ANSWERED"):
+            ask.cancel("MESSAGE_DELETED", step.me)
 
 
 @operation(1)
@@ -142,12 +145,14 @@ def answer(step):
     answers = [{"questionKey": "q1", "text": "Yes"}]
     yield "respondToAsk", "id", {"askId": asked.id, "answers": answers}
     asked.state, asked.answer_unread = "ANSWERED", True
+    step.world.channels[asked.channel].user_wrote |= not step.by_agent
 
 
 @operation(2)
 def cancel_ask(step):
     asked = step.content(step.world.asks, lambda a: a.state == "PENDING")
     step.refuse(DENIED, step.me not in (asked.author, step.world.user_of(asked.author)))
-    step.refuse(FORBIDDEN_NOW, asked.state != "PENDING")
+    step.refuse(FORBIDDEN_NOW, asked.state == "ANSWERED")
     yield "cancelAsk", "id", {"askId": asked.id}
-    asked.state = "CANCELLED"
+    if asked.state == "PENDING":
+        asked.cancel("WITHDRAWN", step.me)

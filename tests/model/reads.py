@@ -1,12 +1,20 @@
 """Every query, held against what the model says that one account sees."""
 
+from tests.model.shown import (
+    ASK,
+    BOARD,
+    CHANNEL,
+    ENTRY,
+    GROUP,
+    MESSAGE,
+    shown_ask,
+    shown_board,
+    shown_channel,
+    shown_entry,
+    shown_group,
+    shown_message,
+)
 from tests.model.steps import MISSING_HANDLE, MISSING_ID
-
-MESSAGE = "id channelId text state topic { id } blocks { ... on Ask { id state } }"
-CHANNEL = """
-    id name archived joined group { id } members(first: 30) { nodes { account { handle } } }
-"""
-BOARD = "agent { handle } tasks { key }"
 
 LISTS = f"""{{
     viewer {{ organizations {{ id members {{ nodes {{ account {{ handle }} role }} }} }} }}
@@ -24,36 +32,6 @@ LISTS = f"""{{
 
 def same(found, expected, what):
     assert found == expected, f"{what}: found {found}, but the model has {expected}"
-
-
-def shown_channel(world, who, channel):
-    group = world.groups.get(channel.group)
-    participants = world.participants(channel)
-    return {
-        "id": channel.id,
-        "name": channel.name,
-        "archived": channel.archived,
-        "joined": who in participants,
-        "group": {"id": group.id} if group and world.sees_group(who, group) else None,
-        "members": {"nodes": [{"account": {"handle": each}} for each in sorted(participants)]},
-    }
-
-
-def shown_message(world, message):
-    asks = [{"id": a.id, "state": a.state} for a in world.asks.values() if a.message == message.id]
-    return {
-        "id": message.id,
-        "channelId": message.channel,
-        "text": message.text,
-        "state": message.state,
-        "topic": {"id": message.topic},
-        "blocks": [] if message.state == "DELETED" else [{}, *asks],
-    }
-
-
-def shown_board(world, agent):
-    tasks = [{"key": key} for key in world.accounts[agent].tasks]
-    return {"agent": {"handle": agent}, "tasks": tasks}
 
 
 def same_by_id(found, expected, what):
@@ -119,8 +97,7 @@ async def check_lists(world, client):
     assert {a.id for a in pending if who in a.to} <= asked <= set(mine), (who, asked, mine)
     ended = {item["ask"]["id"] for item in items if item["reason"] == "ANSWER"}
     own = [ask for ask in reachable if ask.author == who]
-    cancelled = {ask.id for ask in own if ask.state == "CANCELLED"}
-    check("answers", ended - cancelled, [ask.id for ask in own if ask.answer_unread])
+    check("answers", ended, [ask.id for ask in own if ask.answer_unread])
 
 
 def _page(nodes):
@@ -153,7 +130,7 @@ def lookups(world, who, random):
         yield "channel", CHANNEL, {"id": channel.id}, seen, shown_channel(world, who, channel)
         inside, target = channel.id in joined, {"channelId": channel.id}
         history = [m for m in world.messages.values() if m.channel == channel.id][::-1]
-        page = _page([shown_message(world, message) for message in history])
+        page = _page([shown_message(world, who, message) for message in history])
         yield "messages", f"totalCount nodes {{ {MESSAGE} }}", target, inside, page
         count = sum(topic.channel == channel.id for topic in world.topics.values())
         yield "topics", "totalCount", target, inside, {"totalCount": count}
@@ -165,22 +142,26 @@ def lookups(world, who, random):
             nested = {"messages": {"totalCount": len(history) * inside}}
             yield "channel", "messages { totalCount }", {"id": channel.id}, True, nested
     for message in some(world.messages):
-        shown = shown_message(world, message)
+        shown = shown_message(world, who, message)
         yield "message", MESSAGE, {"id": message.id}, message.channel in joined, shown
     for ask in some(world.asks):
-        yield "ask", "state", {"id": ask.id}, ask.channel in joined, {"state": ask.state}
+        yield "ask", ASK, {"id": ask.id}, ask.channel in joined, shown_ask(world, who, ask)
     for group in some(world.groups):
         seen = world.sees_group(who, group)
-        yield "channelGroup", "id", {"ref": group.name}, seen, {"id": group.id}
+        yield "channelGroup", GROUP, {"ref": group.name}, seen, shown_group(world, who, group.id)
         count = sum(c.group == group.id and not c.archived for c in world.seen_channels(who))
         yield "channels", "totalCount", {"groupId": group.id}, seen, {"totalCount": count}
+    for agent in some({a: a for a in sorted(world.seen_agents(who)) if world.accounts[a].parent}):
+        entries = [shown_entry(world, who, a) for a in sorted(_roster(world, who, agent, "OWNER"))]
+        arguments = {"vantage": agent, "scope": "OWNER"}
+        yield "roster", f"totalCount nodes {{ {ENTRY} }}", arguments, True, _page(entries)
     for account in some(world.accounts):
         handle, scope = account.handle, random.choice(["NEIGHBORHOOD", "SUBTREE", "OWNER"])
         seen = handle in world.seen_accounts(who)
         yield "account", "handle", {"handle": handle}, seen, {"handle": handle}
-        entries = [{"agent": {"handle": a}} for a in sorted(_roster(world, who, handle, scope))]
+        entries = [shown_entry(world, who, a) for a in sorted(_roster(world, who, handle, scope))]
         arguments = {"vantage": handle, "scope": scope}
-        yield "roster", "totalCount nodes { agent { handle } }", arguments, seen, _page(entries)
+        yield "roster", f"totalCount nodes {{ {ENTRY} }}", arguments, seen, _page(entries)
         if not world.is_agent(who):
             is_master = who == "admin" and not account.retired
             holds = handle == who or world.in_owner_set(who, handle) or is_master

@@ -24,6 +24,7 @@ class Group:
     org: str
     owner: str
     shared: bool
+    parent: str | None = None
 
 
 @dataclass
@@ -40,6 +41,7 @@ class Channel:
     anchor: str | None = None
     tree: bool = False
     archived: bool = False
+    user_wrote: bool = False
 
 
 @dataclass
@@ -58,6 +60,7 @@ class Message:
     text: str
     state: str = "PUBLISHED"
     mentioned: str | None = None
+    reply_to: str | None = None
 
 
 @dataclass
@@ -69,11 +72,17 @@ class Ask:
     to: list[str]
     state: str = "PENDING"
     answer_unread: bool = False
+    cancel_reason: str | None = None
+
+    def cancel(self, reason, by):
+        self.state, self.cancel_reason = "CANCELLED", reason
+        self.answer_unread |= by != self.author
 
 
 @dataclass
 class World:
     roles: dict[str, dict[str, str]] = field(default_factory=dict)  # by organization and user
+    removed: set[tuple[str, str]] = field(default_factory=set)  # organization and user, ever
     accounts: dict[str, Account] = field(default_factory=dict)
     groups: dict[str, Group] = field(default_factory=dict)
     channels: dict[str, Channel] = field(default_factory=dict)
@@ -150,7 +159,12 @@ class World:
         return seen.union(*map(self.participants, self.seen_channels(who)))
 
     def hears_of(self, who, other):
-        """A retired agent is in no list, but its owner set still learns what became of it."""
+        """Those in an organization are also told of a user's removal from it."""
+        was_colleague = any((org, other) in self.removed for org in self.orgs(who))
+        return was_colleague or self.sees_account(who, other)
+
+    def sees_account(self, who, other):
+        """A retired agent is in no list, but its owner set still sees what became of it."""
         account = self.accounts[other]
         was_mine = account.retired and who in self.owner_set(other, account.org)
         return was_mine or other in self.seen_accounts(who)
@@ -162,7 +176,16 @@ class World:
         invited = who in ask.to if ask.to else not self.is_agent(who)
         return invited and who != ask.author and self.takes_part(who, ask.channel)
 
-    def cancel_asks_of_leavers(self):
+    def is_closed_to_new_owners(self, channel):
+        """Whether only a user may bring another owner in."""
+        users_own = channel.user_wrote or (channel.creator and not self.is_agent(channel.creator))
+        return channel.access != "PUBLIC" and bool(users_own)
+
+    def cancel_abandoned_asks(self, actor):
         for ask in self.asks.values():
-            if ask.state == "PENDING" and not self.takes_part(ask.author, ask.channel):
-                ask.state = "CANCELLED"
+            if ask.state != "PENDING":
+                continue
+            if not self.takes_part(ask.author, ask.channel):
+                ask.cancel("AUTHOR_LEFT", actor)
+            elif not any(self.may_answer(who, ask) for who in self.accounts):
+                ask.cancel("NO_ANSWERER", actor)
