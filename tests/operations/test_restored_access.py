@@ -73,7 +73,7 @@ async def test_every_kind_of_revocation_outlasts_a_restore(server, ana, bo, back
             "addOrganizationMember", "id", handle="di", role="MEMBER", **place
         )
 
-        for _ in range(2):
+        for turn in range(2):
             ended, again = await restore(file, server)
             assert ended == {
                 *[("@leaked", "KEY"), ("@leaked", "WEBHOOK"), ("@retired", "KEY")],
@@ -81,11 +81,12 @@ async def test_every_kind_of_revocation_outlasts_a_restore(server, ana, bo, back
                 *[("@cy", "KEY"), ("@cy", "SESSION"), ("@cy", "PASSWORD")],
                 *[("@paused", "APPROVAL"), ("@bo", "MEMBER"), ("@di", "ADMIN")],
             }
-            if _ == 0:
+            if turn == 0:
                 assert again == {("@di", "CHANNEL"), ("@retired", "AGENT"), ("@retired", "CHANNEL")}
             assert [await works(one) for one in (leaked, retired, cy, phone)] == [False] * 4
             assert await works(laptop)
             assert await ana.query("webhooks", "id") == [{"id": kept["id"]}]
+            assert len(await ana.nodes("inbox", "notice", reasons=["NOTICE"])) == 1
             assert await ana.query("linkedRepositories", "id") == []
             assert await below.query("viewer", "approved") == {"approved": False}
             assert await bo.texts(plans) == [] and not await bo.sees(plans)

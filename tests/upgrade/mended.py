@@ -2,6 +2,7 @@
 
 from tests.support.clients import refused
 from tests.support.talk import answer, ask, ask_block, found, post_asks
+from tests.support.waiting import PATIENCE, eventually
 from tests.upgrade.cases import case, new_code, redeemed, signed_in
 
 
@@ -110,6 +111,7 @@ async def asks_that_nobody_can_answer_or_read(old):
     await owner.mutate("deleteMessage", "id", id=message)
 
     async def check(server, _):
+        await asker.on(server).query("ask", "id", id=stranded, waitSeconds=PATIENCE)
         for id, state, reason in [
             (stranded, "CANCELLED", "NO_ANSWERER"),
             (wordless, "CANCELLED", "MESSAGE_DELETED"),
@@ -130,6 +132,7 @@ async def files_that_search_left_out(old):
     message = await filer.post(await filer.channel("files"), blocks=[{"text": "Attached"}, file])
 
     async def check(server, _):
+        await eventually(lambda: found(filer.on(server), "econnreset"))
         for query in ("econnreset", "quarterly", "attached retry"):
             assert await found(filer.on(server), query) == [message]
 

@@ -19,14 +19,15 @@ async def keep(db: Db, taken_at: datetime, last_position: int) -> AccessReport:
     # A backup from before the record began has just been migrated, and knows nothing later.
     await db.rows("UPDATE revocations_start SET started_at = least(started_at, $at)", at=taken_at)
     in_backup = await access.listed(db, "crewline")
+    await db.rows("SAVEPOINT reading_replaced")
     try:
-        async with db.transaction():
-            before = await access.listed(db, "crewline_replaced")
-            past = await history.compare(db, taken_at, last_position)
-            await _copy_revocations(db)
-            await _infer_unrecorded(db, past.shared_until, taken_at)
+        before = await access.listed(db, "crewline_replaced")
+        past = await history.compare(db, taken_at, last_position)
+        await _copy_revocations(db)
+        await _infer_unrecorded(db, past.shared_until, taken_at)
     except (asyncpg.UndefinedTableError, asyncpg.DataCorruptedError, asyncpg.IndexCorruptedError):
         # The database was empty, or is damaged, which must not stop the restore that mends it.
+        await db.rows("ROLLBACK TO reading_replaced")
         return AccessReport([], [one for one in in_backup.values() if one.kind in CREDENTIAL_KINDS])
     await _end_credentials(db)
     await _keep_passwords(db)
@@ -82,7 +83,12 @@ async def _end_credentials(db: Db) -> None:
         f"SELECT id FROM linked_repositories JOIN destinations USING (id) WHERE {revoked}"
     ):
         await repositories.unlink(db, admin, link_id)
-    await db.rows("DELETE FROM credentials WHERE secret_hash IN (TABLE revocations)")
+    await db.rows(
+        """
+        SELECT end_credentials(
+            ARRAY(SELECT id FROM credentials WHERE secret_hash IN (TABLE revocations)), NULL)
+        """
+    )
     await db.rows(f"DELETE FROM destinations WHERE {revoked}")
 
 
