@@ -15,6 +15,7 @@ SETTLING_SECONDS = 60
 class Mirror:
     ask: Ask
     deleted: bool
+    has_context: bool  # text or files in its message, which are never published
     number: int
     marker: UUID
     comment_id: int | None
@@ -25,7 +26,9 @@ class Mirror:
 async def find(db: Db, ask_id: int) -> Mirror | None:
     record = await db.row(
         f"""
-        SELECT ask, m.state = 'DELETED', number, marker, comment_id, posting_at IS NOT NULL,
+        SELECT ask, m.state = 'DELETED',
+            coalesce(m.layout @? '$[*] ? (!exists(@.ask))', false),
+            number, marker, comment_id, posting_at IS NOT NULL,
             coalesce(posting_at > clock() - interval '{SETTLING_SECONDS} seconds', false)
         FROM ask_mirrors mirror
         JOIN ask_rows ask ON ask.id = mirror.ask_id JOIN messages m ON m.id = ask.message_id

@@ -1,6 +1,6 @@
 """What a webhook is told, read at sending with the access that its account has then."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from crewline.core.boards import Halt
 from crewline.core.kinds import AskState, InboxReason, MessageState
@@ -10,8 +10,10 @@ from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.inbox import InboxItem
 from crewline.store.paging import Window, fetch_page
-from crewline.store.rows import Ask, Channel, Message
+from crewline.store.rows import Ask, Channel, FileBlock, Message
 
+# Many receivers refuse a body of over 100 kB.
+MOST_FILE_CHARACTERS = 20_000
 _OUTLIVE_DELETION = (InboxReason.ANSWER, InboxReason.LOOP_GUARD)
 
 
@@ -22,6 +24,7 @@ class Notice:
     message: Message | None = None
     ask: Ask | None = None
     halt: Halt | None = None
+    file_starts: dict[int, str] = field(default_factory=dict)  # by ordinal
 
 
 async def recipient(db: Db, webhook_id: int) -> tuple[Caller, str] | None:
@@ -46,6 +49,8 @@ async def read(db: Db, account: Caller, item_id: int) -> Notice | None:
 
 
 async def _filled_in(db: Db, account: Caller, item: InboxItem) -> Notice | None:
+    if item.reason == InboxReason.NOTICE:
+        return Notice(item)
     if item.message_id is None:
         halt = (await boards.lookup.unchecked(db, [item.sender.id]))[item.sender.id].halt
         return Notice(item, halt=halt) if halt else None
@@ -56,4 +61,12 @@ async def _filled_in(db: Db, account: Caller, item: InboxItem) -> Notice | None:
     if ask and item.reason == InboxReason.ASK and ask.state != AskState.PENDING:
         return None
     channel = (await channels.lookup.unchecked(db, [message.channel_id]))[message.channel_id]
-    return Notice(item, channel, message, ask)
+    return Notice(item, channel, message, ask, file_starts=await _file_starts(db, account, message))
+
+
+async def _file_starts(db: Db, account: Caller, message: Message) -> dict[int, str]:
+    files = [(message.id, one.ordinal) for one in message.blocks if isinstance(one, FileBlock)]
+    if not files:
+        return {}
+    starts = await messages.file_contents(db, account, files, 0, MOST_FILE_CHARACTERS)
+    return {ordinal: start for (_, ordinal), start in starts.items()}

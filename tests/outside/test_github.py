@@ -19,6 +19,7 @@ from tests.outside.helpers import (
 )
 from tests.support.clients import refused
 from tests.support.statements import count_statements
+from tests.support.talk import ask_block, post_asks
 
 ISSUE, PULL = "acme/shop#1", "acme/shop#2"
 
@@ -256,3 +257,18 @@ async def test_an_ask_deleted_while_its_comment_is_looked_for_is_not_posted(
     await settled(database)
     assert {request.method for request in github.requests} == {"GET"}
     await mirror(ana, asked, mirrorState="NONE")
+
+
+async def test_context_is_not_published_but_the_comment_says_that_there_is_some(
+    database, ana, bot, github, linked
+):
+    home = await bot.home()
+    context = [{"text": "private words"}, {"file": {"name": "private.diff", "content": "private"}}]
+    for blocks in (context, []):
+        _, made = await post_asks(bot, home, *blocks, ask_block(ref=ISSUE))
+        await after(database, seconds=1)
+        await mirror(ana, {"id": made}, mirrorState="DONE")
+    with_context, without = (comment["body"] for comment in github.comments.values())
+    assert "private" not in with_context
+    assert "further text or files" in with_context
+    assert "further" not in without

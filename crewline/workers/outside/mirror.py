@@ -12,7 +12,7 @@ from crewline.store.outbox import Failure
 from crewline.workers.outside.attempt import Attempt
 from crewline.workers.outside.forge import ForgeApi, on_forge
 from crewline.workers.outside.forge_replies import Comment, Comments
-from crewline.workers.outside.wording import describe_ask, fenced
+from crewline.workers.outside.wording import describe_ask, fenced, wrapped
 
 
 @on_forge
@@ -85,5 +85,7 @@ def _body(mirror: Mirror, page: str) -> str:
     }[ask.state]
     if ask.answered_by:
         outcome += f" by `{ask.answered_by.handle}`."
-    asks = f"`{ask.author.handle}` asks:"
-    return "\n\n".join([_marker(mirror), asks, fenced(describe_ask(ask)), outcome])
+    parts = [_marker(mirror), f"`{ask.author.handle}` asks:", fenced(wrapped(describe_ask(ask)))]
+    if mirror.has_context:
+        parts.append("_It came with further text or files, which are shown only in Crewline._")
+    return "\n\n".join([*parts, outcome])

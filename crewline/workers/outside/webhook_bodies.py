@@ -9,12 +9,12 @@ import orjson
 from crewline.core.kinds import InboxReason, WebhookFormat
 from crewline.core.questions import Question
 from crewline.store.callers import Caller
-from crewline.store.notices import Notice
-from crewline.store.rows import Account, Ask, Json, Message
-from crewline.workers.outside.wording import describe_ask, fenced, shortened
+from crewline.store.notices import MOST_FILE_CHARACTERS, Notice
+from crewline.store.rows import Account, Ask, FileBlock, Json, Message
+from crewline.workers.outside.alerts import title_and_text
+from crewline.workers.outside.wording import fenced
 
 _JSON = {"Content-Type": "application/json"}
-_LONGEST_ALERT = 1000  # characters: ntfy turns more than 4,096 bytes into an attachment
 
 
 def render(
@@ -24,10 +24,8 @@ def render(
     url = page(_place(notice))
     if format == WebhookFormat.STANDARD:
         return dict(_JSON), orjson.dumps(_event(account, notice, url))
-    title, text = _alert(notice)
-    text = shortened(text, _LONGEST_ALERT)
+    title, text = title_and_text(notice)
     if format == WebhookFormat.NTFY:
-        # A title holds only handles and fixed words, which are ASCII.
         headers = {"Content-Type": "text/plain; charset=utf-8", "X-Title": title, "X-Click": url}
         return headers, text.encode()
     heading = f"<{html.escape(url, quote=False)}|{title}>"
@@ -36,28 +34,13 @@ def render(
 
 
 def _place(notice: Notice | None) -> str:
+    if notice and notice.item.notice:
+        return ""  # Needs me
     if notice is None or notice.message is None:
         return "fleet"
     if notice.item.reason == InboxReason.LOOP_GUARD:
         return f"channel/{notice.message.channel_id}"
     return f"ask/{notice.ask.id}" if notice.ask else f"message/{notice.message.id}"
-
-
-def _alert(notice: Notice | None) -> tuple[str, str]:
-    if notice is None:
-        return "Crewline test", "Asks, halts and a tripped loop guard will arrive here."
-    sender = notice.item.sender.handle
-    if notice.ask:
-        return f"{sender} asks", describe_ask(notice.ask)
-    if notice.halt:
-        state = "is blocked" if notice.halt.kind == "BLOCKED" else "is waiting for you"
-        told = "\n".join(filter(None, [notice.halt.reason, notice.halt.ref]))
-        return f"{sender} {state}", told or "It gave no reason."
-    assert notice.channel
-    return (
-        f"The loop guard stopped {sender}",
-        f"Its messages in #{notice.channel.name} are held until you post there or release them.",
-    )
 
 
 def _event(account: Caller, notice: Notice | None, url: str) -> Json:
@@ -76,9 +59,10 @@ def _event(account: Caller, notice: Notice | None, url: str) -> Json:
             "from": _account(item.sender),
             "url": url,
             "channel": channel and {"id": str(channel.id), "name": channel.name},
-            "message": notice.message and _message(notice.message),
+            "message": notice.message and _message(notice.message, notice.file_starts),
             "ask": notice.ask and _ask(notice.ask),
             "halt": halt and {"kind": halt.kind, "reason": halt.reason, "ref": halt.ref},
+            "notice": item.notice,
         },
     }
 
@@ -87,12 +71,28 @@ def _account(account: Account | Caller) -> Json:
     return {"id": str(account.id), "handle": account.handle, "kind": account.kind}
 
 
-def _message(message: Message) -> Json:
+def _message(message: Message, file_starts: dict[int, str]) -> Json:
+    files, room = [], MOST_FILE_CHARACTERS
+    for file in message.blocks:
+        if isinstance(file, FileBlock):
+            content = file_starts[file.ordinal][:room]
+            room -= len(content)
+            files.append(
+                {
+                    "name": file.name,
+                    "length": file.length,
+                    "document": file.document,
+                    "content": content,
+                    "truncated": len(content) < file.length,
+                }
+            )
     return {
         "id": str(message.id),
         "topic": {"name": message.topic.name},
         "state": message.state,
+        "replyTo": message.reply_to_id and {"id": str(message.reply_to_id)},
         "text": message.text,
+        "files": files,
     }
 
 
@@ -103,6 +103,8 @@ def _ask(ask: Ask) -> Json:
         "ref": ask.ref,
         "expiresAt": ask.expires_at,
         "answeredBy": ask.answered_by and _account(ask.answered_by),
+        "cancelReason": ask.cancel_reason,
+        "cancelledBy": ask.cancelled_by and _account(ask.cancelled_by),
         "questions": [_question(question) for question in ask.questions],
     }
 

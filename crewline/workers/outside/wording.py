@@ -7,15 +7,15 @@ from crewline.core.questions import Question
 from crewline.store.rows import Ask
 
 _WORD_JOINER = "\u2060"  # shows as nothing
-_LINE_LENGTH = 88  # a code block does not wrap
+_LINE_LENGTH = 88
 _LONGEST_FENCED = 60_000  # GitHub takes 65,536 characters in a comment
 
 
 def describe_ask(ask: Ask) -> str:
-    return "\n\n".join(map(_describe_question, ask.questions))
+    return "\n\n".join(map(describe_question, ask.questions))
 
 
-def _describe_question(question: Question) -> str:
+def describe_question(question: Question) -> str:
     chosen = question.answer.option_keys if question.answer else []
     lines = [question.text.strip()]
     for option in question.options:
@@ -28,8 +28,10 @@ def _describe_question(question: Question) -> str:
     return "\n".join(lines)
 
 
-def shortened(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+def wrapped(text: str) -> str:
+    """For a forge, whose code blocks do not wrap. A path or an option is never split."""
+    wrapper = textwrap.TextWrapper(_LINE_LENGTH, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, text.splitlines()))
 
 
 def fenced(text: str) -> str:
@@ -37,6 +39,8 @@ def fenced(text: str) -> str:
 
     Bots read the source and not the page, so @names and /commands are broken up as well.
     """
-    wrapped = "\n".join(textwrap.fill(line, _LINE_LENGTH) for line in text.splitlines())
-    inert = re.sub(r"@|`(?=``)|^ */", rf"\g<0>{_WORD_JOINER}", wrapped, flags=re.MULTILINE)
-    return f"```\n{shortened(inert, _LONGEST_FENCED)}\n```"
+    lines = "\n".join(text.splitlines())
+    inert = re.sub(r"@|`(?=``)|^[ \t]*/", rf"\g<0>{_WORD_JOINER}", lines, flags=re.MULTILINE)
+    if len(inert) > _LONGEST_FENCED:
+        inert = f"{inert[:_LONGEST_FENCED]}… [cut short]"
+    return f"```\n{inert}\n```"
