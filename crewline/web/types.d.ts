@@ -16,6 +16,17 @@ interface Account {
   handle: string;
   displayName: string;
   kind: "USER" | "AGENT";
+  builtIn: boolean;
+}
+interface OwnedAccount extends Account {
+  owner: { id: string; handle: string } | null;
+}
+interface Device {
+  id: string;
+  name: string | null;
+  current: boolean;
+  createdAt: string;
+  lastUsedAt: string;
 }
 interface Organization {
   id: string;
@@ -28,10 +39,11 @@ interface Viewer {
   isBootstrapAdmin: boolean;
   needsCurrentPassword: boolean;
   maxMessageCharacters: number;
+  maxFileBytes: number;
 }
 
 interface Member {
-  account: Account;
+  account: OwnedAccount;
   overseer: boolean;
 }
 interface Group {
@@ -86,12 +98,14 @@ interface Ask {
 }
 interface TextBlock {
   __typename: "TextBlock";
+  text: string;
   html: string;
 }
 interface FileBlock {
   __typename: "FileBlock";
   name: string;
   length: number;
+  document: boolean;
 }
 interface Message {
   id: string;
@@ -111,6 +125,7 @@ interface Post {
   text: string;
   topic?: string;
   replyTo?: string;
+  documentName?: string;
 }
 interface Unsent {
   key: string;

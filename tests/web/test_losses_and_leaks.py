@@ -108,6 +108,7 @@ async def test_nothing_stays_for_the_next_user_or_after_signing_out_offline(serv
     await page.route("**/graphql", lambda route: route.abort())
     await press(page, "Sign out")
     await expect(page.locator("h1")).to_have_text("Sign in to Crewline")
+    await expect(page.get_by_role("alert")).to_contain_text("the server could not be told")
     assert list(json.loads(await stored(page))) in ([], ["crewline:destination"])
 
 

@@ -9,20 +9,21 @@ import { accounts, channels, counts, groups, roster } from "./state/directory.js
 import { startDrafts } from "./state/drafts.js";
 import { closeNotifications, startNotifications } from "./state/notifications.js";
 import { startOutbox } from "./state/outbox.js";
+import { redeem } from "./state/session.js";
 import { setTheme, theme } from "./state/theme.js";
 import { forgetOtherUsers, myKey, viewer } from "./state/viewer.js";
 import { reasonOf } from "./ui/toast.js";
 import { signInPage, switchPage, troublePage, welcomePage } from "./views/entrance.js";
+import { announceRemovals, hasOrganization, removedPage } from "./views/removal.js";
 
 const root = /** @type {HTMLElement} */ (document.getElementById("root"));
 const linkCode = () => new URLSearchParams(location.hash.slice(1)).get("code");
 
-/** Spends the code of a sign-in link. Gives the reason if that fails. @param {string} code */
-async function redeem(code) {
+/** Gives the reason if the link does not work. @param {string} code */
+async function useLink(code) {
   let problem = "";
   try {
-    const document = "mutation ($code: String!) { redeemSignInCode(code: $code) { token } }";
-    remember("token", (await request(document, { code }, null)).redeemSignInCode.token);
+    await redeem(code);
   } catch (error) {
     if (error instanceof ApiError && error.code === "UNAVAILABLE") throw error;
     problem = reasonOf(error);
@@ -35,9 +36,9 @@ async function start() {
   const code = linkCode();
   if (code && token()) {
     await viewer.load();
-    return fill(root, switchPage());
+    return fill(root, switchPage(code));
   }
-  const problem = code ? await redeem(code) : "";
+  const problem = code ? await useLink(code) : "";
   // A sign-in link takes the place of the address, so the address is kept for after it.
   remember("destination", !token() && location.hash);
   if (!token()) {
@@ -50,11 +51,19 @@ async function start() {
   const resources = [viewer, channels, groups, counts, accounts, roster, asks, inbox, blockers];
   await Promise.all(resources.map((resource) => resource.load()));
   forgetOtherUsers();
+  if (!hasOrganization()) {
+    closeNotifications();
+    startDrafts();
+    fill(root, removedPage());
+    follow(eventCursor);
+    return;
+  }
   if (viewer.value.isBootstrapAdmin && !recall(myKey("welcomed"))) return fill(root, welcomePage());
   startDrafts();
   startOutbox();
   startNotifications();
   fill(root, shell());
+  announceRemovals();
   follow(eventCursor);
 }
 

@@ -1,6 +1,8 @@
 // Nothing here differs between callers, so the server renders an event once for all browsers.
 
-export const ACCOUNT = "id handle displayName kind";
+export const ACCOUNT = "id handle displayName kind builtIn";
+
+export const OWNED_ACCOUNT = `${ACCOUNT} owner { id handle }`;
 
 export const ASK = `
   __typename id channelId state ref mirrorUrl expiresAt answeredAt
@@ -10,4 +12,4 @@ export const ASK = `
 export const MESSAGE = `
   id channelId position state text createdAt editedAt topic { id name } author { ${ACCOUNT} }
   replyTo { id text state author { ${ACCOUNT} } }
-  blocks { __typename ... on TextBlock { html } ... on FileBlock { name length } ... on Ask { ${ASK} } }`;
+  blocks { __typename ... on TextBlock { text html } ... on FileBlock { name length document } ... on Ask { ${ASK} } }`;

@@ -15,7 +15,7 @@ export function mentionCompletion(input, members) {
     if (typed === undefined) return list.offer([]);
     const candidates = [
       ...members.value
-        .filter(({ account }) => !isMe(account))
+        .filter(({ account }) => !isMe(account) && !account.builtIn)
         .map(({ account }) => ({ ...account, label: [avatar(account), nameplate(account)] })),
       { handle: "everyone", displayName: "", label: [icon("people"), h("span", "name", "everyone")] },
     ];

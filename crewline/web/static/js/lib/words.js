@@ -12,3 +12,9 @@ export const bareHandle = (text) => text.trim().replace(/^@/, "");
 
 /** @param {Account[]} accounts */
 export const namesOf = (accounts) => accounts.map((account) => account.displayName).join(", ");
+
+/** "a, b, and c". @param {string[]} items */
+export const listed = (items) => new Intl.ListFormat("en").format(items);
+
+/** Drops the colour and cursor codes of a terminal, which a page would show as noise. @param {string} text */
+export const withoutTerminalCodes = (text) => text.replace(/\x1b\[[0-?]*[ -/]*[@-~]/g, "");

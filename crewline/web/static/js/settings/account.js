@@ -3,16 +3,17 @@ import { watch } from "../lib/cell.js";
 import { h, redraw } from "../lib/dom.js";
 import { reopen } from "../lib/route.js";
 import { canNotify, notifying, setNotifying } from "../state/notifications.js";
+import { signOut } from "../state/session.js";
 import { setTheme, theme } from "../state/theme.js";
-import { me, signOut, viewer } from "../state/viewer.js";
+import { me, viewer } from "../state/viewer.js";
 import { button, toggle } from "../ui/controls.js";
 import { formDialog } from "../ui/dialogs.js";
 import { NEW_PASSWORD, field, select } from "../ui/forms.js";
 import { section, settingRow } from "../ui/page.js";
 import { accountRow } from "../ui/people.js";
 import { toast } from "../ui/toast.js";
+import { devicesSection } from "./devices.js";
 import { keysSection } from "./keys.js";
-import { showSignInLink } from "./sign-in-link.js";
 
 /** @param {AbortSignal} signal */
 export async function accountSettings(signal) {
@@ -35,6 +36,7 @@ export async function accountSettings(signal) {
   const aboutNotifications = canNotify
     ? "While Crewline is open in a tab that is not in front."
     : "Browsers allow them only over HTTPS or on localhost.";
+  const [devices, keys] = await Promise.all([devicesSection(signal), keysSection(me())]);
   return [
     section(
       "Account",
@@ -48,13 +50,9 @@ export async function accountSettings(signal) {
           button("Sign out", () => signOut()),
         ),
         settingRow("Password", "For signing in on any device.", button("Set password", setPassword)),
-        settingRow(
-          "Your phone",
-          "Sign in there by scanning a code.",
-          button("Show QR code", () => showSignInLink("Sign in a phone", me().handle)),
-        ),
       ),
     ),
+    devices,
     section(
       "This browser",
       null,
@@ -65,7 +63,7 @@ export async function accountSettings(signal) {
         settingRow("Notifications", aboutNotifications, canNotify && notifications),
       ),
     ),
-    await keysSection(me()),
+    keys,
   ];
 }
 

@@ -44,7 +44,7 @@ export function newAgent() {
     // The key is shown whatever becomes of the grant.
     const granted = vouch ? grantTokens(createAgent.account.handle) : Promise.resolve();
     await granted.catch(() => {});
-    showKey(createAgent.account, createAgent.apiKey.secret);
+    await showKey(createAgent.account, createAgent.apiKey.secret);
     granted.catch(complain);
   });
 }
@@ -55,6 +55,8 @@ export async function manageAgent(entry) {
 
   function move() {
     formDialog(`Move ${handle}`, parentChoice(entry), "Move", async ({ parent }) => {
+      const current = roster.value.find(({ agent }) => agent.id === entry.parent?.id)?.agent.handle;
+      if (parent === current) throw new Error(`${handle} already reports to ${parent ?? "you"}.`);
       await request(
         "mutation ($handle: String!, $parent: String) { reparentAgent(handle: $handle, parent: $parent) { id } }",
         { handle, parent },
@@ -67,8 +69,10 @@ export async function manageAgent(entry) {
     toast("Its balance is full");
   }
   async function publish() {
-    await request("mutation ($handle: String!) { openDefaultChannel(agent: $handle) { id } }", { handle });
-    toast(`Anyone in the organization may now join agent-${handle}`);
+    const document = "mutation ($handle: String!) { openDefaultChannel(agent: $handle) { name archived } }";
+    const { name, archived } = (await request(document, { handle })).openDefaultChannel;
+    if (archived) throw new Error(`#${name} exists, but is archived. Bring it back in its settings.`);
+    toast(`Anyone in the organization may join #${name}`);
   }
   function retire() {
     const fields = [

@@ -19,6 +19,9 @@ const LISTS = `{
   webhooks { id format origin account { ${ACCOUNT} } ${STATUS} }
   linkedRepositories { id repository baseUrl mirrorAsks ${STATUS} }
 }`;
+const DELETE_WEBHOOK = "mutation ($id: ID!) { deleteWebhook(id: $id) }";
+const TEST_WEBHOOK = "mutation ($id: ID!) { testWebhook(id: $id) }";
+const UNLINK = "mutation ($id: ID!) { unlinkRepository(id: $id) }";
 /** @type {Fields} */
 const FORMATS = { NTFY: "ntfy", SLACK: "Slack", STANDARD: "Signed JSON" };
 
@@ -32,7 +35,14 @@ export async function integrationSettings(signal) {
 
   /** @param {string} mutation @param {string} id */
   async function call(mutation, id) {
-    await request(`mutation ($id: ID!) { ${mutation}(id: $id) }`, { id });
+    await request(mutation, { id });
+    await lists.load();
+  }
+
+  /** @param {string} id */
+  async function retry(id) {
+    const { retryDeliveries } = await request("mutation ($id: ID!) { retryDeliveries(id: $id) }", { id });
+    toast(retryDeliveries ? `Trying ${counted(retryDeliveries, "failure")} again` : "No failure was left to try again");
     await lists.load();
   }
 
@@ -45,7 +55,7 @@ export async function integrationSettings(signal) {
     return settingRow(
       [name, " ", status && pill(spoken(status.health), status.problem ? "failed" : status.health)],
       [detail, status?.waitingCount ? ` · ${status.waitingCount} waiting` : null, h("p", "problem", trouble)],
-      failing && button("Retry", () => call("retryDeliveries", id)),
+      failing && button("Retry", () => retry(id)),
       actions,
     );
   }
@@ -55,9 +65,9 @@ export async function integrationSettings(signal) {
     const { id, format, account, origin } = webhook;
     const remove = () =>
       confirmDialog("Delete this webhook?", "What was still to be sent is dropped.", "Delete", () =>
-        call("deleteWebhook", id),
+        call(DELETE_WEBHOOK, id),
       );
-    const test = button("Test", () => call("testWebhook", id).then(() => toast("A test is on its way")));
+    const test = button("Test", () => call(TEST_WEBHOOK, id).then(() => toast("A test is on its way")));
     return row(
       webhook,
       `${FORMATS[format]} for ${account.handle}`,
@@ -72,7 +82,7 @@ export async function integrationSettings(signal) {
     const { id, repository, baseUrl, mirrorAsks, status } = link;
     const remove = () =>
       confirmDialog(`Unlink ${repository}?`, "Its token is forgotten. Comments there stay.", "Unlink", () =>
-        call("unlinkRepository", id),
+        call(UNLINK, id),
       );
     return row(
       link,

@@ -47,7 +47,7 @@ export async function keysSection(account) {
     formDialog("New API key", field("Label", "label", { placeholder: "Laptop" }), "Create key", async ({ label }) => {
       const document =
         "mutation ($handle: String!, $label: String) { createApiKey(handle: $handle, label: $label) { secret } }";
-      showKey(account, (await request(document, { handle, label })).createApiKey.secret);
+      await showKey(account, (await request(document, { handle, label })).createApiKey.secret);
       await load();
     });
   }
@@ -57,8 +57,9 @@ export async function keysSection(account) {
 }
 
 /** Shows a secret, and for an agent how to connect with it. @param {Account} account @param {string} key */
-export function showKey({ handle, kind }, key) {
-  const setup = h("div", "form");
+export async function showKey({ handle, kind }, key) {
+  // Fetched first, so that it does not push the buttons down. The key is shown even if that fails.
+  const setup = kind === "AGENT" && (await setupSnippets({ url: baseUrl, key, handle }).catch(() => null));
   const done = button("Done", () => dialog.close(), "button primary");
   const dialog = openDialog(
     kind === "AGENT" ? `Connect ${handle}` : "Your new key",
@@ -70,13 +71,12 @@ export function showKey({ handle, kind }, key) {
     ],
     "wide",
   );
-  if (kind === "AGENT") showSetup(setup, { url: baseUrl, key, handle });
 }
 
-/** @param {HTMLElement} holder @param {Fields} values */
-async function showSetup(holder, values) {
+/** @param {Fields} values */
+async function setupSnippets(values) {
   /** @type {{title: string, template: string}[]} */
-  const snippets = await (await fetch("static/agent-setup.json")).json();
+  const snippets = await (await fetch("static/agent-setup.json", { signal: AbortSignal.timeout(5_000) })).json();
   const tool = select(
     {},
     snippets.map(({ title }) => [title, title]),
@@ -92,5 +92,5 @@ async function showSetup(holder, values) {
     );
   tool.onchange = draw;
   draw();
-  fill(holder, labelled("Set-up for", tool), shown);
+  return h("div", "form", labelled("Set-up for", tool), shown);
 }

@@ -1,9 +1,10 @@
 // A channel's members and settings.
 
 import { MORE, request, requestAll } from "../api/client.js";
-import { ACCOUNT } from "../api/fragments.js";
+import { OWNED_ACCOUNT } from "../api/fragments.js";
 import { Resource } from "../api/resource.js";
 import { h, sync } from "../lib/dom.js";
+import { listed } from "../lib/words.js";
 import { accounts, channelById, channels, titleOf } from "../state/directory.js";
 import { isMe } from "../state/viewer.js";
 import { accountPicker } from "../ui/account-picker.js";
@@ -13,9 +14,11 @@ import { checkbox, field } from "../ui/forms.js";
 import { accountRow } from "../ui/people.js";
 
 const MEMBERS = `query ($id: ID!, $after: String) { channel(id: $id) { page: members(first: 200, after: $after) {
-  ${MORE} nodes { overseer account { ${ACCOUNT} } } } } }`;
+  ${MORE} nodes { overseer account { ${OWNED_ACCOUNT} } } } } }`;
 const UPDATE = `mutation ($id: ID!, $add: [String!]! = [], $remove: [String!]! = []) {
   updateChannelMembers(channelId: $id, add: $add, remove: $remove) { id } }`;
+const ABOUT_OVERSEERS =
+  "An overseer is here because an agent of theirs is a member. They read everything, including all history, and leave with their last agent.";
 
 /** @param {string} id @param {AbortSignal} signal */
 export const membersOf = (id, signal) =>
@@ -33,17 +36,22 @@ export async function openMembers(channel) {
   const members = membersOf(id, closing.signal);
   const fixed =
     (kind === "DIRECT" && "A direct channel's members are fixed.") ||
-    (membership === "TREE" && `Its members follow the agent tree under ${channel.anchor?.handle}.`);
+    (membership === "TREE" &&
+      `Its members follow the agent tree under ${channel.anchor?.handle ?? "another user's agent"}.`);
   const editable = channel.joined && !fixed;
+  const mayAdd = editable && (kind !== "HOME" || isMe(channel.createdBy));
   const list = h("ul", "rows");
+
+  /** The handles of a user's agents in this channel. @param {Account} user */
+  const agentsOf = (user) =>
+    members.value.filter(({ account }) => account.owner?.id === user.id).map(({ account }) => account.handle);
 
   /** @param {Account} account */
   function remove(account) {
-    const agents = account.kind === "USER" ? ", and so do their agents" : "";
+    const agents = agentsOf(account);
     const [title, action] = isMe(account) ? ["Leave this channel?", "Leave"] : [`Remove ${account.handle}?`, "Remove"];
-    const consequence = isMe(account)
-      ? "You and your agents lose access to it."
-      : `They lose access to this channel${agents}.`;
+    const who = listed([isMe(account) ? "You" : account.handle, ...agents]);
+    const consequence = `${who} will lose access to this channel.${agents.length ? " Agents leave with their owner." : ""}`;
     confirmDialog(title, consequence, action, async () => {
       await request(UPDATE, { id, remove: [account.handle] });
       if (isMe(account)) dialog.close();
@@ -53,26 +61,35 @@ export async function openMembers(channel) {
     const outside = accounts.value.filter(
       (other) => !members.value.some(({ account, overseer }) => account.id === other.id && !overseer),
     );
-    const picker = accountPicker("People and agents", outside);
-    formDialog("Add members", picker.element, "Add", () => request(UPDATE, { id, add: picker.chosen() }));
+    const present = members.value.map(({ account }) => account);
+    const picker = accountPicker("People and agents", outside, present);
+    formDialog("Add members", picker.element, "Add", async () => {
+      if (!picker.chosen().length) throw new Error("Choose at least one person or agent.");
+      await request(UPDATE, { id, add: picker.chosen() });
+    });
   }
-  members.listen(() =>
-    sync(
-      list,
-      members.value.map((member) => ({ id: member.account.id, ...member })),
-      ({ account, overseer }) => {
-        const stays = kind === "HOME" && [channel.anchor?.id, channel.createdBy?.id].includes(account.id);
-        const action =
-          editable && !stays && !overseer && button(isMe(account) ? "Leave" : "Remove", () => remove(account));
-        return accountRow(account, overseer && "Here as the owner of a member", action);
-      },
-    ),
-  );
+  /** @param {Member & {agents: string[]}} member */
+  function row({ account, overseer, agents }) {
+    const stays = kind === "HOME" && [channel.anchor?.id, channel.createdBy?.id].includes(account.id);
+    const action = editable && !stays && button(isMe(account) ? "Leave" : "Remove", () => remove(account));
+    return accountRow(account, overseer && `Overseer, as the owner of ${listed(agents)}`, action);
+  }
+  const aboutOverseers = h("p", "muted", ABOUT_OVERSEERS);
+  members.listen(() => {
+    const rows = members.value.map((member) => ({
+      ...member,
+      id: member.account.id,
+      agents: agentsOf(member.account),
+    }));
+    sync(list, rows, row);
+    aboutOverseers.hidden = !rows.some(({ overseer }) => overseer);
+  });
   await members.load();
   const dialog = openDialog(`Members of ${titleOf(channel)}`, [
     list,
+    aboutOverseers,
     fixed && h("p", "muted", fixed),
-    editable && h("div", "buttons", button("Add members", add, "button primary")),
+    mayAdd && h("div", "buttons", button("Add members", add, "button primary")),
   ]);
   channels.listen(() => channelById(id) || dialog.close(), closing.signal);
   dialog.addEventListener("close", () => closing.abort());

@@ -2,7 +2,7 @@ import { MORE, request, requestAll } from "../api/client.js";
 import { ACCOUNT } from "../api/fragments.js";
 import { Resource } from "../api/resource.js";
 import { h, sync } from "../lib/dom.js";
-import { spoken } from "../lib/words.js";
+import { bareHandle, spoken } from "../lib/words.js";
 import { isMe, viewer } from "../state/viewer.js";
 import { button, iconButton, pill } from "../ui/controls.js";
 import { confirmDialog, formDialog } from "../ui/dialogs.js";
@@ -17,9 +17,11 @@ const ROLES = [
   ["MEMBER", "Member"],
   ["ADMIN", "Admin"],
 ];
+const ABOUT_BUILT_IN =
+  "Built in, and not a person: commands on the server, such as crewline user add, run as this account. It always stays an admin.";
 const MEMBERS = `query ($after: String) { viewer { organizations { id page: members(first: 200, after: $after) {
   ${MORE} nodes { role account { ${ACCOUNT} } } } } } }`;
-const ADD = `mutation ($id: ID!, $handle: String!, $role: Role!) {
+const ADD = `mutation ($id: ID!, $handle: String!, $role: Role) {
   addOrganizationMember(organizationId: $id, handle: $handle, role: $role) { id } }`;
 const REMOVE =
   "mutation ($id: ID!, $handle: String!) { removeOrganizationMember(organizationId: $id, handle: $handle) { id } }";
@@ -50,6 +52,7 @@ async function organizationSection({ id, name, viewerRole }, signal) {
   /** @param {{role: string, account: Account}} member */
   function row({ role, account }) {
     const { handle } = account;
+    if (account.builtIn) return accountRow(account, ABOUT_BUILT_IN, pill(spoken(role)));
     if (!manages || isMe(account)) return accountRow(account, null, pill(spoken(role)));
     const roles = select({ "aria-label": `Role of ${handle}` }, ROLES, role);
     roles.onchange = () =>
@@ -89,10 +92,15 @@ async function organizationSection({ id, name, viewerRole }, signal) {
       }),
     );
   }
-  const addExisting = () =>
-    formDialog(`Add a user to ${name}`, [handleField(), choice("Role", "role", ROLES)], "Add", (values) =>
-      change(ADD, { id, ...values }),
-    );
+  function addExisting() {
+    const fields = [handleField(), h("p", "muted", "They join as a member. You can change their role afterwards.")];
+    formDialog(`Add a user to ${name}`, fields, "Add", async ({ handle }) => {
+      const wanted = bareHandle(handle).toLowerCase();
+      const present = members.value.find(({ account }) => account.handle.toLowerCase() === wanted);
+      if (present) throw new Error(`${present.account.handle} is already in ${name}.`);
+      await change(ADD, { id, handle });
+    });
+  }
 
   members.listen(() =>
     sync(

@@ -26,7 +26,7 @@ export async function showSignInLink(title, handle) {
     h("code", {}, "--public-url"),
     ".",
   );
-  openDialog(title, [
+  return openDialog(title, [
     h("img", { class: "qr", src: qrCode, alt: "The sign-in link as a QR code" }),
     h("p", {}, `Scan the code or open the link to sign in as ${handle}. It works once, within 24 hours.`),
     copyable("the link", link),

@@ -1,7 +1,7 @@
 // Who and what the viewer can see: channels, groups, accounts and agents.
 
 import { MORE, request, requestAll } from "../api/client.js";
-import { ACCOUNT } from "../api/fragments.js";
+import { ACCOUNT, OWNED_ACCOUNT } from "../api/fragments.js";
 import { Resource } from "../api/resource.js";
 import { namesOf } from "../lib/words.js";
 import { isMe } from "./viewer.js";
@@ -38,10 +38,10 @@ export const counts = new Resource(
 );
 
 export const accounts = new Resource(
-  /** @type {Account[]} */ ([]),
+  /** @type {OwnedAccount[]} */ ([]),
   () =>
     requestAll(`query ($after: String) {
-      page: accounts(first: 200, after: $after) { ${MORE} nodes { ${ACCOUNT} } } }`),
+      page: accounts(first: 200, after: $after) { ${MORE} nodes { ${OWNED_ACCOUNT} } } }`),
   RESHAPED,
 );
 

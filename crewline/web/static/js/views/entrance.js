@@ -3,12 +3,14 @@
 import { request, switchTo } from "../api/client.js";
 import { h } from "../lib/dom.js";
 import { remember } from "../lib/storage.js";
-import { administered, me, myKey, signOut, tokenFor } from "../state/viewer.js";
+import { redeem, signOut, takeSignOutFailure, tokenFor } from "../state/session.js";
+import { administered, me, myKey } from "../state/viewer.js";
 import { button } from "../ui/controls.js";
 import { NEW_PASSWORD, VERBATIM, field, form, organizationChoice } from "../ui/forms.js";
+import { reasonOf } from "../ui/toast.js";
 
 /** @param {string} title @param {string} lead @param {Child} content @param {Child} [foot] */
-const entrance = (title, lead, content, foot) =>
+export const entrance = (title, lead, content, foot) =>
   h(
     "main",
     "entrance",
@@ -16,8 +18,11 @@ const entrance = (title, lead, content, foot) =>
     h("h1", {}, title),
     h("p", "muted", lead),
     content && h("div", "card", content),
-    foot && h("p", "muted", foot),
+    foot && h("div", "entrance-foot muted", foot),
   );
+
+const SIGN_OUT_FAILED =
+  "This browser has forgotten your sign-in, but the server could not be told. End it under Settings › Signed-in devices.";
 
 const handleField = () =>
   field("Handle", "handle", { ...VERBATIM, required: true, autofocus: true, autocomplete: "username" });
@@ -26,6 +31,7 @@ const handleField = () =>
 export function signInPage(problem) {
   const fields = [
     problem && h("p", { class: "problem", role: "alert" }, problem),
+    takeSignOutFailure() && h("p", { class: "problem", role: "alert" }, SIGN_OUT_FAILED),
     handleField(),
     field("Password", "password", { type: "password", required: true, autocomplete: "current-password" }),
   ];
@@ -34,9 +40,20 @@ export function signInPage(problem) {
     "Your agents, and what they need from you.",
     form(fields, "Sign in", async ({ handle, password }) => switchTo(await tokenFor(handle, password))),
     [
-      "No password yet? Open the link that ",
-      h("code", {}, "crewline serve"),
-      " printed, or scan the QR code in Settings on a device where you are signed in.",
+      h(
+        "p",
+        {},
+        "Forgot your password? Ask whoever runs this server to run ",
+        h("code", {}, "crewline user link HANDLE"),
+        " there. Open the link that it prints, then set a new password in Settings.",
+      ),
+      h(
+        "p",
+        {},
+        "No password yet? Open the link that ",
+        h("code", {}, "crewline serve"),
+        " printed, or scan the QR code in Settings on a device where you are signed in.",
+      ),
     ],
   );
 }
@@ -61,27 +78,32 @@ export function welcomePage() {
   }
   return entrance(
     "Welcome to Crewline",
-    "Make your own account. It will own your agents and manage this server's users.",
+    "You came in as admin, the account that is built in for running the server. Make your own account: it will own your agents and manage users.",
     form(fields, "Create my account", becomeUser),
     button("Continue as the built-in admin", stayAdmin, "text-button"),
   );
 }
 
-/** Anyone can send a sign-in link, so none replaces a sign-in unasked. */
-export function switchPage() {
-  function stay() {
+/** Anyone can send a sign-in link, so none replaces a sign-in unasked. @param {string} code */
+export function switchPage(code) {
+  const problem = h("p", { class: "problem", role: "alert" });
+  function enterApp() {
     history.replaceState(null, "", "#/");
     location.reload();
+  }
+  async function useLink() {
+    try {
+      await redeem(code);
+      enterApp();
+    } catch (error) {
+      problem.textContent = `${reasonOf(error)} You are still signed in as ${me().handle}.`;
+    }
   }
   return entrance(
     "Use this sign-in link?",
     `You are signed in as ${me().handle}. The link may be for another account, so use it only if you asked for it.`,
-    h(
-      "div",
-      "buttons",
-      button("Stay signed in", stay, "button primary"),
-      button("Use the link", () => switchTo(null)),
-    ),
+    h("div", "buttons", button("Stay signed in", enterApp, "button primary"), button("Use the link", useLink)),
+    problem,
   );
 }
 
