@@ -21,7 +21,7 @@ async def test_two_browsers_talk_reply_edit_and_delete(ana, bo, visit):
     await expect(texts(hers)).to_have_text(["hi @bo", "hello"])
 
     await composer(hers).press("ArrowUp")
-    await hers.get_by_label("Text").fill("good morning")
+    await hers.get_by_label("Text", exact=True).fill("good morning")
     await hers.keyboard.press("Enter")
     await expect(texts(his)).to_have_text(["good morning", "hello"])
     await expect(his.locator(".timeline .quote")).to_contain_text("good morning")
@@ -32,10 +32,11 @@ async def test_two_browsers_talk_reply_edit_and_delete(ana, bo, visit):
     await press(hers.get_by_role("dialog"), "Delete")
     await expect(his.get_by_role("log")).not_to_contain_text("good morning")
 
-    await say(hers, "😀" * 4001)
-    await expect(hers.get_by_text("1 character too long")).to_be_visible()
+    await composer(hers).fill("😀" * 4001)
+    await expect(hers.get_by_text("goes as a document")).to_be_visible()
     await say(hers, "😀" * 4000)
     await expect(texts(his)).to_have_text(["hello", "😀" * 4000])
+    await expect(his.locator(".document")).to_have_count(0)
 
     await press(his, "2 members")
     await expect(his.get_by_role("dialog")).to_be_visible()

@@ -1,14 +1,14 @@
 /** @import { Cell } from "../lib/cell.js" */
 import { watch } from "../lib/cell.js";
 import { fill, h } from "../lib/dom.js";
-import { counted, lengthOf } from "../lib/words.js";
 import { placeName } from "../state/directory.js";
 import { draftOf } from "../state/drafts.js";
 import { send } from "../state/outbox.js";
-import { viewer } from "../state/viewer.js";
 import { iconButton } from "../ui/controls.js";
 import { VERBATIM } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
+import { toast } from "../ui/toast.js";
+import { longTextNotice } from "./long-text-notice.js";
 import { mentionCompletion } from "./mentions.js";
 import { quote } from "./message.js";
 
@@ -42,7 +42,7 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
   });
   const topicNames = h("datalist", { id: "topic-names" });
   const replying = h("div", "replying");
-  const excess = h("span", { class: "problem", role: "alert" });
+  const longText = longTextNotice();
   const submit = h("button", { class: "send", "aria-label": "Send", title: "Send" }, icon("send"));
   const element = h(
     "form",
@@ -50,6 +50,7 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
     mentionCompletion(input, members),
     replying,
     input,
+    longText.element,
     h(
       "div",
       "composer-foot",
@@ -60,7 +61,6 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
         topicInput,
         topicNames,
       ),
-      excess,
       h("span", "composer-hint", "Enter to send · Shift+Enter for a new line"),
       submit,
     ),
@@ -69,22 +69,31 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
   let replyTo = null;
 
   function changed() {
-    const over = lengthOf(input.value) - viewer.value.maxMessageCharacters;
-    excess.textContent = over > 0 ? `${counted(over, "character")} too long` : "";
-    submit.disabled = over > 0 || !input.value.trim();
+    submit.disabled = !longText.update(input.value) || !input.value.trim();
     input.style.height = "auto";
     if (input.value) input.style.height = `${input.scrollHeight}px`;
     keep();
   }
 
-  const keep = () => draft.write(input.value && { text: input.value, topic: topicInput.value, replyTo: replyTo?.id });
+  function keep() {
+    try {
+      draft.write(input.value && { text: input.value, topic: topicInput.value, replyTo: replyTo?.id });
+    } catch {
+      // The browser's storage holds a few megabytes. A larger paste stays in the box only.
+    }
+  }
 
   /** @param {Message | null} message */
   function reply(message) {
     replyTo = message;
     topicInput.disabled = Boolean(message);
     if (message) topicInput.value = message.topic.name;
-    fill(replying, message && [quote(message), iconButton("close", "Stop replying", () => reply(null))]);
+    const asks = message?.blocks.some((block) => block.__typename === "Ask" && block.state === "PENDING");
+    const caution = asks && h("p", "muted", "A reply does not answer the ask.");
+    fill(
+      replying,
+      message && [h("div", "grow", quote(message), caution), iconButton("close", "Stop replying", () => reply(null))],
+    );
     keep();
     input.focus();
   }
@@ -120,7 +129,12 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
     event.preventDefault();
     if (submit.disabled) return;
     const name = topicInput.value.trim() || topicInput.placeholder;
-    send({ channelId, text: input.value, ...(replyTo ? { replyTo: replyTo.id } : { topic: name }) });
+    const destination = replyTo ? { replyTo: replyTo.id } : { topic: name };
+    try {
+      send({ channelId, text: input.value, documentName: longText.documentName(), ...destination });
+    } catch {
+      return toast("Not sent: this browser's storage is full. Discard unsent messages or drafts first.", "failed");
+    }
     input.value = "";
     changed();
     reply(null);

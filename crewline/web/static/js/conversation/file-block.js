@@ -1,13 +1,12 @@
-import { request } from "../api/client.js";
+/** @import { LoadedFile } from "./file-contents.js" */
 import { h } from "../lib/dom.js";
-import { counted } from "../lib/words.js";
+import { counted, withoutTerminalCodes } from "../lib/words.js";
 import { button, copy, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { complain } from "../ui/toast.js";
+import { announceLoaded, cachedFile, loadFile } from "./file-contents.js";
 
 const LINES_AT_ONCE = 1_000;
-const CONTENT = `query ($id: ID!, $limit: Int!) {
-  message(id: $id) { blocks { ... on FileBlock { content(limit: $limit) } } } }`;
 
 /** A file, read when it is first opened. @param {Message} message @param {FileBlock} block */
 export function fileBlock(message, block) {
@@ -21,24 +20,51 @@ export function fileBlock(message, block) {
   );
   const element = h("details", "file", summary);
 
-  async function load() {
-    const data = await request(CONTENT, { id: message.id, limit: block.length });
-    /** @type {string} */
-    const content = data.message.blocks[message.blocks.indexOf(block)]?.content ?? "";
-    const isDiff = /\.(diff|patch)$/i.test(block.name) || /^(diff --git |--- )/.test(content);
-    const lines = content.split(/(?<=\n)/);
-    const code = h("code");
-    const more = button("Show more", showMore);
-    function showMore() {
-      code.append(...lines.splice(0, LINES_AT_ONCE).map((line) => (isDiff ? h("span", diffClass(line), line) : line)));
-      more.hidden = !lines.length;
-    }
-    showMore();
-    const copier = iconButton("copy", `Copy ${block.name}`, () => copy(content));
-    element.replaceChildren(summary, h("div", "file-content", h("pre", { tabindex: 0 }, code, more), copier));
+  /** @param {LoadedFile} file */
+  function draw(file) {
+    const copier = iconButton("copy", `Copy ${block.name}`, () => copy(file.content));
+    const content = h("div", "file-content", fileLines(block.name, file), copier);
+    element.replaceChildren(summary, content);
+    announceLoaded(content);
   }
-  element.ontoggle = () => element.open && element.childElementCount === 1 && load().catch(complain);
+  async function toggled() {
+    const file = await loadFile(message, block);
+    file.open = element.open;
+    if (element.childElementCount === 1) draw(file);
+  }
+  const cached = cachedFile(message, block);
+  if (cached?.open) {
+    draw(cached);
+    element.open = true;
+  }
+  element.ontoggle = () => toggled().catch(complain);
   return element;
+}
+
+/** Text with its spacing kept, coloured if it is a diff. @param {string} name @param {LoadedFile} file */
+export function fileLines(name, file) {
+  const text = withoutTerminalCodes(file.content);
+  const isDiff = /\.(diff|patch)$/i.test(name) || /^(diff --git |--- .*\n\+\+\+ )/m.test(text);
+  const lines = text.split(/(?<=\n)/);
+  const code = h("code");
+  const more = button("Show more", () => {
+    const added = show(LINES_AT_ONCE);
+    announceLoaded(added);
+  });
+  let shown = 0;
+
+  /** @param {number} count */
+  function show(count) {
+    const next = lines.slice(shown, shown + count);
+    const added = h("span", {}, isDiff ? next.map((line) => h("span", diffClass(line), line)) : next.join(""));
+    code.append(added);
+    file.linesShown = shown += next.length;
+    more.hidden = shown === lines.length;
+    more.textContent = `Show more (${counted(lines.length - shown, "line")} left)`;
+    return added;
+  }
+  show(file.linesShown ?? LINES_AT_ONCE);
+  return h("pre", { class: "file-lines", tabindex: 0 }, code, more);
 }
 
 /** The classes that the server gives a fenced diff. @param {string} line */

@@ -3,6 +3,7 @@ import { ACCOUNT } from "../api/fragments.js";
 import { h } from "../lib/dom.js";
 import { baseUrl, href } from "../lib/route.js";
 import { spoken } from "../lib/words.js";
+import { reportDelivery } from "../state/deliveries.js";
 import { channelById } from "../state/directory.js";
 import { administered, isMe } from "../state/viewer.js";
 import { copy, iconButton, pill } from "../ui/controls.js";
@@ -10,6 +11,7 @@ import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
 import { labelled } from "../ui/forms.js";
 import { accountRow } from "../ui/people.js";
 import { sendsOnEnter } from "./composer.js";
+import { copyText, hasSource, viewSource } from "./source.js";
 
 /** @param {Message} message @param {(message: Message) => void} onReply */
 export function messageActions(message, onReply) {
@@ -18,15 +20,20 @@ export function messageActions(message, onReply) {
   const mine = isMe(message.author);
   const moderates =
     channel && (isMe(channel.createdBy) || administered().some(({ id }) => id === channel.organizationId));
-  return h(
+  const actions = h(
     "div",
     "message-actions",
     iconButton("reply", "Reply", () => onReply(message)),
+    hasSource(message) && [
+      iconButton("copy", "Copy text", () => copyText(message)),
+      iconButton("source", "View source", () => viewSource(message)),
+    ],
     iconButton("link", "Copy link", () => copy(`${baseUrl}/${href(`message/${message.id}`)}`)),
     mine && iconButton("seen", "Who has seen it", () => showReceipts(message)),
     isEditable(message) && iconButton("edit", "Edit", () => editMessage(message)),
     (mine || moderates) && iconButton("trash", "Delete", () => deleteMessage(message)),
   );
+  return h("div", "message-actions-track", actions);
 }
 
 /** @param {Message} message */
@@ -38,12 +45,11 @@ export function editMessage({ id, text }) {
   const input = h("textarea", { rows: 6, required: true });
   input.value = text;
   sendsOnEnter(input);
-  formDialog("Edit message", labelled("Text", input), "Save", () =>
-    request("mutation ($id: ID!, $text: String!) { editMessage(id: $id, text: $text) { id } }", {
-      id,
-      text: input.value,
-    }),
-  );
+  formDialog("Edit message", labelled("Text", input), "Save", async () => {
+    const document = `mutation ($id: ID!, $text: String!) {
+      editMessage(id: $id, text: $text) { id channelId delivery { warnings } } }`;
+    reportDelivery((await request(document, { id, text: input.value })).editMessage);
+  });
 }
 
 /** @param {Message} message */
@@ -55,19 +61,19 @@ function deleteMessage({ id }) {
 
 /** @param {Message} message */
 async function showReceipts({ id }) {
-  const data = await request(`query ($id: ID!) { message(id: $id) { receipts { state account { ${ACCOUNT} } } } }`, {
-    id,
-  });
+  const document = `query ($id: ID!) { message(id: $id) {
+    delivery { warnings } receipts { state account { ${ACCOUNT} } } } }`;
+  const { message } = await request(document, { id });
+  if (!message) throw new Error("You have left this message's channel.");
   /** @type {{state: string, account: Account}[]} */
-  const receipts = data.message.receipts;
-  openDialog(
-    "Who has seen it",
-    receipts.length
-      ? h(
-          "ul",
-          "rows",
-          receipts.map(({ account, state }) => accountRow(account, null, pill(spoken(state), state))),
-        )
+  const receipts = message.receipts ?? [];
+  /** @type {string[]} */
+  const warnings = message.delivery?.warnings ?? [];
+  const rows = receipts.map(({ account, state }) => accountRow(account, null, pill(spoken(state), state)));
+  openDialog("Who has seen it", [
+    rows.length
+      ? h("ul", "rows", rows)
       : h("p", {}, "It went to nobody's inbox. Mention someone with @ to be sure that they see it."),
-  );
+    warnings.map((warning) => h("p", "notice warning", warning)),
+  ]);
 }

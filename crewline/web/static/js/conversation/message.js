@@ -3,12 +3,16 @@ import { href } from "../lib/route.js";
 import { time } from "../lib/time.js";
 import { placeName } from "../state/directory.js";
 import { discard, retry } from "../state/outbox.js";
-import { me } from "../state/viewer.js";
-import { button } from "../ui/controls.js";
+import { isMe, me } from "../state/viewer.js";
+import { button, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { avatar, nameplate } from "../ui/people.js";
 import { askCard } from "./ask-card.js";
+import { deliveryNote } from "./delivery-note.js";
+import { documentBlock } from "./document-block.js";
 import { fileBlock } from "./file-block.js";
+import { markdown } from "./markdown.js";
+import { hasSource, viewSource } from "./source.js";
 
 /** @param {Message} message @param {{continued?: boolean, actions?: Child}} options */
 export function messageElement(message, { continued, actions }) {
@@ -27,6 +31,7 @@ export function messageElement(message, { continued, actions }) {
       h("div", continued ? "unseen" : "byline", nameplate(author), time(message.createdAt, "clock")),
       replyTo && quote(replyTo),
       messageBody(message),
+      isMe(author) && deliveryNote(message),
     ),
     actions,
   );
@@ -42,22 +47,10 @@ export function messageBody(message, blocks = message.blocks) {
   }[message.state];
   const drawn = blocks.map((block) => {
     if (block.__typename === "Ask") return askCard(block);
-    return block.__typename === "FileBlock" ? fileBlock(message, block) : markdown(block);
+    if (block.__typename === "TextBlock") return markdown(block.html);
+    return block.document ? documentBlock(message, block) : fileBlock(message, block);
   });
   return h("div", "message-body", drawn, remark && h("p", "remark", remark));
-}
-
-/** The only HTML that the app takes from outside. The server has sanitised it. @param {TextBlock} block */
-function markdown({ html }) {
-  const element = h("div", "markdown");
-  element.innerHTML = html;
-  for (const link of element.querySelectorAll("a")) if (link.origin !== location.origin) link.target = "_blank";
-  for (const wide of element.querySelectorAll("pre, table")) wide.setAttribute("tabindex", "0");
-  const mine = [`@${me().handle.toLowerCase()}`, "@everyone"];
-  for (const mention of element.querySelectorAll(".mention")) {
-    mention.classList.toggle("mine", mine.includes(mention.textContent?.toLowerCase() ?? ""));
-  }
-  return element;
 }
 
 /** @param {NonNullable<Message["replyTo"]>} message */
@@ -67,7 +60,7 @@ export const quote = ({ id, author, text, state }) =>
     { class: "quote", href: href(`message/${id}`) },
     icon("reply"),
     h("bdi", "clip", author.displayName),
-    h("span", "clip", state === "DELETED" ? "Deleted message" : text.trim().split("\n")[0]),
+    h("span", "clip", state === "DELETED" ? "Deleted message" : text.trim().split("\n")[0] || "A message"),
   );
 
 /** @param {Message} message */
@@ -94,6 +87,7 @@ export const origin = (message, what, who = message.author) =>
         time(message.createdAt, "ago"),
       ),
     ),
+    hasSource(message) && iconButton("source", "View source", () => viewSource(message)),
   );
 
 /** @param {Unsent} unsent @param {(text: string) => void} [onRewrite] */

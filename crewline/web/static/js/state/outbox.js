@@ -7,9 +7,10 @@ import { MESSAGE } from "../api/fragments.js";
 import { connection } from "../api/live.js";
 import { Cell } from "../lib/cell.js";
 import { keysFrom, recall, remember } from "../lib/storage.js";
+import { reportDelivery } from "./deliveries.js";
 import { myKey } from "./viewer.js";
 
-const POST = `mutation ($input: PostMessageInput!) { postMessage(input: $input) { ${MESSAGE} } }`;
+const POST = `mutation ($input: PostMessageInput!) { postMessage(input: $input) { ${MESSAGE} delivery { warnings } } }`;
 const RETRY_AFTER = 5_000;
 
 export const outbox = new Cell(/** @type {Unsent[]} */ ([]));
@@ -57,6 +58,14 @@ function update({ key }, changes) {
   remember(keyOf(key), stored && { ...stored, ...changes });
 }
 
+/** @param {Unsent} unsent */
+function inputFor({ key, post: { text, documentName, ...destination } }) {
+  const content = documentName
+    ? { blocks: [{ file: { name: documentName, content: text, document: true } }] }
+    : { text };
+  return { ...destination, ...content, idempotencyKey: key };
+}
+
 /** Sends one at a time, to keep their order. */
 async function flush() {
   if (sending) return;
@@ -69,9 +78,10 @@ async function flush() {
         discard(next);
         continue;
       }
-      const { postMessage } = await request(POST, { input: { ...next.post, idempotencyKey: next.key } });
+      const { postMessage } = await request(POST, { input: inputFor(next) });
       discard(next);
       lastSent.set(postMessage);
+      reportDelivery(postMessage);
     } catch (error) {
       const { message, code, passing } = /** @type {ApiError} */ (error);
       const refused = !passing && code !== "UNAUTHENTICATED";

@@ -38,7 +38,10 @@ export async function searchView(page, { query }, signal) {
     { class: "filters search", role: "search" },
     input,
     among("in", "Channel", [["", "Any channel"], ...joined.map(({ id }) => [id, placeName(id)])]),
-    among("from", "Author", [["", "Anyone"], ...accounts.value.map(({ handle }) => [handle, handle])]),
+    among("from", "Author", [
+      ["", "Anyone"],
+      ...accounts.value.filter(({ builtIn }) => !builtIn).map(({ handle }) => [handle, handle]),
+    ]),
     among("order", "Order", [
       ["", "Newest"],
       ["RELEVANCE", "Best match"],
@@ -82,7 +85,7 @@ export async function searchView(page, { query }, signal) {
     draw();
     status.textContent = "";
     const advice = 'All words must match. You can also write "an exact phrase", this or that, and -unwanted.';
-    fill(foot, emptyState("search", "Search messages, questions and answers", advice));
+    fill(foot, emptyState("search", "Search messages, files, questions and answers", advice));
   }
 
   asks.listen(draw, signal);
@@ -115,9 +118,10 @@ export async function searchView(page, { query }, signal) {
 function hit({ highlights, message }) {
   const body = messageBody(message);
   highlight(body, highlights);
+  body.addEventListener("fileloaded", ({ target }) => highlight(/** @type {HTMLElement} */ (target), highlights));
   const card = h("article", "card hit", origin(message), body);
   card.onclick = ({ target }) => {
-    const inControl = target instanceof Element && target.closest("a, button, form, details");
+    const inControl = target instanceof Element && target.closest("a, button, form, details, .document.open");
     if (!inControl && getSelection()?.isCollapsed) go(`message/${message.id}`);
   };
   return card;
