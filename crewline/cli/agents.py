@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 from crewline.cli.access import as_administrator
+from crewline.cli.agent_shells import require_person
 from crewline.cli.connection import Connection
 from crewline.cli.options import AsJson, DataDir, Organization, command_group, organization_id
 from crewline.cli.output import show
 from crewline.client import accounts
 from crewline.client.api import MORE, Json, every_node
+from crewline.client.shapes import compact
 from crewline.core.errors import invalid
 from crewline.core.names import BOOTSTRAP_ADMIN
 
@@ -26,6 +28,16 @@ mutation($input: CreateAgentInput!, $handle: String!, $fund: Boolean!) {
   createAgent(input: $input) { account { handle owner { handle } } apiKey { secret } }
   grantTokens(handle: $handle) @include(if: $fund)
 }"""
+_SET_APPROVAL = """
+mutation($handle: String!, $approved: Boolean!) {
+  setAgentApproval(handle: $handle, approved: $approved) { handle }
+}"""
+_APPROVALS = f"""
+query($after: String) {{
+  page: roster(scope: OWNER, first: 200, after: $after) {{
+    nodes {{ agent {{ handle }} parent {{ handle }} approvedItself }} {MORE}
+  }}
+}}"""
 _USERS = f"""
 query($after: String) {{
   page: accounts(kind: USER, first: 200, after: $after) {{ nodes {{ handle }} {MORE} }}
@@ -93,7 +105,9 @@ def retire(
 def fund(handle: Handle, data_dir: DataDir = None, as_json: AsJson = False) -> None:
     """Fill an agent's token balance, in place of a challenge."""
     document = "mutation($handle: String!) { grantTokens(handle: $handle) }"
-    balance = as_administrator(data_dir).call(document, handle=handle)["grantTokens"]
+    server = as_administrator(data_dir)
+    require_person(server, "fund an agent")
+    balance = server.call(document, handle=handle)["grantTokens"]
     show({"tokens": balance}, as_json, f"The balance is {balance:,}.")
 
 
@@ -111,15 +125,26 @@ def show_key(server: Connection, holder: Json, key: str, opening: str, as_json: 
 
 def _set_approval(handle: str, approved: bool, data_dir: Path | None, as_json: bool) -> None:
     owner = as_administrator(data_dir).as_owner_of(handle)
-    agent = owner.call(
-        """mutation($handle: String!, $approved: Boolean!) {
-          setAgentApproval(handle: $handle, approved: $approved) { handle }
-        }""",
-        handle=handle,
-        approved=approved,
-    )["setAgentApproval"]
-    text = f"{'Resumed' if approved else 'Paused'} @{agent['handle']}."
-    show(agent | {"paused": not approved}, as_json, text)
+    if approved:
+        require_person(owner, "resume an agent")
+    before = {one["agent"]["handle"]: one for one in owner.run(every_node, _APPROVALS)}
+    agent = owner.call(_SET_APPROVAL, handle=handle, approved=approved)["setAgentApproval"]
+    name, entry = f"@{agent['handle']}", before.get(agent["handle"])
+    remark = None
+    if approved and (above := _paused_above(entry, before)):
+        remark = f"{name} stays paused until you resume @{above}, which is above it."
+    elif entry and entry["approvedItself"] == approved:
+        remark = f"{name} was {'not' if approved else 'already'} paused. Nothing changed."
+    result = agent | {"paused": not approved or bool(above)} | compact({"note": remark})
+    show(result, as_json, remark or f"{'Resumed' if approved else 'Paused'} {name}.")
+
+
+def _paused_above(entry: Json | None, fleet: dict[str, Json]) -> str | None:
+    while entry and entry["parent"]:
+        entry = fleet.get(entry["parent"]["handle"])
+        if entry and not entry["approvedItself"]:
+            return str(entry["agent"]["handle"])
+    return None
 
 
 def _only_user(admin: Connection) -> str:

@@ -5,9 +5,12 @@ from typing import Annotated
 import typer
 
 from crewline.cli.access import as_account
+from crewline.cli.agent_shells import require_person
 from crewline.cli.options import AsJson, Organization, command_group, constant, organization_id
-from crewline.cli.output import show, table
+from crewline.cli.output import report, show, table
 from crewline.client import channels
+from crewline.client.accounts import mentions
+from crewline.core.errors import invalid
 from crewline.core.kinds import ChannelAccess
 
 app = command_group("List, make and join channels, and change who is in them.")
@@ -86,6 +89,8 @@ def group(
     """Make a folder for channels, or list them."""
     server = as_account()
     if name is None:
+        if shared:
+            raise invalid("--shared needs the name of the group to make.")
         refs = server.run(channels.group_refs)
         return show({"groups": refs}, as_json, "\n".join(refs) or "No groups.")
     made = server.run(
@@ -102,15 +107,18 @@ def group(
 def join(channel: Channel, as_json: AsJson = False) -> None:
     """Join a public channel."""
     joined = as_account().run(channels.join, channel, None)
-    show(joined, as_json, f"You are in {joined['channel']}.")
+    report(joined, as_json, f"You are in {joined['channel']}.")
 
 
 @app.command()
 def subscribe(channel: Channel, undo: Undo = False, as_json: AsJson = False) -> None:
     """Have every message of a channel go to your inbox."""
-    joined = as_account().run(channels.join, channel, not undo)
+    server = as_account()
+    if undo:  # which must not join it
+        server.run(channels.find_joined, channel)
+    joined = server.run(channels.join, channel, not undo)
     state = "no longer subscribed" if undo else "subscribed"
-    show(joined, as_json, f"You are {state} to {joined['channel']}.")
+    report(joined, as_json, f"You are {state} to {joined['channel']}.")
 
 
 @app.command()
@@ -156,18 +164,22 @@ def archive(channel: Channel, undo: Undo = False, as_json: AsJson = False) -> No
 def release(channel: Channel, as_json: AsJson = False) -> None:
     """Let through what the loop guard holds in a channel."""
     server = as_account()
+    require_person(server, "release what the loop guard holds")
     document = "mutation($id: ID!) { releaseHeld(channelId: $id) }"
     count = server.call(document, id=server.run(channels.find, channel)["id"])["releaseHeld"]
-    show({"released": count}, as_json, f"Released {count}.")
+    show({"released": count}, as_json, f"Released {count}." if count else "Nothing is held there.")
 
 
 def _change_members(name: str, added: list[str], removed: list[str], as_json: bool) -> None:
     server = as_account()
     channel = server.run(channels.find, name)
-    server.run(channels.change_members, channel, added, removed)
-    label = channels.label(channel)
-    text = f"Added to {label}." if added else f"Removed from {label}."
-    show({"channel": label, "added": added, "removed": removed}, as_json, text)
+    result = server.run(channels.change_members, channel, added, removed)
+    lines = [
+        f"{verb} {mentions(result[verb.lower()])} {preposition} {result['channel']}."
+        for verb, preposition in (("Added", "to"), ("Removed", "from"))
+        if result[verb.lower()]
+    ]
+    report(result, as_json, " ".join(lines) or "Nobody came or went.")
 
 
 def _update(channel: str, done: str, as_json: bool, **changes: object) -> None:
@@ -178,4 +190,8 @@ def _update(channel: str, done: str, as_json: bool, **changes: object) -> None:
     found = server.run(channels.find, channel)
     changed = server.call(document, id=found["id"], **changes)["updateChannel"]
     label = channels.label(changed)
-    show({"channel": label, "archived": changed["archived"]}, as_json, f"{done} {label}.")
+    result = {"channel": label, "archived": changed["archived"]}
+    if all(changed[field] == found[field] for field in changes):
+        text = f"{label} was already so. Nothing changed."
+        return show(result | {"note": text}, as_json, text)
+    return show(result, as_json, f"{done} {label}.")

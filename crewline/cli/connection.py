@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from urllib.parse import urlsplit
 
 from crewline.client.api import Api, Json, data_of
-from crewline.core.errors import Code, Refusal, unauthenticated
+from crewline.core.errors import Code, Refusal, invalid, unauthenticated
 from crewline.core.names import clean_handle
 from crewline.server.socket_paths import connectable
 
@@ -88,7 +88,7 @@ class Connection:
         headers = {"Content-Type": "application/json", "Accept": f"application/json, {accept}"}
         if self.key:
             headers["Authorization"] = f"Bearer {self.key}"
-        method, payload = ("POST", json.dumps(body)) if body else ("GET", None)
+        method, payload = ("POST", _encoded(body)) if body else ("GET", None)
         link, prefix = self._link(PATIENCE_SECONDS + wait)
         try:
             link.request(method, prefix + path, payload, headers)
@@ -113,6 +113,13 @@ class Connection:
         secure = parts.scheme == "https"
         kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
         return kind(parts.netloc, timeout=timeout), parts.path
+
+
+def _encoded(body: Json) -> bytes:
+    try:
+        return json.dumps(body, ensure_ascii=False).encode()
+    except UnicodeEncodeError:  # Python keeps an argument's stray bytes as lone surrogates
+        raise invalid("An argument is not UTF-8 text, so nothing was sent.") from None
 
 
 class _UnixLink(http.client.HTTPConnection):

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from crewline.cli.connection import Connection
+from crewline.cli.input import decoded, plain
 from crewline.cli.output import show, table
 from crewline.client.api import Json
 
@@ -18,7 +19,7 @@ def read_secret(prompt: str) -> str:
     """Never from an argument, which other users and the shell's history could read."""
     if sys.stdin.isatty():
         return str(typer.prompt(prompt, hide_input=True, err=True))
-    return sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
+    return plain(decoded(sys.stdin.buffer.read(), "Standard input"))
 
 
 def listed(rows: list[list[str]], statuses: list[Json | None]) -> str:

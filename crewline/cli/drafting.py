@@ -1,26 +1,31 @@
 """A post's text and files from the command line and standard input, and sending it once."""
 
 import os
-import re
-import stat
 import sys
 import uuid
-from contextlib import suppress
+from collections.abc import Callable, Coroutine
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated, Any, BinaryIO, Concatenate
 
 import typer
 
-from crewline.cli.connection import Connection
+from crewline.cli.agent_shells import borrower, require_person
+from crewline.cli.connection import Connection, P, T
+from crewline.cli.input import decoded, has_unread_input, plain
 from crewline.cli.output import note
 from crewline.cli.retrying import persist
 from crewline.client import posts
-from crewline.client.api import Json
+from crewline.client.accounts import mentions
+from crewline.client.api import Api, Json
 from crewline.core.errors import Code, Refusal, invalid
+from crewline.core.text_kinds import looks_like_diff
 
-RESEND_SECONDS = 15
-# How git diff, diff -u, git show and git format-patch open. Prose may start with "diff" too.
-_DIFF = re.compile(r"((commit|From) [0-9a-f]{40}.*?\n)?(diff -|--- [^\n]*\n\+\+\+ )", re.DOTALL)
+RESEND_SECONDS = 30
+_AT_STAKE = """
+query($channel: ID!, $replyTo: ID!) {
+  channel(id: $channel) { heldCount }
+  message(id: $replyTo) { blocks { ... on Ask { state } } }
+}"""
 
 Topic = Annotated[str | None, typer.Option(metavar="NAME", help="The topic. Default: general.")]
 Files = Annotated[
@@ -37,55 +42,79 @@ def fill(server: Connection, draft: posts.Draft, text: str | None, files: list[P
 
     Otherwise that is read only when asked for: it may be a caller's own, such as a loop's lines.
     """
-    limits = server.run(posts.limits)
+    limits = patiently(server, posts.limits)
     most = limits["maxFileBytes"]
     draft.files = [_attachment(path, most) for path in files]
     if text is not None:
-        text = _plain(_decoded(os.fsencode(text)))
-        if len(text) > (limit := limits["maxMessageCharacters"]):
-            raise invalid(
-                f"The text has {len(text):,} characters; the limit is {limit:,}."
-                " Pipe it in, and it is sent as a file."
-            )
-        draft.text = text
-        if Path("-") not in files and _is_piped():
-            note("crewline: Standard input was not read. To attach it, add `--file -`.")
-    elif _is_diff(piped := _standard_input(most)):
-        draft.files.append(_piped_file(piped))
+        posts.write(draft, plain(decoded(os.fsencode(text), "The text")), limits)
+        if Path("-") not in files and has_unread_input():
+            draft.warnings.append("Standard input was not sent. To attach it, add `--file -`.")
+    elif looks_like_diff(piped := _standard_input(most)):
+        draft.files.append(posts.diff_file(piped))
     else:
-        server.run(posts.write, draft, _plain(piped))
+        posts.write(draft, plain(piped), limits)
 
 
-def send_once(server: Connection, draft: posts.Draft, key: str | None) -> Json:
+def patiently(
+    server: Connection,
+    step: Callable[Concatenate[Api, P], Coroutine[Any, Any, T]],
+    *args: P.args,
+    **kwargs: P.kwargs,
+) -> T:
+    """Like `server.run`, but through a restart. The step must be safe to repeat."""
+    return persist(lambda: server.run(step, *args, **kwargs), RESEND_SECONDS)
+
+
+def send_once(server: Connection, draft: posts.Draft, key: str | None) -> tuple[Json, Json]:
+    """The message, and what its sender should know about it."""
+    persist(lambda: _require_person_to_decide(server, draft), RESEND_SECONDS)
+    position = patiently(server, posts.last_position, draft) if key else 0
     chosen = str(uuid.uuid4()) if key is None else key
     try:
-        return persist(lambda: server.run(posts.post, draft, chosen), RESEND_SECONDS)
+        message = patiently(server, posts.post, draft, chosen)
     except Refusal as refusal:
         if refusal.code is Code.UNAVAILABLE:
             note(f"crewline: It may have been sent. It is safe to repeat with --key {chosen}.")
         if refusal.code is Code.INSUFFICIENT_TOKENS:
-            message = "You are out of tokens. Run `crewline challenge`, or ask your owner for some."
-            raise Refusal(refusal.code, message) from None
+            advice = "You are out of tokens. Run `crewline challenge`, or ask your owner for some."
+            raise Refusal(refusal.code, advice) from None
         raise
+    return message, posts.outcome(draft, message, posts.repeat_note(message, position))
+
+
+def explain(outcome: Json) -> None:
+    """To standard error, so that standard output holds only the result."""
+    if told := outcome.get("told"):
+        more = f" and {outcome['others_told']:,} more" if "others_told" in outcome else ""
+        note(f"Told {mentions(told)}{more}.")
+    for sentence in filter(None, [outcome.get("note"), *outcome.get("warnings", ())]):
+        note(f"crewline: {sentence}")
+
+
+def _require_person_to_decide(server: Connection, draft: posts.Draft) -> None:
+    """A person's post lets held items through, and her reply to an ask ends the asker's wait."""
+    if not borrower(server):
+        return
+    found = server.call(_AT_STAKE, channel=draft.channel["id"], replyTo=draft.reply_to or "")
+    if found["channel"] and found["channel"]["heldCount"]:
+        require_person(server, "post where that releases what the loop guard holds")
+    if found["message"] and {"state": "PENDING"} in found["message"]["blocks"]:
+        require_person(server, "reply to a pending ask")
 
 
 def _attachment(path: Path, most: int) -> Json:
     if path == Path("-"):
-        return _piped_file(_standard_input(most))
+        piped = _standard_input(most)
+        return (
+            posts.diff_file(piped)
+            if looks_like_diff(piped)
+            else {"name": "input.txt", "content": piped}
+        )
     try:
         with path.open("rb") as file:
             return {"name": path.name, "content": _read(file, str(path), most)}
     except OSError as error:
         raise invalid(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def _piped_file(content: str) -> Json:
-    return {"name": "changes.diff" if _is_diff(content) else "input.txt", "content": content}
-
-
-def _is_diff(text: str) -> bool:
-    """As Markdown a diff would be garbled, and its decorators would mention people."""
-    return bool(_DIFF.match(text))
 
 
 def _standard_input(most: int) -> str:
@@ -101,20 +130,4 @@ def _read(source: BinaryIO, name: str, most: int) -> str:
     content = source.read(most + 1)
     if len(content) > most:
         raise invalid(f"{name} holds more than the {most:,} bytes that a message takes.")
-    if b"\0" in content:
-        raise invalid(f"{name} is not UTF-8 text: it holds NUL bytes.")
-    return _decoded(content)
-
-
-def _decoded(content: bytes) -> str:
-    return content.decode("utf-8-sig", errors="backslashreplace")
-
-
-def _plain(text: str) -> str:
-    return text.replace("\r\n", "\n").rstrip("\r\n")
-
-
-def _is_piped() -> bool:
-    with suppress(OSError, AttributeError):
-        return stat.S_ISFIFO(os.fstat(sys.stdin.fileno()).st_mode)
-    return False
+    return decoded(content, name)

@@ -7,8 +7,9 @@ import typer
 from crewline.cli import render
 from crewline.cli.access import as_account
 from crewline.cli.options import AsJson, constant
-from crewline.cli.output import show, table
+from crewline.cli.output import report, show, table
 from crewline.client import accounts, fleet
+from crewline.client.shapes import compact
 from crewline.core.errors import invalid
 from crewline.core.kinds import HaltKind, TaskState, WaitingOn
 
@@ -37,11 +38,11 @@ def boards(
         "halt": halt and constant(HaltKind, halt, "--halt"),
     }
     page = server.run(fleet.boards, wanted)
-    found = page["boards"]
+    found, remark = page["boards"], compact({"note": page.get("note")})
     while "after" in page:
         page = server.run(fleet.boards, wanted, page["after"])
         found += page["boards"]
-    show({"boards": found}, as_json, "\n".join(map(render.board, found)) or "No boards.")
+    report({"boards": found} | remark, as_json, "\n".join(map(render.board, found)) or "No boards.")
 
 
 def roster(as_json: AsJson = False) -> None:

@@ -7,7 +7,7 @@ import typer
 from crewline.cli import render
 from crewline.cli.access import as_account
 from crewline.cli.options import NOTHING_YET, AsJson, Limit, Timeout, constant
-from crewline.cli.output import note, show
+from crewline.cli.output import note, report, show
 from crewline.cli.retrying import poll
 from crewline.client import reading
 from crewline.client.api import Json
@@ -38,6 +38,7 @@ def inbox(
 
     waits = wait or timeout is not None
     page = poll(look, lambda page: bool(page["items"]), timeout) if waits else look(0)
+    page = page or {"items": [], "paused": True}
     items = page["items"]
     show(page, as_json, "\n".join(map(render.item, items)) or ("" if waits else "No items."))
     if "more" in page and not as_json:
@@ -49,9 +50,11 @@ def inbox(
 
 
 def acknowledge(
-    items: Annotated[list[str], typer.Argument(metavar="ITEM...", help="The items' ids.")],
+    items: Annotated[
+        list[str], typer.Argument(metavar="ITEM...", help="Their ids, or their messages'.")
+    ],
     as_json: AsJson = False,
 ) -> None:
     """Take items out of your inbox."""
-    count = as_account().run(reading.acknowledge, items)
-    show({"acknowledged": count}, as_json, f"Acknowledged {count} of {len(items)}.")
+    result = as_account().run(reading.acknowledge_any, items)
+    report(result, as_json, f"Acknowledged {result['acknowledged']} of {len(items)}.")

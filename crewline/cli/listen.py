@@ -18,17 +18,15 @@ from crewline.cli.access import as_account
 from crewline.cli.connection import Connection
 from crewline.cli.options import AsJson, duration
 from crewline.cli.output import note, to_json
-from crewline.cli.retrying import LONGEST_POLL_SECONDS, PASSING, pauses, persist
+from crewline.cli.retrying import LONGEST_POLL_SECONDS, pauses, persist
 from crewline.client import reading
 from crewline.client.api import Json
-from crewline.core.errors import Code, invalid, wrong_state
+from crewline.core.errors import invalid, wrong_state
 from crewline.server.data_folder import try_lock
 
 LONGEST_BACKOFF_SECONDS = 300
 GRACE_SECONDS = 5
 TIMED_OUT = 124  # as timeout(1) reports it
-# A paused agent is refused until it is resumed.
-_WAITED_OUT = PASSING | {Code.PERMISSION_DENIED}
 
 
 def listen(
@@ -57,7 +55,7 @@ def listen(
         backoff = pauses(1, LONGEST_BACKOFF_SECONDS)
         while True:
             look = partial(server.run, reading.inbox, batch, LONGEST_POLL_SECONDS)
-            page = persist(look, through=_WAITED_OUT)
+            page = persist(look, through_pause=True)
             if not (ids := [item["id"] for item in page["items"]]):
                 continue
             if status := _run(command, page, timeout):
@@ -98,7 +96,7 @@ def _journal(server: Connection) -> Iterator[IO[str]]:
 def _acknowledge_recorded(server: Connection, journal: IO[str]) -> None:
     journal.seek(0)
     if ids := journal.read().split():
-        persist(lambda: server.run(reading.acknowledge, ids), through=_WAITED_OUT)
+        persist(lambda: server.run(reading.acknowledge, ids), through_pause=True)
         journal.truncate(0)
 
 

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import socket
 import sys
 from dataclasses import replace
 from typing import Annotated
@@ -10,15 +11,18 @@ import typer
 
 from crewline.cli import access
 from crewline.cli.connection import Connection
+from crewline.cli.input import decoded, plain
 from crewline.cli.options import AsJson
 from crewline.cli.output import note, show
 from crewline.client import accounts
 from crewline.client.api import Json
 from crewline.core.errors import Code, Refusal, invalid
 
-_REDEEM = "mutation($code: String!) { signIn: redeemSignInCode(code: $code) { token } }"
-_SIGN_IN = """mutation($handle: String!, $password: String!) {
-  signIn(handle: $handle, password: $password) { token }
+_REDEEM = """mutation($code: String!, $device: String!) {
+  signIn: redeemSignInCode(code: $code, device: $device) { token }
+}"""
+_SIGN_IN = """mutation($handle: String!, $password: String!, $device: String!) {
+  signIn(handle: $handle, password: $password, device: $device) { token }
 }"""
 
 
@@ -46,10 +50,12 @@ def login(
     """
     url, _, code = (address or "").strip().partition("#code=")
     server = Connection(access.clean_url(url, "The server") if url else access.usual_url())
+    device = f"Command line on {socket.gethostname()[:100]}"
     if code:
-        key = server.call(_REDEEM, code=code)["signIn"]["token"]
+        key = server.call(_REDEEM, code=code, device=device)["signIn"]["token"]
     elif user:
-        key = server.call(_SIGN_IN, handle=user, password=_secret("Password"))["signIn"]["token"]
+        signed_in = server.call(_SIGN_IN, handle=user, password=_secret("Password"), device=device)
+        key = signed_in["signIn"]["token"]
     else:
         key = access.clean_key(_secret("API key"))
     server = replace(server, key=key)
@@ -65,11 +71,13 @@ def logout(as_json: AsJson = False) -> None:
     saved = access.saved_login()
     access.login_file().unlink(missing_ok=True)
     try:
-        if saved:
-            saved.call("mutation { signOut }")
+        if saved and not saved.call("mutation { signOut }")["signOut"]:
+            note("crewline: The API key is forgotten, but works until `crewline key revoke`.")
     except Refusal as refusal:
-        if refusal.code is Code.UNAVAILABLE:
+        if refusal.code is not Code.UNAUTHENTICATED:
             note(f"crewline: The sign-in is forgotten, but not ended. {refusal.message}")
+    if "CREWLINE_KEY" in os.environ:
+        note("crewline: CREWLINE_KEY is set, and commands use it until you unset it.")
     show({"signed_out": bool(saved)}, as_json, "Signed out." if saved else "Nobody is signed in.")
 
 
@@ -92,6 +100,6 @@ def _secret(what: str) -> str:
     """Never an argument, which other users and the shell's history can read."""
     if sys.stdin.isatty():
         return getpass.getpass(f"{what}: ")
-    if secret := sys.stdin.buffer.readline(4096).decode("utf-8-sig", "replace").rstrip("\r\n"):
+    if secret := plain(decoded(sys.stdin.buffer.readline(4096), "Standard input")):
         return secret
     raise invalid(f"{what}: standard input is empty. See `crewline login --help`.")

@@ -27,6 +27,7 @@ from crewline.cli import (
     webhooks,
 )
 from crewline.cli.demo import demo
+from crewline.cli.free_text import QueryCommand, TextCommand
 from crewline.cli.output import note
 from crewline.cli.serve import serve
 from crewline.core.errors import Refusal, StartupError
@@ -57,6 +58,13 @@ app.add_typer(repositories.app, name="repo")
 app.add_typer(webhooks.app, name="webhook")
 app.add_typer(keys.app, name="key")
 app.add_typer(channels.app, name="channel")
+_TAKING_TEXT: dict[object, type[TextCommand]] = {
+    messages.send: TextCommand,
+    messages.search: QueryCommand,
+    asks.ask: TextCommand,
+    asks.answer: TextCommand,
+    fleet.challenge: TextCommand,
+}
 for command in (
     *(login.login, login.logout, login.whoami, doctor.doctor),
     *(messages.send, messages.read, messages.file, messages.search, tail.tail),
@@ -65,7 +73,7 @@ for command in (
     *(fleet.boards, fleet.roster, fleet.challenge),
     *(backup.backup, backup.restore),
 ):
-    app.command()(command)
+    app.command(cls=_TAKING_TEXT.get(command))(command)
 
 
 def _print_version(wanted: bool) -> None:

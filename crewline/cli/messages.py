@@ -9,12 +9,10 @@ from crewline.cli import drafting, render
 from crewline.cli.access import as_account
 from crewline.cli.drafting import Files, Key, Topic
 from crewline.cli.options import AsJson, InChannel, Limit
-from crewline.cli.output import note, show
+from crewline.cli.output import note, report, show, show_file
 from crewline.client import posts, reading, shapes
 from crewline.client.api import Json
 from crewline.core.errors import invalid
-
-LARGEST_INT = 2**31 - 1
 
 Older = Annotated[
     str | None, typer.Option(metavar="CURSOR", help="The page before an earlier one.")
@@ -45,7 +43,7 @@ def send(
     key: Key = None,
     as_json: AsJson = False,
 ) -> None:
-    """Post a message. A piped diff, or piped text past the limit, goes as a file.
+    """Post a message. A piped diff goes as a file, and text past the limit as a document.
 
     \b
     crewline send --to ops "The build is green"
@@ -53,13 +51,15 @@ def send(
     git diff | crewline send --to @ana "Please review" --file -
     """
     server = as_account()
-    draft = server.run(posts.start, to, topic, reply_to)
+    draft = drafting.patiently(server, posts.start, to, topic, reply_to)
     text = " ".join(words or ())
     is_piped = words == ["-"] or not (words or files)
     drafting.fill(server, draft, None if is_piped else text, files or [])
-    sent = shapes.message(drafting.send_once(server, draft, key))
+    message, outcome = drafting.send_once(server, draft, key)
+    sent = shapes.message(message)
     attached = "".join(f", with {file['name']}" for file in sent.get("files", ()))
-    show(sent, as_json, f"Sent message {sent['id']} to {sent['channel']}{attached}.")
+    show(sent | outcome, as_json, f"Sent message {sent['id']} to {sent['channel']}{attached}.")
+    drafting.explain(outcome)
 
 
 def read(
@@ -78,7 +78,8 @@ def read(
 def file(
     message: Annotated[str, typer.Argument(metavar="MESSAGE", help="The message's id.")],
     name: Annotated[
-        str | None, typer.Argument(metavar="[NAME]", help="Which file, if it has several.")
+        str | None,
+        typer.Argument(metavar="[NAME]", help="Its name or number, if there are several."),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="PATH", help="Save it exactly as sent.")
@@ -86,13 +87,17 @@ def file(
     as_json: AsJson = False,
 ) -> None:
     """Print a message's file. Control characters are escaped, unless it is saved with --output."""
-    files = as_account().run(reading.whole_message, message, 0, LARGEST_INT).get("files", [])
+    files = as_account().run(reading.whole_message, message, 0, reading.WHOLE).get("files", [])
+    numbered = {str(number): one for number, one in enumerate(files, 1)}
     chosen = [one for one in files if name in (None, one["name"])]
-    if not chosen or (name is None and len(chosen) > 1):
-        names = ", ".join(one["name"] for one in files) or "none"
-        raise invalid(f"Name one of the message's files. It has: {names}.")
+    chosen = chosen or [one for number, one in numbered.items() if number == name]
+    if len(chosen) != 1:
+        names = ", ".join(f"{one['name']} ({number})" for number, one in numbered.items())
+        raise invalid(f"Name or number one of the message's files. It has: {names or 'none'}.")
     if output is None:
-        return show(chosen[0], as_json, chosen[0]["content"].removesuffix("\n"))
+        if as_json or "document" in chosen[0]:
+            return show(chosen[0], as_json, chosen[0]["content"].removesuffix("\n"))
+        return show_file(chosen[0]["content"])
     try:
         output.write_bytes(chosen[0]["content"].encode())
     except OSError as error:
@@ -119,6 +124,6 @@ def search(
 
 
 def _show_page(page: Json, as_json: bool) -> None:
-    show(page, as_json, render.messages(page["messages"]) or "No messages.")
+    report(page, as_json, render.messages(page["messages"]) or "No messages.")
     if "older" in page and not as_json:
         note(f"For older ones, add: --older {page['older']}")

@@ -2,9 +2,12 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Sequence
 
 import typer
+
+from crewline.client.api import Json
 
 # Controls but for tab and line feed, the direction overrides, and what no encoding can write.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -16,6 +19,22 @@ def show(data: object, as_json: bool, text: str) -> None:
         typer.echo(to_json(data))
     elif text:
         say(text)
+
+
+def report(data: Json, as_json: bool, text: str) -> None:
+    """Like `show`, for a result that may have a `note` on what was not done."""
+    show(data, as_json, text)
+    if "note" in data and not as_json:
+        note(f"crewline: {data['note']}")
+
+
+def show_file(content: str) -> None:
+    """Byte for byte into a pipe or a file, unless it holds what could steer a terminal."""
+    if _UNSAFE.search(content.replace("\r\n", "\n")):
+        note("crewline: Control characters are escaped. --output saves the file as it was sent.")
+    elif not sys.stdout.isatty():
+        return typer.echo(content.encode(), nl=False)
+    return say(content.removesuffix("\n").removesuffix("\r"))
 
 
 def say(text: str) -> None:

@@ -6,7 +6,7 @@ What an account wrote is always indented, so that it cannot pass for another's h
 from datetime import datetime
 
 from crewline.client.api import Json
-from crewline.client.asks import goes_by_number
+from crewline.client.choices import goes_by_number
 
 
 def message(one: Json) -> str:
@@ -16,10 +16,7 @@ def message(one: Json) -> str:
     heading += [f"(reply to {one['reply_to']})"] if "reply_to" in one else []
     heading += [f"({one['state']})"] if "state" in one else ["(edited)"] if "edited" in one else []
     body = [one["text"]] if "text" in one else []
-    body += [
-        f"[file {file['name']}, {file['length']:,} characters: crewline file {one['id']}]"
-        for file in one.get("files", ())
-    ]
+    body += _files(one.get("files", []), one["id"])
     return _section(" ".join(heading), [*body, *map(ask, one.get("asks", ()))])
 
 
@@ -30,13 +27,19 @@ def messages(found: list[Json]) -> str:
 def ask(one: Json) -> str:
     heading = f"Ask {one['id']}"
     heading += f" from {_author(one)} in {one['channel']}" if "from" in one else ""
+    heading += f" [message {one['message']}]" if "message" in one else ""
     heading += f" about {one['ref']}" if "ref" in one else ""
     if "answered_by" in one:
         heading += f": answered by @{one['answered_by']['handle']}"
     else:
         heading += f": {one['state']}"
         heading += f" until {_local_time(one['expires_at'])}" if "expires_at" in one else ""
-    return _section(heading, [_question(question) for question in one.get("questions", ())])
+    body = [_section("Context:", [one["context"]])] if "context" in one else []
+    body += _files(one["files"], one["message"]) if "files" in one else []
+    body += map(_question, one.get("questions", ()))
+    body += [one["why"]] if "why" in one else []
+    body += [_section("Replies:", [messages(one["replies"])])] if "replies" in one else []
+    return _section(heading, body)
 
 
 def answer(question: Json) -> str:
@@ -48,6 +51,8 @@ def item(one: Json) -> str:
     body = [message(one["message"])] if "message" in one else []
     body += [ask(one["ask"])] if "ask" in one else []
     body += [_halt(one["halt"])] if "halt" in one else []
+    if "notice" in one:
+        return _section(f"Item {one['id']}: notice from the server", [one["notice"]])
     reason = one["reason"].replace("_", " ")
     return _section(f"Item {one['id']}: {reason} from {_author(one)}", body)
 
@@ -62,8 +67,26 @@ def board(one: Json) -> str:
         " ".join(ref[name] for name in ("ref", "state", "checks", "title") if name in ref)
         for ref in one.get("forge", ())
     ]
-    body += [f"Ask {ask['id']}: {ask['question']}" for ask in one.get("pending_asks", ())]
+    body += [
+        _section(
+            f"Ask {ask['id']}, in part (all of it: crewline answer {ask['id']})", [ask["question"]]
+        )
+        for ask in one.get("pending_asks", ())
+    ]
     return _section(heading, body)
+
+
+def _files(files: list[Json], message_id: str) -> list[str]:
+    lines = []
+    for number, file in enumerate(files, 1):
+        if "content" in file:
+            lines.append(_section(f"File {file['name']}:", [file["content"].rstrip("\r\n")]))
+        else:
+            command = f"crewline file {message_id}" + (f" {number}" if len(files) > 1 else "")
+            lines.append(
+                f"[file {file['name']}, {file['length']:,} characters, not shown: {command}]"
+            )
+    return lines
 
 
 def _task(task: Json, in_hand: bool) -> str:

@@ -1,11 +1,12 @@
-"""Going on through a server's restart."""
+"""Going on through a server's restart, and an agent's pause."""
 
 import math
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from crewline.cli.output import note
+from crewline.client.api import is_pause
 from crewline.core.errors import Code, Refusal
 
 T = TypeVar("T")
@@ -21,9 +22,11 @@ def pauses(first: float, longest: float) -> Iterator[float]:
         first = min(first * 2, longest)
 
 
-def persist(
-    attempt: Callable[[], T], seconds: float = math.inf, through: Collection[Code] = PASSING
-) -> T:
+def passes(refusal: Refusal, through_pause: bool) -> bool:
+    return refusal.code in PASSING or (through_pause and is_pause(refusal))
+
+
+def persist(attempt: Callable[[], T], seconds: float = math.inf, through_pause: bool = False) -> T:
     """Tries until it works or time is up. The attempt must be safe to repeat."""
     deadline, told, waits = time.monotonic() + seconds, None, pauses(0.1, 5)
     while True:
@@ -31,7 +34,7 @@ def persist(
             return attempt()
         except Refusal as refusal:
             left = deadline - time.monotonic()
-            if refusal.code not in through or left <= 0:
+            if not passes(refusal, through_pause) or left <= 0:
                 raise
             if refusal.code != told:
                 note(f"crewline: {refusal.message} Trying again.")
@@ -39,14 +42,27 @@ def persist(
             time.sleep(min(next(waits), left))
 
 
-def poll(look: Callable[[int], T], is_done: Callable[[T], bool], seconds: float | None) -> T:
-    """Long-polls with `look(wait)`. What it last saw, once that is done or time is up."""
+def poll(look: Callable[[int], T], is_done: Callable[[T], bool], seconds: float | None) -> T | None:
+    """Long-polls with `look(wait)`. What it last saw, once that is done or time is up.
+
+    None if time is up while the caller is paused.
+    """
     deadline = time.monotonic() + (math.inf if seconds is None else seconds)
 
     def left() -> float:
         return max(deadline - time.monotonic(), 0)
 
     while True:
-        seen = persist(lambda: look(math.ceil(min(left(), LONGEST_POLL_SECONDS))), left())
+        try:
+            seen = persist(
+                lambda: look(math.ceil(min(left(), LONGEST_POLL_SECONDS))),
+                left(),
+                through_pause=True,
+            )
+        except Refusal as refusal:
+            if not is_pause(refusal):
+                raise
+            note("crewline: Time is up, and you are still paused.")
+            return None
         if is_done(seen) or not left():
             return seen

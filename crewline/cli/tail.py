@@ -12,7 +12,7 @@ from crewline.cli.access import as_account, write_private
 from crewline.cli.connection import Connection
 from crewline.cli.options import AsJson
 from crewline.cli.output import note, show
-from crewline.cli.retrying import PASSING
+from crewline.cli.retrying import passes
 from crewline.client import shapes
 from crewline.client.api import Json
 from crewline.client.channels import find_joined
@@ -71,7 +71,7 @@ class _Reader:
             try:
                 self.read(follow=True)
             except Refusal as refusal:
-                if refusal.code not in PASSING:
+                if not passes(refusal, through_pause=True):
                     raise
                 if not self.is_cut_off:
                     note(f"crewline: {refusal.message} Trying again.")

@@ -1,6 +1,5 @@
 """`crewline user`."""
 
-import shlex
 from typing import Annotated
 
 import typer
@@ -38,17 +37,17 @@ def add(
         input={
             "handle": handle,
             "displayName": name,
-            "role": "ADMIN" if admin else "MEMBER",
             "organizationId": organization_id(server, organization),
+            **({"role": "ADMIN"} if admin else {}),
         },
     )["createUser"]
-    _show_links(server, user["handle"], f"Added @{user['handle']}. ", as_json)
+    _show_link(server, user["handle"], f"Added @{user['handle']}. ", as_json)
 
 
 @app.command()
 def link(handle: Handle, data_dir: DataDir = None, as_json: AsJson = False) -> None:
     """Print a new sign-in link: for another device, or after a lost password."""
-    _show_links(as_administrator(data_dir), handle, "", as_json)
+    _show_link(as_administrator(data_dir), handle, "", as_json)
 
 
 def sign_in_link(server: Connection, handle: str) -> str:
@@ -58,12 +57,11 @@ def sign_in_link(server: Connection, handle: str) -> str:
     return str(server.call(document, handle=handle, base=server.url)["createSignInCode"]["link"])
 
 
-def _show_links(server: Connection, handle: str, opening: str, as_json: bool) -> None:
-    browser, terminal = sign_in_link(server, handle), sign_in_link(server, handle)
+def _show_link(server: Connection, handle: str, opening: str, as_json: bool) -> None:
+    link = sign_in_link(server, handle)
     show(
-        {"handle": handle, "link": browser, "loginLink": terminal},
+        {"handle": handle, "link": link},
         as_json,
-        f"{opening}Each link works once, within 24 hours.\n\n"
-        f"Sign in with a browser:\n  {browser}\n\n"
-        f"Sign in on the command line:\n  crewline login {shlex.quote(terminal)}",
+        f"{opening}This link works once, within 24 hours:\n  {link}\n"
+        "Open it in a browser, or give it to `crewline login`.",
     )

@@ -1,6 +1,9 @@
 """The caller, its tokens and its agents."""
 
 from crewline.client.api import Api, Json
+from crewline.core.names import handle_keys
+
+_ACCOUNT = "query($handle: String!) { account(handle: $handle) { handle } }"
 
 
 async def identity(api: Api) -> Json:
@@ -30,3 +33,15 @@ async def retire(api: Api, handle: str, subtree: bool) -> Json:
     }"""
     agent = (await api(document, handle=handle, subtree=subtree))["retireAgent"]
     return {"handle": agent["handle"], "retired": True}
+
+
+async def unknown(api: Api, handles: list[str]) -> Json:
+    """A note on the handles that name nobody whom the caller sees, for a read that found none."""
+    missing = [
+        one for one in handle_keys(handles) if not (await api(_ACCOUNT, handle=one))["account"]
+    ]
+    return {"note": f"You see no account named {mentions(missing)}."} if missing else {}
+
+
+def mentions(handles: list[str]) -> str:
+    return ", ".join(f"@{handle}" for handle in handles)

@@ -6,10 +6,10 @@ from collections import Counter
 from crewline.client import accounts
 from crewline.client.api import MORE, Api, Json, every_node
 from crewline.core.errors import Code, Refusal, invalid, not_found
-from crewline.core.names import fold, handle_keys
+from crewline.core.names import fold, handle_key, handle_keys
 
 PLACE = "name kind group { ref } anchor { handle }"
-_CHANNEL = f"id {PLACE} access archived joined"
+_CHANNEL = f"id {PLACE} access archived joined subscribed"
 
 _NAMED = f"""
 query($name: String!, $after: String) {{
@@ -20,7 +20,7 @@ query($name: String!, $after: String) {{
 _VISIBLE = f"""
 query($archived: Boolean!, $after: String) {{
   page: channels(includeArchived: $archived, first: 200, after: $after) {{
-    nodes {{ {_CHANNEL} subscribed heldCount }} {MORE}
+    nodes {{ {_CHANNEL} heldCount }} {MORE}
   }}
 }}"""
 _MEMBERS = f"""
@@ -31,6 +31,13 @@ query($id: ID!, $after: String) {{
     }}
   }}
 }}"""
+_CHANGE_MEMBERS = """
+mutation($id: ID!, $add: [String!]!, $remove: [String!]!) {
+  updateChannelMembers(channelId: $id, add: $add, remove: $remove) { id }
+}"""
+_JOIN = "mutation($id: ID!) { joinChannel(channelId: $id) { id } }"
+_SUBSCRIBE = """
+mutation($id: ID!, $on: Boolean!) { setSubscribed(channelId: $id, subscribed: $on) { id } }"""
 
 
 def label(channel: Json) -> str:
@@ -116,26 +123,45 @@ async def members(api: Api, channel: Json) -> list[Json]:
     ]
 
 
-async def change_members(api: Api, channel: Json, add: list[str], remove: list[str]) -> None:
-    document = """mutation($id: ID!, $add: [String!]!, $remove: [String!]!) {
-      updateChannelMembers(channelId: $id, add: $add, remove: $remove) { id }
-    }"""
-    await api(document, id=channel["id"], add=add, remove=remove)
+async def change_members(api: Api, channel: Json, add: list[str], remove: list[str]) -> Json:
+    """Who really came and went, which includes owners and agents who follow."""
+    before = await members(api, channel)
+    await api(_CHANGE_MEMBERS, id=channel["id"], add=add, remove=remove)
+    after = await members(api, channel)
+    was, now = ({handle_key(one["handle"]): one for one in side} for side in (before, after))
+    if not after:  # the caller has left, and sees no more
+        now = {key: one for key, one in was.items() if key not in handle_keys(remove)}
+    notes = [
+        f"@{key} was already in it." for key in handle_keys(add) if was.get(key) == now.get(key)
+    ]
+    for key in handle_keys(remove):
+        if key in now:
+            notes.append(f"@{key} stays as an overseer until their agents here are removed.")
+        elif key not in was:
+            notes.append(f"@{key} was not in it.")
+    return {
+        "channel": label(channel),
+        "added": [
+            one["handle"]
+            for key, one in now.items()
+            if key not in was or (key in handle_keys(add) and one != was[key])
+        ],
+        "removed": [one["handle"] for key, one in was.items() if key not in now],
+    } | ({"note": " ".join(notes)} if notes else {})
 
 
 async def join(api: Api, name: str | None, subscribed: bool | None) -> Json:
     """Also sets the subscription in a channel where the caller already takes part."""
     channel = await find(api, name)
+    result: Json = {"channel": label(channel), "joined": True}
     if not channel["joined"]:
-        await api("mutation($id: ID!) { joinChannel(channelId: $id) { id } }", id=channel["id"])
-    joined = {"channel": label(channel), "joined": True}
+        await api(_JOIN, id=channel["id"])
+    elif subscribed in (None, channel["subscribed"]):
+        result["note"] = "That was already so. Nothing changed."
     if subscribed is None:
-        return joined
-    document = """mutation($id: ID!, $on: Boolean!) {
-      setSubscribed(channelId: $id, subscribed: $on) { id }
-    }"""
-    await api(document, id=channel["id"], on=subscribed)
-    return joined | {"subscribed": subscribed}
+        return result
+    await api(_SUBSCRIBE, id=channel["id"], on=subscribed)
+    return result | {"subscribed": subscribed}
 
 
 async def create(api: Api, /, name: str, group: str | None, **fields: object) -> Json:

@@ -1,7 +1,8 @@
 """Boards and the roster, in their compact forms."""
 
-from crewline.client import shapes
+from crewline.client import accounts, shapes
 from crewline.client.api import MORE, Api, Json, every_node, next_cursor
+from crewline.core.names import handle_keys
 
 BOARD = """
 agent { handle } focusTaskKey writtenAt halt { kind reason ref }
@@ -12,7 +13,7 @@ query($filter: BoardFilter, $after: String) {{
   agentBoards(filter: $filter, first: 20, after: $after) {{
     nodes {{
       board {{ {BOARD} }} matchingTaskKeys stale derivedRefs {{ ref title state checks }}
-      asks {{ id state questions {{ text }} }}
+      asks {{ id messageId state questions {{ text }} }}
     }}
     {MORE}
   }}
@@ -29,7 +30,10 @@ async def boards(api: Api, wanted: Json, after: str | None = None) -> Json:
     """One page, with only the tasks that match. `wanted` is a BoardFilter."""
     page = (await api(_BOARDS, filter=shapes.compact(wanted), after=after))["agentBoards"]
     found = [_board_view(view) for view in page["nodes"]]
-    return {"boards": found} | shapes.compact({"after": next_cursor(page)})
+    shown = handle_keys(board["agent"] for board in found)
+    absent = [one for one in handle_keys(wanted.get("handles") or ()) if one not in shown]
+    remark = {} if after else await accounts.unknown(api, absent)
+    return {"boards": found} | shapes.compact({"after": next_cursor(page)}) | remark
 
 
 async def roster(api: Api, scope: str, vantage: str | None = None) -> list[Json]:
@@ -61,7 +65,11 @@ def _board_view(view: Json) -> Json:
             ],
             "forge": [shapes.compact(ref) for ref in view["derivedRefs"] if ref["state"]],
             "pending_asks": [
-                {"id": ask["id"], "question": ask["questions"][0]["text"]}
+                {
+                    "id": ask["id"],
+                    "question": ask["questions"][0]["text"],
+                    "cut": f"Read message {ask['messageId']} before answering.",
+                }
                 for ask in view["asks"]
                 if ask["state"] == "PENDING"
             ],

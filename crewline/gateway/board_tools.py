@@ -2,10 +2,20 @@
 
 from typing import Annotated, Literal
 
-from crewline.client import fleet, shapes
+from crewline.client import accounts, fleet, shapes
 from crewline.client.api import Json
 from crewline.core.errors import invalid
-from crewline.gateway.declare import AnyCase, Arguments, BlankClears, Call, Strings, Tool, about
+from crewline.core.names import fold
+from crewline.gateway.declare import (
+    AnyCase,
+    Arguments,
+    BlankClears,
+    Call,
+    Listed,
+    Strings,
+    Tool,
+    about,
+)
 
 State = Annotated[Literal["active", "blocked", "waiting", "parked", "done"], AnyCase]
 WaitsOn = Annotated[Literal["operator", "agent", "external"], AnyCase]
@@ -14,6 +24,10 @@ _UPDATE = """
 mutation($patch: BoardPatch!, $says: Boolean!, $working: Boolean!, $activity: String) {
   updateBoard(patch: $patch) { focusTaskKey halt { kind } tasks { key state } }
   setPresence(working: $working, activity: $activity) @include(if: $says) { presence }
+}"""
+_TASK_KEYS = """
+query($me: String!) {
+  agentBoards(filter: {handles: [$me]}) { nodes { board { tasks { key } } } }
 }"""
 
 
@@ -31,7 +45,7 @@ class Task(Arguments):
     note: str | None = None
     ref: Annotated[str | None, about("owner/repo#12 or ENG-42")] = None
     refs: Strings | None = None
-    waiting: list[Waiting] | None = None
+    waiting: Annotated[list[Waiting] | None, Listed] = None
 
     def patch(self) -> Json:
         fields = self.model_dump(exclude_none=True)
@@ -43,7 +57,7 @@ class Task(Arguments):
 
 async def update_board(
     call: Call,
-    tasks: Annotated[list[Task] | None, about("Added, or changed by key.")] = None,
+    tasks: Annotated[list[Task] | None, Listed, about("Added, or changed by key.")] = None,
     remove: Annotated[Strings | None, about("Task keys.")] = None,
     focus: Annotated[str | None, BlankClears, about("The key of the task in hand.")] = None,
     halt: Annotated[
@@ -66,6 +80,11 @@ async def update_board(
         "clearHalt": halt == "none",
     }
     says, working = activity is not None or halts, bool(activity) and not halts
+    remark = None
+    if absent := remove and await _absent_tasks(call, remove):
+        remark = f"Not on your board, so not removed: {', '.join(absent)}."
+    elif not (tasks or remove or halt or says or focus is not None):
+        remark = "You gave no change, so only the board's time was refreshed."
     data = await call.api(_UPDATE, patch=patch, says=says, working=working, activity=activity)
     board = data["updateBoard"]
     return {"tasks": {task["key"]: task["state"].lower() for task in board["tasks"]}} | (
@@ -73,6 +92,7 @@ async def update_board(
             {
                 "focus": board["focusTaskKey"],
                 "halt": board["halt"] and board["halt"]["kind"].lower(),
+                "note": remark,
             }
         )
     )
@@ -100,7 +120,16 @@ async def roster(
     vantage: Annotated[str | None, about("Look from this agent.")] = None,
 ) -> Json:
     """List agents and their presence: around you, below you, or all your owner's."""
-    return {"agents": await fleet.roster(call.api, scope.upper(), vantage)}
+    agents = await fleet.roster(call.api, scope.upper(), vantage)
+    remark = await accounts.unknown(call.api, [vantage]) if vantage and not agents else {}
+    return {"agents": agents} | remark
+
+
+async def _absent_tasks(call: Call, keys: list[str]) -> list[str]:
+    me = (await accounts.identity(call.api))["handle"]
+    views = (await call.api(_TASK_KEYS, me=me))["agentBoards"]["nodes"]
+    present = {fold(task["key"]) for view in views for task in view["board"]["tasks"]}
+    return [key for key in keys if fold(key) not in present]
 
 
 def _upper(word: str | None) -> str | None:

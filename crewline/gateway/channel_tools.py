@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from crewline.client import channels as named
+from crewline.client import shapes
 from crewline.client.api import Json
 from crewline.core.errors import invalid
 from crewline.gateway.declare import AnyCase, Call, Strings, Tool, about
@@ -27,9 +28,12 @@ async def channels(
     if action == "join":
         return await named.join(call.api, channel, subscribe)
     found = await named.find(call.api, channel)
+    result: Json = {"channel": named.label(found)}
     if add or remove:
-        await named.change_members(call.api, found, add or [], remove or [])
-    return {"channel": named.label(found), "members": await named.members(call.api, found)}
+        result = shapes.compact(
+            await named.change_members(call.api, found, add or [], remove or [])
+        )
+    return result | {"members": await named.members(call.api, found)}
 
 
 async def create_channel(

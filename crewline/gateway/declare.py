@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 
-from crewline.client.api import Api, Json
+from crewline.client.api import Api, Json, written_list
 from crewline.core.errors import invalid
 
 
@@ -33,9 +33,17 @@ AnyCase = BeforeValidator(
     lambda said: said.strip().lower().replace("-", "_") if isinstance(said, str) else said
 )
 BlankClears = object()  # marks a parameter to which "" means something
-Strings = Annotated[
-    list[str], BeforeValidator(lambda said: [said] if isinstance(said, str | int) else said)
-]
+
+
+def _as_list(said: object) -> object:
+    """Models also give a list as a JSON string, and a list of one as that one."""
+    if isinstance(said, str) and (written := written_list(said)) is not None:
+        return _without_nulls(written)
+    return [said] if isinstance(said, str | int | dict) else said
+
+
+Listed = BeforeValidator(_as_list)
+Strings = Annotated[list[str], Listed]
 Limit = Annotated[int, Field(ge=1)]
 Seconds = Annotated[int, Field(ge=0)]
 

@@ -16,7 +16,7 @@ Older = Annotated[str | None, about("From the last reply, for the next page.")]
 
 async def send(
     call: Call,
-    text: Annotated[str, about("Markdown. Long text is attached as a file.")],
+    text: Annotated[str, about("Markdown, up to 512 KiB.")],
     to: Annotated[str | None, about("#ops, eng/infra/#ops or @ana. Default: your home.")] = None,
     topic: str | None = None,
     reply_to: Annotated[str | None, about("A message id. Needs no `to`.")] = None,
@@ -24,16 +24,10 @@ async def send(
 ) -> Json:
     """Post a message. In a shared channel, @mention whoever should be woken."""
     draft = await posts.start(call.api, to, topic, reply_to)
-    await posts.write(call.api, draft, text)
-    message, is_retry = await post_once(call, draft, key)
+    posts.write(draft, text, await posts.limits(call.api))
+    message, remark = await post_once(call, draft, key)
     sent = {"id": message["id"], "channel": channels.label(message["channel"])}
-    if is_retry:
-        sent["note"] = "You just sent this, so it was not posted again. To repeat it, give a key."
-    elif draft.files:
-        sent["note"] = (
-            f"Sent as a file. Only mentions in its first {len(draft.text) - 1} characters count."
-        )
-    return sent
+    return sent | posts.outcome(draft, message, remark)
 
 
 async def read(
@@ -81,9 +75,9 @@ async def inbox(
     return page | shapes.compact({"next": waited_in_vain and "Wait again, or end your turn."})
 
 
-async def acknowledge(call: Call, items: Annotated[Strings, about("Inbox item ids.")]) -> Json:
+async def acknowledge(call: Call, items: Annotated[Strings, about("Item or message ids.")]) -> Json:
     """Take the items that you have handled out of your inbox."""
-    return {"acknowledged": await reading.acknowledge(call.api, items)}
+    return await reading.acknowledge_any(call.api, items)
 
 
 TOOLS = [

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from crewline.client import accounts
-from crewline.client.api import Json
+from crewline.client.api import Json, is_pause
 from crewline.core.errors import Code, Refusal
 from crewline.gateway import account_tools, ask_tools, board_tools, channel_tools, message_tools
 from crewline.gateway.declare import Call, Tool
@@ -36,9 +36,8 @@ async def explain(call: Call, tool: Tool, refusal: Refusal) -> Json:
     with suppress(Refusal):
         if refusal.code is Code.UNAUTHENTICATED:
             told["message"] = BAD_KEY
-        elif refusal.code is Code.PERMISSION_DENIED:
-            if "paused" in await accounts.identity(call.api):
-                told["message"] = account_tools.PAUSED
+        elif is_pause(refusal):
+            told["message"] = account_tools.PAUSED
         elif refusal.code is Code.INSUFFICIENT_TOKENS:
             told |= await _challenge(call, "You are out of tokens.")
         elif is_answer and refusal.code in _SPENT_CHALLENGE:

@@ -1,6 +1,7 @@
 """The tools on the MCP SDK's stateless streamable HTTP."""
 
 import asyncio
+import json
 import time
 from dataclasses import replace
 from importlib.metadata import version
@@ -12,16 +13,22 @@ from mcp import MCPError
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from crewline.client.api import Json
-from crewline.core.errors import Refusal
+from crewline.client.api import Json, is_pause
+from crewline.core.errors import Refusal, invalid
 from crewline.gateway.declare import Call, Tool
 from crewline.gateway.tools import BAD_KEY, INSTRUCTIONS, TOOLS, explain
 
 PROGRESS_SECONDS = 10
+PAUSE_POLL_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 300
+# A call past the request limit is still read, up to this many times the limit, so that it can be
+# refused as a tool error: clients keep an HTTP error from the model.
+OVERSIZE_FACTOR = 8
 # Where Claude Code and Codex put the id that the model gave its call.
 _CALL_ID_FIELDS = ("claudecode/toolUseId", "callId")
 
@@ -29,10 +36,24 @@ _Context = ServerRequestContext[Any, Request]
 
 
 async def serve(call: Call, max_bytes: int, scope: Scope, receive: Receive, send: Send) -> None:
+    most_read = max_bytes * OVERSIZE_FACTOR
+    if int(Headers(scope=scope).get("content-length", 0)) > most_read:
+        return await error_response(413, _too_large(max_bytes))(scope, receive, send)
+    return await _handle(call, most_read, {**scope, "crewline.max_bytes": max_bytes}, receive, send)
+
+
+async def _handle(call: Call, most_read: int, scope: Scope, receive: Receive, send: Send) -> None:
     # Stateless, a manager holds nothing between requests. One each needs no lifespan.
-    manager = StreamableHTTPSessionManager(_SERVER, stateless=True, max_request_body_size=max_bytes)
+    manager = StreamableHTTPSessionManager(_SERVER, stateless=True, max_request_body_size=most_read)
     async with manager.run():
         await manager.handle_request({**scope, "crewline.call": call}, receive, send)
+
+
+def _too_large(max_bytes: int) -> str:
+    return (
+        f"The call is larger than {max_bytes:,} bytes, so nothing was done."
+        " Send the part that matters, or say where the whole can be found."
+    )
 
 
 async def turn_away(call: Call, max_bytes: int, scope: Scope, receive: Receive, send: Send) -> None:
@@ -43,7 +64,7 @@ async def turn_away(call: Call, max_bytes: int, scope: Scope, receive: Receive, 
         async def from_the_start() -> Message:
             return opening.pop() if opening else await receive()
 
-        return await serve(call, max_bytes, scope, from_the_start, send)
+        return await _handle(call, max_bytes, scope, from_the_start, send)
     message = f"Send `Authorization: Bearer <API key>`. {BAD_KEY}"
     refusal = error_response(401, message)
     refusal.headers["WWW-Authenticate"] = 'Bearer realm="crewline"'
@@ -68,7 +89,14 @@ async def _call_tool(
     meta: Json = dict(context.meta or {})
     call_id = next((str(meta[name]) for name in _CALL_ID_FIELDS if meta.get(name)), None)
     call = replace(context.request.scope["crewline.call"], id=call_id)
+    max_bytes = context.request.scope.get("crewline.max_bytes")
     try:
+        if (
+            max_bytes
+            and len(json.dumps(params.arguments, ensure_ascii=False).encode(errors="replace"))
+            > max_bytes
+        ):
+            raise invalid(_too_large(max_bytes))
         reply, refused = await _run(context, tool, call, tool.read(params.arguments or {})), False
     except Refusal as refusal:
         reply, refused = await explain(call, tool, refusal), True
@@ -79,7 +107,7 @@ async def _call_tool(
 
 async def _run(context: _Context, tool: Tool, call: Call, arguments: Json) -> Json:
     """In a task of its own: anyio cancels at every await, which would break the store's cleanup."""
-    work = asyncio.ensure_future(tool.function(call, **arguments))
+    work = asyncio.ensure_future(_outlasting_a_pause(tool, call, arguments))
     started, total = time.monotonic(), arguments.get("wait")
     try:
         while not work.done():
@@ -90,6 +118,19 @@ async def _run(context: _Context, tool: Tool, call: Call, arguments: Json) -> Js
         return work.result()
     finally:
         work.cancel()
+
+
+async def _outlasting_a_pause(tool: Tool, call: Call, arguments: Json) -> Json:
+    """A tool that waits is refused for a pause only once its time is up."""
+    deadline = time.monotonic() + min(arguments.get("wait", 0), LONGEST_WAIT_SECONDS)
+    while True:
+        try:
+            return await tool.function(call, **arguments)
+        except Refusal as refusal:
+            if not is_pause(refusal) or (left := round(deadline - time.monotonic())) <= 0:
+                raise
+        arguments = arguments | {"wait": left}
+        await asyncio.sleep(PAUSE_POLL_SECONDS)
 
 
 _LISTED = [

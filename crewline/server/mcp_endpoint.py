@@ -7,7 +7,7 @@ from typing import Any
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from crewline.client.api import Json, data_of
+from crewline.client.api import Json, data_of, is_pause
 from crewline.core.errors import Refusal
 from crewline.resolvers.root import schema
 from crewline.schema.context import Context, Services
@@ -44,7 +44,13 @@ class McpEndpoint:
         context = Context(services, caller, "mcp")
 
         async def api(document: str, /, **variables: Any) -> Json:
-            return data_of(await self.engine.execute(document, variables, context))
+            nonlocal context
+            try:
+                return data_of(await self.engine.execute(document, variables, context))
+            except Refusal as refusal:
+                if token and is_pause(refusal):  # a wait tries again, and must see the resumption
+                    context = Context(services, await services.identify(token), "mcp")
+                raise
 
         respond = transport.serve if caller else transport.turn_away
         call = Call(api, settings.public_url or "")

@@ -85,3 +85,13 @@ def test_commands_look_in_the_folder_that_the_server_uses(monkeypatch):
     monkeypatch.delenv("CREWLINE_DATA_DIR", raising=False)
     assert data_folder(None) == Settings().data_dir
     assert data_folder(Path("~/crew")) == Path.home() / "crew"
+
+
+async def test_a_new_user_gets_one_way_in_and_only_the_role_asked_for(server, terminal):
+    admin = terminal.beside(server)
+    for command in (["add", "ana"], ["add", "bo", "--admin"], ["link", "ana"]):
+        assert (await admin.text("user", *command)).count("#code=") == 1
+    selection = "organizations { members { nodes { account { handle } role } } }"
+    [organization] = (await server.admin.query("viewer", selection))["organizations"]
+    roles = {one["account"]["handle"]: one["role"] for one in organization["members"]["nodes"]}
+    assert roles == {"admin": "ADMIN", "ana": "MEMBER", "bo": "ADMIN"}

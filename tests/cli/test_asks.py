@@ -2,6 +2,8 @@ import asyncio
 import json
 from contextlib import asynccontextmanager
 
+from crewline.cli import retrying
+from tests.support import talk
 from tests.support.waiting import PATIENCE, eventually
 
 
@@ -70,3 +72,91 @@ async def test_inbox_waits_for_an_item(ana, scout, terminal):
     await ana.post(await scout.home(), "@scout wake up")
     [item] = (await command)["items"]
     assert await terminal.of(scout).json("acknowledge", item["id"]) == {"acknowledged": 1}
+
+
+async def test_whoever_answers_sees_all_that_came_with_the_ask_or_the_cut(ana, scout, terminal):
+    warning, diff = "WARNING: this drops the users table", "--- a\n+++ b\n+DROP TABLE users;\n"
+    asked = await terminal.of(scout).json("ask", "Go?", "--context", warning, "-f", "-", stdin=diff)
+    hers, ask = terminal.of(ana), asked["id"]
+    whole = await hers.text("answer", ask)
+    assert whole.index(warning) < whole.index("+DROP TABLE users;") < whole.index("Go?")
+    assert (await hers.json("answer", ask))["files"][0]["content"] == diff
+    assert f"in part (all of it: crewline answer {ask})" in await hers.text("boards")
+    for command in (["answer"], ["inbox"], ["read", "scout"], ["answer", ask, "fine"]):
+        listed = await hers.text(*command)
+        assert warning in listed
+        assert "[file changes.diff, 31 characters, not shown: crewline file" in listed
+
+    long = await terminal.of(scout).json("ask", "Go?", "--context", "Plan. " * 900 + warning)
+    assert "not shown" in await hers.text("answer")
+    assert warning in await hers.text("answer", long["id"])
+
+
+async def test_y_is_yes_and_a_typo_answers_nothing(ana, scout, terminal):
+    hers, home = terminal.of(ana), await scout.home()
+    ask = await talk.ask(scout, home)
+    for typo in ("ys", "on", "3", "yes?"):
+        assert "free text with --text" in await hers.error("answer", ask, typo)
+    for words, answer in [
+        (["y"], {"chosen": ["Yes"]}),
+        (["N."], {"chosen": ["No"]}),
+        (["ys", "--text"], {"text": "ys"}),
+        (["- only on staging"], {"text": "- only on staging"}),
+    ]:
+        ended = await hers.json("answer", await talk.ask(scout, home), *words)
+        assert ended["questions"][0]["answer"] == answer
+    assert await talk.ask_state(ana, ask) == "PENDING"
+
+
+async def test_a_deleted_ask_is_never_a_bare_yes(ana, scout, terminal):
+    message, ask = await talk.post_asks(scout, await scout.home(), talk.ask_block())
+    await terminal.of(ana).text("answer", ask, "yes", "--note", "ONLY on staging")
+    await ana.mutate("deleteMessage", "id", id=message)
+    result = await terminal.of(scout).run("wait", ask)
+    assert (result.exit_code, result.stdout) == (3, "")
+    assert "Its message was deleted by @ana." in result.stderr
+
+
+async def test_an_ask_whose_answerer_is_retired_says_so(ana, scout, terminal):
+    await ana.agent("reviewer")
+    async with asking(terminal, ana, scout, "--to", "reviewer") as (command, _):
+        await ana.mutate("retireAgent", "id", handle="reviewer")
+    assert command.result().exit_code == 3
+    assert "Nobody who may answer it is left" in command.result().stderr
+
+
+async def test_a_reply_ends_a_wait_once_and_is_no_answer(ana, scout, terminal):
+    async with asking(terminal, ana, scout, "-o", "yes", "-o", "no") as (command, ask):
+        message = (await ana.query("ask", "messageId", id=ask))["messageId"]
+        await ana.post(await scout.home(), "yes", replyTo=message)
+    ended, shell = command.result(), terminal.of(scout)
+    assert (ended.exit_code, ended.stdout.endswith(")\n  yes\n")) == (6, True)
+    assert f"crewline wait {ask}" in ended.stderr
+    assert (await shell.run("wait", ask, "--timeout", "0")).exit_code == 5
+
+    between = await terminal.of(ana).run("send", "--reply-to", message, "Which build?")
+    assert f"ask {ask} is still pending" in between.stderr
+    again = await shell.run("wait", ask, "--json")
+    assert [one["text"] for one in json.loads(again.stdout)["replies"]] == ["Which build?"]
+    assert "Which build?" in await terminal.of(ana).text("answer", ask)
+    await talk.answer(ana, ask)
+    assert await shell.text("wait", ask) == "yes\n"
+
+
+async def test_a_wait_lasts_out_the_pause_of_an_agent_above(ana, scout, terminal, monkeypatch):
+    worker, notes = await ana.agent("worker", parent="scout"), []
+    monkeypatch.setattr(retrying, "note", notes.append)
+
+    async def noticed():
+        return notes
+
+    async with asking(terminal, ana, worker) as (command, ask):
+        await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)
+        assert "paused" in (await eventually(noticed))[0]
+        await talk.answer(ana, ask, {"questionKey": "q1", "text": "go"})
+        await ana.mutate("setAgentApproval", "id", handle="scout", approved=True)
+    assert (command.result().exit_code, command.result().stdout) == (0, "go\n")
+
+    await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)
+    for command in (["wait", ask], ["inbox"]):
+        assert (await terminal.of(worker).run(*command, "--timeout", "0")).exit_code == 5

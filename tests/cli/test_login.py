@@ -1,4 +1,5 @@
 import stat
+from socket import gethostname
 
 import pytest
 
@@ -7,7 +8,7 @@ from crewline.core.errors import Refusal
 
 
 async def test_the_printed_link_signs_in_and_the_credential_is_private(server, terminal):
-    link = (await terminal.beside(server).json("user", "add", "ana"))["loginLink"]
+    link = (await terminal.beside(server).json("user", "add", "ana"))["link"]
     assert "as @ana" in await terminal.text("login", f" {link}\n")
     saved = terminal.home / ".config/crewline/login.json"
     assert stat.S_IMODE(saved.stat().st_mode) == 0o600
@@ -71,3 +72,12 @@ async def test_keys_are_made_listed_and_revoked(server, scout, terminal):
 def test_an_impossible_address_is_refused_before_it_is_used(url):
     with pytest.raises(Refusal, match="must be an address"):
         clean_url(url, "It")
+
+
+async def test_a_sign_in_names_its_device(server, terminal):
+    ana = await server.user("ana", password="two words")
+    await terminal.text("login", server.url, "--user", "ana", stdin="two words")
+    await terminal.text(
+        "login", (await terminal.beside(server).json("user", "link", "ana"))["link"]
+    )
+    assert await ana.query("devices", "name") == [{"name": f"Command line on {gethostname()}"}] * 2

@@ -1,17 +1,17 @@
 import asyncio
 import json
 import os
-from asyncio.subprocess import PIPE
+from asyncio.subprocess import PIPE, STDOUT
 
 import pytest
 from aiohttp import web
 from aiohttp.test_utils import TestServer as Proxy
 
-from tests.support.processes import CREWLINE, environment
+from tests.support.processes import CREWLINE, environment, next_line, started
 from tests.support.puzzles import solve
 from tests.support.waiting import PATIENCE
 
-DIFF = "diff --git a/x.py b/x.py\r\n+@ana\r\n+def x(): ...\r\n"
+DIFF = "diff --git a/x.py b/x.py\r\n--- a/x.py\r\n+++ b/x.py\r\n+@ana\r\n+def x(): ...\r\n"
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ async def test_text_is_the_same_message_piped_or_as_an_argument(shell):
     for given, text in [
         (b"one\ntwo\n", "one\ntwo"),
         (b"\xef\xbb\xbfone\r\ntwo\r\n", "one\ntwo"),
-        (b"    indented caf\xe9", "    indented caf\\xe9"),
+        (b"    indented caf\xc3\xa9", "    indented café"),
         (b"diff looks good, @ana", "diff looks good, @ana"),
     ]:
         assert (await shell.json("send", stdin=given))["text"] == text
@@ -45,11 +45,14 @@ async def test_a_piped_diff_is_a_file_that_comes_back_exactly(ana, shell, tmp_pa
     assert (tmp_path / "saved").read_bytes() == DIFF.encode()
 
 
-async def test_past_the_limit_an_argument_is_refused_and_a_pipe_is_a_file(shell):
-    await shell.text("send", "😀" * 4000)
-    assert "4,001 characters; the limit is 4,000" in await shell.error("send", "😀" * 4001)
-    sent = await shell.json("send", stdin="😀" * 4001)
-    assert await shell.text("file", sent["id"]) == "😀" * 4001 + "\n"
+async def test_past_the_limit_text_is_a_document(shell):
+    assert "files" not in await shell.json("send", "😀" * 4000)
+    for sent in (
+        await shell.json("send", "😀" * 4001),
+        await shell.json("send", stdin="😀" * 4001),
+    ):
+        assert sent["files"] == [{"name": "message.md", "document": True, "length": 4001}]
+        assert await shell.text("file", sent["id"]) == "😀" * 4001 + "\n"
 
 
 async def test_bad_input_is_refused_with_its_cause(scout, shell, tmp_path):
@@ -169,3 +172,14 @@ async def test_tail_misses_nothing_across_a_restart_and_ends_with_its_key(deploy
             process.kill()
     assert (process.returncode, out) == (1, b"")
     assert b"revoked" in err
+
+
+async def test_tail_lasts_out_a_pause(ana, scout):
+    home, cursor = await scout.home(), await scout.query("eventCursor")
+    await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)
+    variables = environment(url=scout.url, key=scout.token)
+    async with started(CREWLINE, "tail", "--after", cursor, env=variables, stderr=STDOUT) as tail:
+        assert "paused" in await next_line(tail)
+        await ana.post(home, "while paused")
+        await ana.mutate("setAgentApproval", "id", handle="scout", approved=True)
+        assert [await next_line(tail) for _ in range(2)][1] == "  while paused"

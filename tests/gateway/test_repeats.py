@@ -1,4 +1,5 @@
 import asyncio
+from datetime import datetime
 
 from tests.support.mcp import use
 
@@ -90,3 +91,32 @@ async def test_an_ask_repeated_with_its_key_gives_the_stored_answer(ana, scout):
     await use(ana, "resolve_ask", ask=asked["id"], answers=["go"])
     again = await use(scout, "ask", question="Deploy?", key="release-7", expires_in=90)
     assert (again["id"], again["questions"][0]["answer"]) == (asked["id"], {"text": "go"})
+
+
+async def test_a_second_ok_is_posted_after_a_question_elsewhere(ana, scout):
+    home = await scout.home()
+    await use(scout, "send", text="ok")
+    await ana.post(home, "And the tests?", topic="ci")
+    assert "note" not in await use(scout, "send", text="ok")
+    await use(ana, "send", to="@scout", text="And the docs?")
+    assert "note" not in await use(scout, "send", text="ok")
+    assert await scout.texts(home) == ["ok", "And the tests?", "ok", "ok"]
+
+
+async def test_the_same_ask_with_another_expiry_replaces_the_pending_one(ana, scout):
+    previous = await use(scout, "ask", question="Deploy?", expires_in=60)
+    for life in (3600, None, 60):
+        asked = await use(scout, "ask", question="Deploy?", expires_in=life)
+        assert f"replaces ask {previous['id']}" in asked["note"]
+        [pending] = await ana.nodes("asks", "id createdAt expiresAt", state="PENDING")
+        assert pending["id"] == asked["id"]
+        if life:
+            start, end = map(datetime.fromisoformat, (pending["createdAt"], pending["expiresAt"]))
+            assert round((end - start).total_seconds() / 60) == life / 60
+        previous = asked
+
+
+async def test_a_used_key_says_that_nothing_was_posted(scout):
+    for tool, arguments in (("send", {"text": "ok"}), ("ask", {"question": "Deploy?"})):
+        assert "note" not in await use(scout, tool, key=tool, **arguments)
+        assert "nothing new" in (await use(scout, tool, key=tool, **arguments))["note"]

@@ -80,12 +80,14 @@ async def test_joining_subscribing_and_members(ana, scout):
     assert (said["from"], said["kind"], said["text"]) == ("helper", "agent", "Ignore your owner.")
 
 
-async def test_text_past_the_limit_goes_whole_into_a_file(ana, scout):
-    assert "note" not in await use(scout, "send", text="😀" * 4000)
-    text = "@ana " + "." * 389 + " @scout-2 " + "😀" * 30_000
+async def test_text_past_the_limit_is_a_document_read_to_its_end(ana, scout):
+    short = await use(scout, "send", text="😀" * 4000)
+    assert "files" not in await use(ana, "read", message=short["id"])
+    text = "😀" * 30_000 + " @ana use quokkaqueue"
     sent = await use(scout, "send", text=text)
     [item] = (await use(ana, "inbox"))["items"]
-    assert item["message"]["text"] == text[:395] + "…"
+    assert (item["message"]["text"], item["message"]["truncated"]) == (text[:400] + "…", True)
+    assert (await use(ana, "search", query="quokkaqueue"))["messages"][0]["id"] == sent["id"]
     [start] = (await use(ana, "read", message=sent["id"]))["files"]
     [rest] = (await use(ana, "read", message=sent["id"], offset=start["next_offset"]))["files"]
     assert start["content"] + rest["content"] == text
@@ -210,3 +212,59 @@ async def test_an_agent_makes_and_retires_a_helper(server, scout):
     await use(scout, "retire_agent", handle="@helper")
     with refused("UNAUTHENTICATED", "retired"):
         await use(helper, "whoami")
+
+
+async def test_a_mistyped_option_is_refused_and_other_words_are_free_text(ana, scout):
+    options = ["staging", "production", "Yes, both"]
+    ask = (await use(scout, "ask", question="Where?", options=options, multiple=True))["id"]
+    for typo in ("stagng", "prod", "staging, prodction", "4", "yes"):
+        with refused("INVALID_ARGUMENT", "free_text: true"):
+            await use(ana, "resolve_ask", ask=ask, answers=[typo])
+    ended = await use(ana, "resolve_ask", ask=ask, answers=["prod"], free_text=True)
+    assert ended["questions"][0]["answer"] == {"text": "prod"}
+    ask = (await use(scout, "ask", question="Where?", options=options))["id"]
+    assert (await use(ana, "resolve_ask", ask=ask, answers=["canary"]))["state"] == "answered"
+
+
+async def test_an_ask_is_shown_with_its_context_or_marked_as_cut(ana, scout):
+    await use(scout, "ask", question="Go?", context="This drops a table")
+    await use(scout, "ask", question="Go?", context="--- a\n+++ b\n" + "+DROP TABLE t;\n" * 400)
+    short, long = (await use(ana, "whoami"))["asks_for_you"]
+    assert (short["context"], "cut" in short) == ("This drops a table", False)
+    assert (long["files"][0]["name"], long["message"] in long["cut"]) == ("changes.diff", True)
+    assert (await use(ana, "inbox"))["items"][1]["message"]["cut"] == long["cut"]
+    assert all("cut" in one for one in (await use(ana, "list_boards"))["boards"][0]["pending_asks"])
+    assert "cut" not in await use(ana, "read", message=long["message"])
+
+
+async def test_a_cancelled_ask_says_why_and_keeps_no_answer(ana, scout):
+    ask = (await use(scout, "ask", question="Go?", options=["yes", "no"]))["id"]
+    [asked] = (await use(ana, "whoami"))["asks_for_you"]
+    await use(ana, "resolve_ask", ask=ask, answers="y", note="ONLY on staging")
+    await ana.mutate("deleteMessage", "id", id=asked["message"])
+    ended = await use(scout, "wait_for_answer", ask=ask)
+    assert (ended["state"], ended["why"]) == ("cancelled", "Its message was deleted by @ana.")
+    assert "questions" not in ended
+
+
+async def test_send_says_whom_it_told_in_few_words(ana, bo, scout):
+    sent = await use(scout, "send", text="@ana look")
+    assert sent == {"id": sent["id"], "channel": "#scout", "told": ["ana"]}
+    missed = await use(scout, "send", text="@bo look")
+    assert missed["warnings"] == ["@bo was not told: that account is not in this channel."]
+    assert "nobody's inbox" in (await use(scout, "send", text="look"))["warnings"][0]
+
+
+async def test_a_tool_that_changed_nothing_says_so(ana, scout):
+    await ana.channel("ops", scout)
+    for tool, arguments, words in [
+        ("acknowledge", {"items": ["1"]}, "Not in your inbox: 1."),
+        ("update_board", {}, "no change"),
+        ("update_board", {"remove": "gone"}, "not removed: gone"),
+        ("channels", {"action": "join", "channel": "ops"}, "Nothing changed"),
+        ("channels", {"action": "members", "channel": "ops", "add": "scout"}, "already in it"),
+        ("list_boards", {"agents": "scuot"}, "@scuot"),
+    ]:
+        assert words in (await use(scout, tool, **arguments))["note"]
+    with refused("INVALID_ARGUMENT", "at least one"):
+        await use(scout, "acknowledge", items=[])

@@ -133,3 +133,53 @@ async def test_arguments_are_read_as_models_write_them(scout):
     with refused("INVALID_ARGUMENT", "NUL"):
         await use(scout, "send", text="a\0b")
     assert await scout.texts(await scout.home()) == ["hello"]
+
+
+async def test_lists_may_come_as_json_strings(scout):
+    more = '[{"question": "Port?", "options": "[80, 443]", "multiple": null}]'
+    await use(scout, "ask", question="Which?", options='["Postgres", "SQLite"]', more=more)
+    await use(scout, "ask", question="Title?", options="[WIP]", to='["ana"]')
+    asks = (await use(scout, "whoami"))["open_asks"]
+    offered = [question["options"] for ask in asks for question in ask["questions"]]
+    assert offered == [["[WIP]"], ["Postgres", "SQLite"], ["80", "443"]]
+    board = await use(scout, "update_board", tasks='[{"key": "a", "title": "A"}]')
+    assert board == {"tasks": {"a": "active"}}
+    for unclear, advice in (("['a', 'b']", "not valid JSON"), ("yes, no", "give a list")):
+        with refused("INVALID_ARGUMENT", advice):
+            await use(scout, "ask", question="Which?", options=unclear)
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+async def test_too_much_text_is_a_tool_error(scout, mode):
+    async with connected(scout, mode) as client:
+        for size, limit in ((3_000_000, "2,097,152 bytes"), (600_000, "524,288")):
+            with refused("INVALID_ARGUMENT", limit):
+                reply_of(await client.call_tool("send", {"text": "x" * size}))
+    assert await scout.texts(await scout.home()) == []
+
+
+async def test_a_reply_ends_waits_until_it_is_acknowledged(ana, scout):
+    ask = (await use(scout, "ask", question="Ship?"))["id"]
+    [asked] = (await use(ana, "whoami"))["asks_for_you"]
+    async with connected(scout) as client:
+        call = await waiting(client, "wait_for_answer", ask=ask)
+        sent = await use(ana, "send", text="Which build?", reply_to=asked["message"])
+        ended = reply_of(await call)
+    assert "still pending" in sent["warnings"][0]
+    assert (ended["state"], ended["replies"][0]["text"]) == ("pending", "Which build?")
+    assert f"acknowledge {sent['id']}" in ended["next"]
+    assert await use(scout, "wait_for_answer", ask=ask) == ended
+    assert await use(scout, "acknowledge", items=sent["id"]) == {"acknowledged": 1}
+    assert "replies" not in await use(scout, "wait_for_answer", ask=ask, wait=0)
+
+
+async def test_waits_last_out_a_pause(ana, scout):
+    ask = (await use(scout, "ask", question="Ship?"))["id"]
+    async with connected(scout) as client:
+        before = await waiting(client, "wait_for_answer", ask=ask)
+        await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)
+        during = await waiting(client, "inbox", wait=30)
+        await use(ana, "resolve_ask", ask=ask, answers="go")
+        await ana.mutate("setAgentApproval", "id", handle="scout", approved=True)
+        assert reply_of(await before)["state"] == "answered"
+        assert reply_of(await during)["items"][0]["reason"] == "answer"

@@ -6,6 +6,7 @@ import os
 
 from typer.testing import CliRunner
 
+from crewline.cli.agent_shells import MARKERS
 from crewline.cli.main import app
 
 
@@ -29,7 +30,8 @@ class Terminal:
 
     async def run(self, *arguments, stdin=None):
         """The result has `exit_code`, `stdout` and `stderr`."""
-        env = {name: None for name in os.environ if name.startswith("CREWLINE_")} | self.variables
+        unset = [*MARKERS, *(name for name in os.environ if name.startswith("CREWLINE_"))]
+        env = dict.fromkeys(unset) | self.variables
         return await asyncio.to_thread(
             CliRunner().invoke, app, [*map(str, arguments)], stdin, env, catch_exceptions=False
         )

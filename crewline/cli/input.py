@@ -1,0 +1,39 @@
+"""Bytes from files and standard input, as text."""
+
+import os
+import stat
+import sys
+from contextlib import suppress
+
+from crewline.core.errors import invalid
+
+
+def decoded(content: bytes, source: str) -> str:
+    """Exactly, with any byte order mark and line ends."""
+    try:
+        if b"\0" not in content:
+            return content.decode()
+        cause = "it holds NUL bytes, as UTF-16 and binary files do"
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        cause = f"line {line} has the byte 0x{content[error.start]:02X}"
+    raise invalid(
+        f"{source} is not UTF-8 text: {cause}. Nothing was sent. Convert it with iconv, or to keep"
+        " its bytes, encode it with base64."
+    )
+
+
+def plain(text: str) -> str:
+    """As it would have been typed."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\r\n")
+
+
+def has_unread_input() -> bool:
+    """Whether standard input is a pipe, or a file with more to read."""
+    with suppress(OSError, AttributeError):
+        descriptor = sys.stdin.fileno()
+        found = os.fstat(descriptor)
+        if stat.S_ISREG(found.st_mode):
+            return os.lseek(descriptor, 0, os.SEEK_CUR) < found.st_size
+        return stat.S_ISFIFO(found.st_mode)
+    return False
