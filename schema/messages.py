@@ -17,7 +17,7 @@ from crewline.schema.channels import Channel, MessageType, Topic
 from crewline.schema.context import Info
 from crewline.schema.declare import Loaded, about, field, id_field, output, resolved
 from crewline.schema.delivery import Delivery, Receipt
-from crewline.store import channels, delivery, inbox, messages, rows
+from crewline.store import channels, delivery, inbox, messages, rows, search
 
 _WHOLE_FILE = 2**29  # one limit for all, so that a page's documents are loaded together
 
@@ -123,4 +123,15 @@ class SearchHit:
     """A message that matched."""
 
     message: Message = field("The message.")
-    highlights: list[str] = field("The words that matched, as they stand in it.")
+
+    @resolved(list[str])
+    @staticmethod
+    async def highlights(root: search.SearchHit, info: Info) -> list[str]:
+        """The words that matched, as they stand in it."""
+
+        async def read_file(block: rows.FileBlock) -> str:
+            file = block.message_id, block.ordinal
+            loading = info.context.load(messages.file_contents, file, 0, _WHOLE_FILE)
+            return (loading and await loading) or ""
+
+        return await root.highlights(read_file)

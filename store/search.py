@@ -1,21 +1,25 @@
 """Full-text search over the channels in which the caller takes part."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from crewline.core.cursors import decode_cursor
 from crewline.core.errors import wrong_state
 from crewline.core.kinds import SearchOrder
+from crewline.core.long_text import in_thread_if_long
 from crewline.core.names import handle_key
 from crewline.core.search_query import SearchQuery, parse_query
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing, Page, Window, fetch_page
-from crewline.store.rows import Message, searched_texts
+from crewline.store.rows import FileBlock, Message, searched_texts
 
 MATCHES_CONSIDERED = 10_000
 _LONGEST_SECONDS = 10
-_MATCHES = "newest_matches($caller, $query::text::tsquery, $channel, $author, {}, {})"
+_MATCHES = "newest_matches($caller, {}, $channel, $author, {}, {})"
+_QUERY = "$query::text::tsquery"
+_OPTIONS = "$options::text::tsquery"
 
 
 @dataclass(slots=True)
@@ -23,9 +27,14 @@ class SearchHit:
     message: Message
     query: SearchQuery
 
-    @property
-    def highlights(self) -> list[str]:
-        return self.query.highlights(searched_texts(self.message.blocks))
+    async def highlights(self, read_file: Callable[[FileBlock], Awaitable[str]]) -> list[str]:
+        """Files are read only when the rest of the message does not account for the match."""
+        blocks = self.message.blocks
+        if found := self.query.highlights(searched_texts(blocks)):
+            return found
+        files = [block for block in blocks if isinstance(block, FileBlock)]
+        texts = searched_texts(blocks, await asyncio.gather(*map(read_file, files)))
+        return await in_thread_if_long(sum(map(len, texts)), lambda: self.query.highlights(texts))
 
 
 async def search(
@@ -41,7 +50,7 @@ async def search(
     hits = Listing(
         f"search.{order.lower()}",
         "(SELECT row FROM message_rows row WHERE row.id = m.id)",
-        f"{_MATCHES.format('$before', '$most')} m WHERE true",
+        f"{_MATCHES.format(_QUERY, '$before', '$most')} m WHERE true",
         {"m.id": int},
         lambda columns: SearchHit(Message.of(columns[0]), query),
         {
@@ -52,17 +61,19 @@ async def search(
             "most": MATCHES_CONSIDERED,
         },
         descending=True,
-        total=f"SELECT count(*) FROM {_MATCHES.format('NULL', MATCHES_CONSIDERED)}",
+        total=f"SELECT count(*) FROM {_MATCHES.format(_QUERY, 'NULL', MATCHES_CONSIDERED)}",
     )
     if order == SearchOrder.RELEVANCE:
-        hits.order = {
-            "(ts_rank(m.words, $query::text::tsquery, 1) * 1e9)::bigint": int,
-            "m.id": int,
-        }
-    else:
+        hits.order = {f"(ts_rank(m.words, {_QUERY}, 1) * 1e9)::bigint": int, "m.id": int}
+    if options := query.options_tsquery:
+        _put_options_first(hits, options)
+    if order == SearchOrder.NEWEST:
         hits.values["most"] = window.size + 1
         if window.cursor is not None:
-            [hits.values["before"]] = decode_cursor(hits.name, window.cursor, [int])
+            place = decode_cursor(hits.name, window.cursor, list(hits.order.values()))
+            hits.values["before"] = place[-1]
+            if options and not place[0]:
+                hits.values |= {"before": 0, "others_before": place[-1]}
     try:
         async with asyncio.timeout(_LONGEST_SECONDS):
             return await fetch_page(db, caller, hits, window)
@@ -70,3 +81,14 @@ async def search(
         raise wrong_state(
             f"The search took over {_LONGEST_SECONDS} s. Add a word that must match, or a channel."
         ) from None
+
+
+def _put_options_first(hits: Listing[SearchHit], options: str) -> None:
+    """`rm -rf` lists the messages that say so, however old, before the others with `rm`."""
+    with_options = _MATCHES.format(f"{_QUERY} && {_OPTIONS}", "$before", "$most")
+    others = _MATCHES.format(f"{_QUERY} && !! {_OPTIONS}", "$others_before", "$most")
+    hits.source = f"""
+        (SELECT *, 1 AS has_option FROM {with_options} UNION ALL SELECT *, 0 FROM {others}) m
+        WHERE true"""
+    hits.order = {"m.has_option": int, **hits.order}
+    hits.values |= {"options": options, "others_before": None}

@@ -1,66 +1,79 @@
 """Turns a message's texts into a tsvector literal."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from crewline.core.words import cut
+from crewline.core.words import chunks, cut, is_hash
+
+# The lexeme of a text too varied for pairs to fit, in which a phrase's words match in any order.
+# No word holds a space.
+PAIRS_LEFT_OUT = " "
 
 # PostgreSQL's limits for one tsvector.
 _LAST_POSITION = 16_383
 _POSITIONS_A_LEXEME = 255
-_MOST_BYTES = 1_000_000
+_MOST_BYTES = 1_040_000
+_SHORT_HASH = 7
 
 
 def index_words(texts: Sequence[str]) -> str:
     """A literal to cast with `::text::tsvector`. No phrase matches across two of the texts."""
-    entries = []
-    position = 0
+    positions: dict[str, list[int]] = {}
+    rows: list[list[str]] = []  # for each text, the lexemes that a query would ask for
+    position, ran_out = 0, False
     for text in texts:
         position += 1
-        for chunk in text.split():
+        rows.append(row := [])
+        for chunk in chunks(text):
             for lexemes, width, _, _ in cut(chunk):
                 position += width
+                if width:
+                    row.append(lexemes[0])
                 for lexeme in lexemes:
-                    entries.append(f"'{lexeme}':{position}")
-    literal = " ".join(entries)
-    if position > _LAST_POSITION or len(literal.encode()) > _MOST_BYTES or _repeats_much(entries):
-        return " ".join(_within_size(_beyond_limits(entries, texts)))
-    return literal
+                    kept = positions.setdefault(lexeme, [])
+                    if position <= _LAST_POSITION and len(kept) < _POSITIONS_A_LEXEME:
+                        kept.append(position)
+                    else:
+                        ran_out = True
+    if ran_out:
+        positions |= {pair: [] for row in rows for pair in pair_lexemes(row)}
+    if sum(map(_size, positions.items())) > _MOST_BYTES:
+        positions = _within_size(positions, [lexeme for row in rows for lexeme in row])
+    return " ".join(
+        [
+            f"'{lexeme}':{','.join(map(str, kept))}" if kept else f"'{lexeme}'"
+            for lexeme, kept in positions.items()
+        ]
+    )
 
 
-def pair_lexemes(lexemes: Sequence[str]) -> list[str]:
+def pair_lexemes(lexemes: Iterable[str]) -> list[str]:
     """One lexeme for each two neighbours: how phrases are found where positions run out."""
-    return [f"{first} {second}" for first, second in pairwise(lexemes)]
+    short = [
+        lexeme[:_SHORT_HASH] if len(lexeme) > _SHORT_HASH and is_hash(lexeme) else lexeme
+        for lexeme in lexemes
+    ]
+    return [f"{first} {second}" for first, second in pairwise(short)]
 
 
-def _repeats_much(entries: list[str]) -> bool:
-    if len(entries) <= _POSITIONS_A_LEXEME:
-        return False
-    uses = Counter(entry.rpartition(":")[0] for entry in entries)
-    return max(uses.values()) > _POSITIONS_A_LEXEME
+def _size(entry: tuple[str, list[int]]) -> int:
+    """As stored: positions take two bytes each, two for their count and one of padding."""
+    lexeme, positions = entry
+    return len(lexeme.encode()) + (2 * len(positions) + 3 if positions else 0)
 
 
-def _beyond_limits(entries: list[str], texts: Sequence[str]) -> Iterator[str]:
-    """Every word, with the positions that PostgreSQL can keep, and then every pair."""
-    positions: dict[str, list[str]] = {}
-    for entry in entries:
-        quoted, _, position = entry.rpartition(":")
-        kept = positions.setdefault(quoted, [])
-        if len(kept) < _POSITIONS_A_LEXEME and int(position) <= _LAST_POSITION:
-            kept.append(position)
-    for quoted, kept in positions.items():
-        yield f"{quoted}:{','.join(kept)}" if kept else quoted
-    for text in texts:
-        words = [word.lexemes[0] for chunk in text.split() for word in cut(chunk) if word.width]
-        yield from (f"'{pair}'" for pair in dict.fromkeys(pair_lexemes(words)))
-
-
-def _within_size(entries: Iterator[str]) -> Iterator[str]:
+def _within_size(positions: dict[str, list[int]], whole_words: list[str]) -> dict[str, list[int]]:
+    """Whole words before their parts, and no pairs or positions. Any cut falls in the middle."""
+    unique = list(dict.fromkeys(whole_words))
+    from_both_ends = (
+        lexeme for ends in zip(unique, reversed(unique), strict=True) for lexeme in ends
+    )
+    parts = (lexeme for lexeme in positions if " " not in lexeme)
+    kept: dict[str, list[int]] = {}
     size = 0
-    for entry in entries:
-        # The quotes stand in for the stored count of positions, and the one byte for padding.
-        size += len(entry.encode()) + 1
+    for lexeme in dict.fromkeys([PAIRS_LEFT_OUT, *from_both_ends, *parts]):
+        size += _size((lexeme, []))
         if size > _MOST_BYTES:
-            return
-        yield entry
+            break
+        kept[lexeme] = []
+    return kept

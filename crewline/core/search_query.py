@@ -4,17 +4,20 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby, islice
 from typing import NamedTuple
 
 from crewline.core.errors import invalid
-from crewline.core.search_index import pair_lexemes
-from crewline.core.words import QUOTES, Word, as_option, cut
+from crewline.core.search_index import PAIRS_LEFT_OUT, pair_lexemes
+from crewline.core.text_kinds import strip_terminal_codes
+from crewline.core.words import QUOTES, Word, chunks, cut, fold, is_hash
 
 # Past these a query matches nothing: cutting it short would match messages that lack the rest.
 _LONGEST_QUERY = 4_000
 # PostgreSQL walks a word's index entries once for each time that the query names it.
 _MOST_USES_OF_A_WORD = 128
+_LONGEST_TEXT_READ_WHOLE = 20_000
+_MOST_LINES_A_WORD = 300
 # `--force` and `->` exclude nothing. A quote that is never closed is ordinary punctuation.
 _TERM = re.compile(rf"(?P<minus>(?<!\S)-(?![->\s]))?(?:[{QUOTES}][^{QUOTES}]*[{QUOTES}]|\S+)")
 
@@ -24,16 +27,28 @@ class _Term(NamedTuple):
 
     lexemes: tuple[str, ...]
     excluded: bool = False
+    option: str = ""
+    """The first word's lexeme as a command's option, if it was typed with dashes."""
+
+    @property
+    def as_option(self) -> tuple[str, ...]:
+        return (self.option, *self.lexemes[1:])
 
     def tsquery(self) -> str:
-        first, *rest = self.lexemes
         found = _in_a_row(self.lexemes)
-        if rest:
-            found = f"({found} | {_join('&', _quoted(dict.fromkeys(pair_lexemes(self.lexemes))))})"
+        if len(self.lexemes) > 1:
+            pairs, words = pair_lexemes(self.lexemes), [PAIRS_LEFT_OUT, *self.lexemes]
+            found = f"({found} | {_all(pairs)} | {_all(words)})"
         if not self.excluded:
             return found
         # `ls -la` must not rule out the very messages that say `ls -la`.
-        return f"(!{found} | {_in_a_row([as_option(first), *rest])})"
+        return f"(!{found} | {self.option_tsquery()})" if self.option else f"!{found}"
+
+    def option_tsquery(self) -> str:
+        if len(self.lexemes) == 1:
+            return _in_a_row(self.as_option)
+        # Where positions run out, the pairs know nothing of dashes.
+        return f"({_in_a_row(self.as_option)} | {_all([self.option, *pair_lexemes(self.lexemes)])})"
 
 
 class _Place(NamedTuple):
@@ -56,16 +71,23 @@ class SearchQuery:
             "|", [_join("&", [term.tsquery() for term in terms]) for terms in self.alternatives]
         )
 
+    @property
+    def options_tsquery(self) -> str | None:
+        """What the matches meet that come first, for saying `-rf` or `--force` as typed."""
+        options = [term for terms in self.alternatives for term in terms if term.option]
+        return _join("|", [term.option_tsquery() for term in options]) if options else None
+
     def highlights(self, texts: Sequence[str]) -> list[str]:
         """The words of a message that matched, as they stand in it, in order, without repeats."""
         wanted = [[t.lexemes for t in terms if not t.excluded] for terms in self.alternatives]
-        lexemes = {lexeme for phrases in wanted for phrase in phrases for lexeme in phrase}
-        places, bits = _locate(texts, lexemes)
+        options = [t.as_option for terms in self.alternatives for t in terms if t.option]
+        lexemes = {lexeme for phrase in chain(options, *wanted) for lexeme in phrase}
+        places, numbers = _locate([_likely_lines(text, lexemes) for text in texts], lexemes)
         spans: set[tuple[int, int]] = set()
         for phrases in wanted:
-            matches = [_find(phrase, bits) for phrase in phrases]
+            matches = [_find(phrase, numbers) for phrase in phrases]
             if all(matches):
-                spans.update(*matches)
+                spans.update(*matches, *(_find(option, numbers) for option in options))
         return list(
             dict.fromkeys(
                 written for start, end in sorted(spans) for written in _written(places[start:end])
@@ -75,15 +97,15 @@ class SearchQuery:
 
 def parse_query(text: str) -> SearchQuery:
     """All words must match; `"a phrase"`, `-word` and `or`, which binds loosest, also work."""
-    text = " ".join(text.split())
-    if not text:
+    if not text.strip():
         raise invalid("`query` is blank. Give at least one word to search for.")
-    if len(text) > _LONGEST_QUERY:
+    text = " ".join(chunks(text))
+    if not text or len(text) > _LONGEST_QUERY:
         return SearchQuery([])
     typed = [
-        (found[0].lower() == "or", _Term(lexemes, excluded=bool(found["minus"])))
+        (found[0].lower() == "or", _term(words, excluded=bool(found["minus"])))
         for found in _TERM.finditer(text)
-        if (lexemes := tuple(word.lexemes[0] for word in _words(found[0]) if word.width))
+        if (words := [word for word in _words(found[0]) if word.width])
     ]
     if not typed:
         # Punctuation, such as `&&` or `:)`, counts only when there is nothing else to look for.
@@ -92,6 +114,12 @@ def parse_query(text: str) -> SearchQuery:
     alternatives = _split_at_or(typed)
     uses = Counter(lexeme for terms in alternatives for term in terms for lexeme in term.lexemes)
     return SearchQuery(alternatives if max(uses.values()) <= _MOST_USES_OF_A_WORD else [])
+
+
+def _term(words: list[Word], excluded: bool) -> _Term:
+    option = words[0].lexemes[-1]
+    lexemes = tuple(word.lexemes[0] for word in words)
+    return _Term(lexemes, excluded, option if option.startswith("-") else "")
 
 
 def _split_at_or(typed: list[tuple[bool, _Term]]) -> list[tuple[_Term, ...]]:
@@ -110,7 +138,11 @@ def _words(text: str) -> list[Word]:
 
 
 def _quoted(lexemes: Iterable[str]) -> list[str]:
-    return [f"'{lexeme}'" for lexeme in lexemes]
+    return [f"'{lexeme}':*" if is_hash(lexeme) else f"'{lexeme}'" for lexeme in lexemes]
+
+
+def _all(lexemes: Iterable[str]) -> str:
+    return _join("&", _quoted(dict.fromkeys(lexemes)))
 
 
 def _in_a_row(lexemes: Sequence[str]) -> str:
@@ -125,32 +157,48 @@ def _join(operator: str, operands: Sequence[str]) -> str:
     return f"({_join(operator, operands[:half])} {operator} {_join(operator, operands[half:])})"
 
 
-def _locate(texts: Sequence[str], lexemes: set[str]) -> tuple[list[_Place], dict[str, int]]:
-    """The texts' words, and for each lexeme a number with a bit set for each place that has it."""
+def _likely_lines(text: str, lexemes: set[str]) -> str:
+    """Of a long file, the first lines that may hold each word, as cutting it all is slow."""
+    if len(text) <= _LONGEST_TEXT_READ_WHOLE:
+        return text
+    lines = list(dict.fromkeys(strip_terminal_codes(text).split("\n")))
+    folded = list(map(fold, lines))
+    kept: set[int] = set()
+    for lexeme in lexemes:
+        # A stem may differ from its word in the last letter.
+        start = lexeme[: max(2, len(lexeme) - 1)]
+        holders = (number for number, line in enumerate(folded) if start in line)
+        kept.update(islice(holders, _MOST_LINES_A_WORD))
+    return "\n".join(lines[number] for number in sorted(kept))
+
+
+def _locate(texts: Sequence[str], lexemes: set[str]) -> tuple[list[_Place], dict[str, set[int]]]:
+    """The texts' words, and for each lexeme the numbers of the places that have it."""
     places: list[_Place] = []
-    bits: dict[str, int] = defaultdict(int)
+    numbers: dict[str, set[int]] = defaultdict(set)
+    hashes = tuple(filter(is_hash, lexemes))
     for text in texts:
-        for number, chunk in enumerate(text.split()):
+        for number, chunk in enumerate(chunks(text)):
             for word in cut(chunk):
                 found = lexemes.intersection(word.lexemes)
+                for own in word.lexemes if hashes else ():
+                    if own.startswith(hashes):
+                        found.update(filter(own.startswith, hashes))
                 for lexeme in found:
-                    bits[lexeme] |= 1 << len(places)
+                    numbers[lexeme].add(len(places))
                 if found or word.width:
                     places.append(_Place(number, chunk, word))
         # A place that nothing matches keeps phrases within one text.
         places += places[-1:]
-    return places, bits
+    return places, numbers
 
 
-def _find(phrase: Sequence[str], bits: dict[str, int]) -> list[tuple[int, int]]:
-    starts = -1
-    for offset, lexeme in enumerate(phrase):
-        starts &= bits[lexeme] >> offset
-    spans = []
-    while starts:
-        end = (starts & -starts).bit_length() - 1 + len(phrase)
-        spans.append((end - len(phrase), end))
-        starts = starts >> end << end
+def _find(phrase: Sequence[str], numbers: dict[str, set[int]]) -> list[tuple[int, int]]:
+    spans, end = [], 0
+    for start in sorted(numbers[phrase[0]]):
+        if start >= end and all(at in numbers[lexeme] for at, lexeme in enumerate(phrase, start)):
+            end = start + len(phrase)
+            spans.append((start, end))
     return spans
 
 

@@ -9,10 +9,13 @@ So whatever is copied out of a message is cut as it was there, and common chunks
 import hashlib
 import unicodedata
 from functools import lru_cache
+from threading import Lock
 from typing import NamedTuple
 
 import regex
 import Stemmer  # type: ignore[import-not-found]
+
+from crewline.core.text_kinds import strip_terminal_codes
 
 QUOTES = '"“”„‟«»＂'
 # Scripts that put no space around a word. Korean does, but joins particles to it.
@@ -43,17 +46,26 @@ _NUMBERED = regex.compile(r"(\p{L}{2,})\d+")
 _IGNORED = regex.compile(
     r"[[\p{M}&&[\p{Inherited}\p{Hebrew}\p{Arabic}]--[\u3099\u309a]]\p{Cf}\u0640]", regex.VERSION1
 )
+_PILE_OF_MARKS = regex.compile(r"(\p{M}{30})\p{M}+")
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"}
 )
 _NO_QUOTES = str.maketrans("", "", QUOTES)
-_SINGLE_DASH = regex.compile(r"(?<!-)-(?![->])")
+_DASHES = regex.compile(r"(?<!-)--?(?![->])")
+# Digits alone, or letters alone, count only from the length at which git shortens a hash.
+_HASH = regex.compile(r"[0-9a-f]{7,}|(?=.*[0-9])(?=.*[a-f])[0-9a-f]{4,}")
+# The 1 of v1.2, the 3 of python3.12, the 12 of 3.12rc1, and the word in a written-out \e[1mword.
+_NUMBER_OR_WORD_WITHIN = regex.compile(
+    r"\p{L}++(\d++)(?=\.\d)|(?<=\d\.)(\d++)\p{L}|(?<=[\[;])\d{1,3}m(\p{L}[\p{L}\p{N}]*+)"
+)
 
 _LONGEST_LEXEME = 64
+_LONGEST_SPLIT_WORD = 256
 _LONGEST_CACHED_CHUNK = 48
 # More humps than this are a key or base64, whose pieces nobody looks for.
 _MOST_HUMPS = 12
 _stemmer = Stemmer.Stemmer("english", 0)
+_stemmer_lock = Lock()
 
 
 class Word(NamedTuple):
@@ -70,9 +82,21 @@ def cut(chunk: str) -> tuple[Word, ...]:
     return _cut_cached(chunk) if len(chunk) <= _LONGEST_CACHED_CHUNK else _cut(chunk)
 
 
-def as_option(lexeme: str) -> str:
-    """The further lexeme of a word that is written like a command's option: `-la`."""
-    return f"-{lexeme}"
+def chunks(text: str) -> list[str]:
+    return strip_terminal_codes(text).split()
+
+
+def is_hash(lexeme: str) -> bool:
+    """Whether it may be the start of a hash, by which a query then finds the whole."""
+    return _HASH.fullmatch(lexeme) is not None
+
+
+def _as_option(word: str, dashes: str) -> str:
+    """The further lexeme of a word that is written like an option. `-rf` and `-fr` share one."""
+    letters = word.lower()
+    if dashes == "-" and len(letters) <= 4 and letters.isascii() and letters.isalpha():
+        return "-" + "".join(sorted(letters))
+    return dashes + _lexeme(word)
 
 
 def _cut(chunk: str) -> tuple[Word, ...]:
@@ -80,8 +104,9 @@ def _cut(chunk: str) -> tuple[Word, ...]:
     if not words:
         return (Word((_escape(chunk.translate(_NO_QUOTES) or '"'),), 0, 0, len(chunk)),)
     first = words[0]
-    if first.start and _SINGLE_DASH.search(chunk, 0, first.start):
-        words[0] = first._replace(lexemes=(*first.lexemes, as_option(first.lexemes[0])))
+    if first.start and (dashes := _DASHES.search(chunk, 0, first.start)):
+        option = _as_option(chunk[first.start : first.end], dashes[0])
+        words[0] = first._replace(lexemes=(*first.lexemes, option))
     return tuple(words)
 
 
@@ -96,12 +121,21 @@ def _lexemes(found: regex.Match[str]) -> tuple[str, ...]:
         # It takes a position, so that the characters on its two sides do not read as one word.
         return ("、",)
     written = found[0]
-    if kind is None or (written.isalpha() and written[1:].islower()):
+    if (
+        len(written) > _LONGEST_SPLIT_WORD
+        or kind is None
+        or (written.isalpha() and written[1:].islower())
+    ):
         return (_lexeme(written),)
     word = found["spaced"]
     # C++ and C# are names of their own, but a longer word before a # is only that word.
     whole = word if written.endswith("#") and len(word) > 1 else written
-    return tuple(dict.fromkeys(map(_lexeme, [whole, word, *_parts(word)])))
+    forms = [whole, word, *_parts(word)]
+    if within := _NUMBER_OR_WORD_WITHIN.match(found.string, found.start()):
+        part = within[1] or within[2] or within[3]
+        # A query asks for the first form, so v1.2 finds 1.2 too.
+        forms.insert(0 if word.lower() == f"v{part}" else len(forms), part)
+    return tuple(dict.fromkeys(map(_lexeme, forms)))
 
 
 def _parts(word: str) -> list[str]:
@@ -115,11 +149,20 @@ def _parts(word: str) -> list[str]:
 
 
 def _lexeme(word: str) -> str:
-    return _escape(_stemmer.stemWord(word.lower() if word.isascii() else _fold(word)))
+    folded = fold(word)
+    if not folded.isalpha() and is_hash(folded):
+        return folded[:_LONGEST_LEXEME]
+    with _stemmer_lock:
+        return _escape(_stemmer.stemWord(folded))
 
 
-def _fold(word: str) -> str:
-    lower = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", word).casefold())
+def fold(word: str) -> str:
+    """Without case or accents."""
+    if word.isascii():
+        return word.lower()
+    # Normalising takes quadratic time on a pile of accents.
+    lower = _PILE_OF_MARKS.sub(r"\1", word)
+    lower = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", lower).casefold())
     plain = _IGNORED.sub("", lower).translate(_PLAIN_LETTERS)
     return unicodedata.normalize("NFC", plain) or word
 

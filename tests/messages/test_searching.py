@@ -1,5 +1,7 @@
 """Search through the API. tests/text has the finer points of cutting words."""
 
+import pytest
+
 from tests.support.clients import refused
 from tests.support.talk import answer, ask_block, found, post_asks
 
@@ -28,6 +30,39 @@ async def test_all_words_must_match_and_phrases_or_and_minus_work(ana, room):
     assert await found(ana, "red blue") == []
     assert await found(ana, "red or blue") == [blue, fox_red, red_fox]
     assert await found(ana, "fox -red") == [blue]
+
+
+@pytest.mark.parametrize("order", ["NEWEST", "RELEVANCE"])
+@pytest.mark.parametrize("option", ["-rf", "--force"])
+async def test_a_command_with_its_option_comes_first_on_every_page(ana, room, order, option):
+    texts = [f"rm {option} a", "rm b", f"rm {option} c", "rm d", f"ls {option}", "rm e"]
+    a, b, c, d, _, e = [
+        await ana.post(room, text if option in text else f"{text} force") for text in texts
+    ]
+    listed, after = [], None
+    for _ in range(5):
+        page = await ana.query(
+            "searchMessages",
+            "totalCount nodes { message { id } } pageInfo { endCursor hasNextPage }",
+            query=f"rm {option}",
+            order=order,
+            first=1,
+            after=after,
+        )
+        listed += [hit["message"]["id"] for hit in page["nodes"]]
+        after = page["pageInfo"]["endCursor"]
+    assert listed == [c, a, e, d, b]
+    assert (page["totalCount"], page["pageInfo"]["hasNextPage"]) == (5, False)
+
+
+async def test_a_file_is_found_and_highlighted_by_its_name_and_content(ana, room):
+    content = "+pass\n" * 5000 + "\x1b[1m+++ b/pkg/numbat.py\x1b[m"
+    file = {"file": {"name": "fix-login.patch", "content": content}}
+    await ana.mutate("postMessage", "id", input={"channelId": room, "blocks": [file]})
+    for query in ("fix-login.patch", "pkg/numbat.py"):
+        assert await ana.nodes("searchMessages", "highlights", query=query) == [
+            {"highlights": [query]}
+        ]
 
 
 async def test_only_a_blank_query_fails(ana, room):

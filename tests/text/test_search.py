@@ -11,6 +11,7 @@ from crewline.core.search_index import index_words
 from crewline.core.search_query import parse_query
 from crewline.core.words import QUOTES
 
+HASH = "9f3c2ab7d41e08c5566f1b2a3d4e5f60718293ed"
 CODE = "cfg.max_retries at https://x.test/acme/pull/7"
 
 
@@ -63,6 +64,14 @@ async def finds(cluster):
         ("red fox", ["red -dog", "-dog", 'red -"fox red"', "red - fox"], ["-fox", '-"red fox"']),
         ("this or that", ["or", "this or", '"this or that"'], ["or other", 'this "or" other']),
         ("red fox", ['"fox red', 'red" fox', "red & (fox:*"], ['"fox dog', "'", "\\"]),
+        ("rm -rf /tmp/a", ["rm -rf", "rm -fr", "-rf rm"], ["rm -tmp"]),
+        (f"at {HASH}", ["9f3c2ab", "9F3C", HASH, '"at 9f3c2ab"'], ["9f3c2ac", "f3c2ab7", "9f3"]),
+        (f"sha512:{HASH * 3} 1234567abc", ["sha512:9f3c2ab", HASH * 3, "1234567"], ["1234"]),
+        ("v1.22.3 python3.12.1", ["1.22", "v1.22", "v1", "3.12", "python3.12"], ["1.2", "22.1"]),
+        ("4.2.0rc1", ["4.2", "v4.2.0", "4.2.0rc1"], ["4.2.1"]),
+        ("--- a/pkg/__init__.py\n+++ b/pkg/x.py", ["pkg/__init__.py", "x.py"], ["pkg/y.py"]),
+        ("\x1b[1mnum\x1b[0mbat", ["numbat", "\x1b[31mnumbat"], ["1mnum", "0m", "\x1b[0m"]),
+        (r"\e[1;31mnumbat\e[0m", ["numbat"], []),
         ("x" * 3000, ["X" * 3000], ["x" * 2999]),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else "",
@@ -97,8 +106,19 @@ async def test_phrases_are_found_where_positions_run_out(finds, filler):
 )
 async def test_the_largest_texts_stay_within_what_postgres_takes(finds, pieces):
     choose = random.Random(1).choices
-    text = " ".join("".join(choose(pieces, k=12)) for _ in range(8000))
-    assert await finds("start", f"start {text}"[:100_000])
+    text = " ".join("".join(choose(pieces, k=12)) for _ in range(11_000))
+    text = f"start {text}".encode()[: 512 * 1024].decode(errors="ignore")
+    assert await finds("start pkg/quokka.py", f"{text} pkg/quokka.py")
+
+
+async def test_a_log_of_hashes_is_searched_to_its_end(finds):
+    source = random.Random(1)
+    log = " ".join(f"{source.getrandbits(24):06x}" for _ in range(74_000))
+    text = f"{log} git push --force {HASH} src/Cafés.py"
+    query = "push --force 9f3c2ab src/cafe.py"
+    assert await finds(query, text)
+    lines = text.replace("0 ", "0\n")
+    assert parse_query(query).highlights([lines]) == ["push", "force", HASH, "src/Cafés.py"]
 
 
 async def test_a_huge_paste_finds_its_message_or_nothing(finds):
@@ -126,6 +146,7 @@ def test_a_blank_query_is_refused(query):
         ("user", "call getUserName()", ["getUserName"]),
         ('"it is"', "Is IT? It - is", ["It", "is"]),
         ("red dog or fox -hen", "red fox", ["fox"]),
+        ("rm -rf 9f3c2ab", f"\x1b[1mrm\x1b[0m -fr {HASH}", ["rm", "fr", HASH]),
         ("👍 c++", "C++ 👍🏽", ["C++", "👍🏽"]),
     ],
 )
