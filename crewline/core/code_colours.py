@@ -2,6 +2,7 @@
 
 import time
 from functools import cache
+from html import escape
 
 from pygments import format as format_tokens
 from pygments.formatters.html import HtmlFormatter
@@ -27,12 +28,26 @@ _NAMES = {
     for name in LANGUAGES.intersection(aliases)
     for alias in aliases
 } | {"yml": "yaml", "patch": "diff"}
+_KNOWN_NAMES = {
+    alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases
+} | {
+    *_NAMES,
+    *("txt", "plain", "plaintext", "none", "log", "csv", "tsv", "env", "dotenv", "conf", "mermaid"),
+    *("jsonc", "json5", "gql", "svelte", "astro", "prisma", "gitignore", "cmd", "suggestion"),
+}
+_DIFF_CLASSES = {"+": "gi", "-": "gd", "@": "gu"}
 _formatter = HtmlFormatter(nowrap=True)
 
 
-def colour_code(code: str, language: str, _attributes: str = "") -> str:
+def is_language(word: str) -> bool:
+    return word.lower() in _KNOWN_NAMES
+
+
+def colour_code(code: str, language: str) -> str:
     """HTML, or nothing when the code is to be shown plain."""
     name = _NAMES.get(language.lower())
+    if name == "diff":
+        return "\n".join(map(_diff_line, code.split("\n")))
     if not name or len(code) > _LONGEST_CODE or max(map(len, code.split("\n"))) > _LONGEST_LINE:
         return ""
     lexer = _lexer(name)
@@ -46,6 +61,12 @@ def colour_code(code: str, language: str, _attributes: str = "") -> str:
     if "".join(text for _, text in tokens) != code:
         return ""
     return format_tokens(tokens, _formatter)
+
+
+def _diff_line(line: str) -> str:
+    """Without a lexer, so that a diff of any size is coloured."""
+    kind = _DIFF_CLASSES.get(line[:1])
+    return f'<span class="{kind}">{escape(line)}</span>' if kind else escape(line)
 
 
 @cache

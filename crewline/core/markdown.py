@@ -1,15 +1,26 @@
 """Renders a message's Markdown as HTML that is safe to put into a page."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+import asyncio
+from collections.abc import Awaitable
+from concurrent.futures import ThreadPoolExecutor
+from hashlib import blake2b
 from html import escape
+from threading import Lock
 
 import nh3
-from markdown_it.renderer import RendererHTML
-from markdown_it.token import Token
-from markdown_it.utils import EnvType, OptionsDict
+from cachetools import LRUCache, cached
 
-from crewline.core.markdown_syntax import LINK_SCHEMES, OPTIONS, parse
+from crewline.core.code_colours import colour_code
+from crewline.core.markdown_blocks import (
+    Block,
+    Code,
+    ItemList,
+    Prose,
+    Quotation,
+    Table,
+    parse_blocks,
+)
+from crewline.core.markdown_inline import LINK_SCHEMES, render_inline
 
 _BLOCK_TAGS = {"p", "blockquote", "pre", "hr", "ul", "ol", "li", *(f"h{n}" for n in range(1, 7))}
 _TABLE_TAGS = {"table", "thead", "tbody", "tr", "th", "td"}
@@ -22,49 +33,107 @@ _cleaner = nh3.Cleaner(
         "code": {"class"},
         "span": {"class"},
         "ol": {"start"},
+        "li": {"value"},
         "th": {"align"},
         "td": {"align"},
     },
     url_schemes=set(LINK_SCHEMES),
-    # `[a]()` would otherwise link to the page that shows it.
-    attribute_filter=lambda _tag, _name, value: value or None,
     link_rel="noopener noreferrer nofollow",
 )
+_MOST_COLOURED_CHARACTERS = 32_000
+_CACHED_CHARACTERS = 4_000_000
+# A text within both of these, and with no fence to colour, takes about a millisecond at most.
+_QUICK_CHARACTERS = 4_000
+_QUICK_MARKS = 100
+# One thread, since every further one takes a share of the interpreter from the event loop.
+# It is not among those for documents, so that no message waits behind them.
+_worker = ThreadPoolExecutor(1, "markdown")
+_cache: LRUCache[str, str] = LRUCache(_CACHED_CHARACTERS, getsizeof=lambda html: len(html) + 200)
+_cache_lock = Lock()
 
 
-class _Renderer(RendererHTML):
-    """markdown-it calls the method that is named after a token's type."""
-
-    def mention(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        return f'<span class="mention">{escape(tokens[idx].content)}</span>'
-
-    def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        """A link, since loading the image would tell its host who reads the message."""
-        address = escape(str(tokens[idx].attrs["src"]))
-        label = escape(tokens[idx].content) or address
-        return label if env.get("in_link") else f'<a href="{address}">{label}</a>'
-
-    def link_open(
-        self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType
-    ) -> str:
-        env["in_link"] = tokens[idx].nesting > 0
-        return self.renderToken(tokens, idx, options, env)
-
-    link_close = link_open
-
-    def th_open(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
-        """Aligns by attribute, since a page's content security policy forbids inline styles."""
-        if style := tokens[idx].attrs.pop("style", None):
-            tokens[idx].attrs["align"] = str(style).removeprefix("text-align:")
-        return self.renderToken(tokens, idx, options, env)
-
-    td_open = th_open
+def _cache_key(text: str) -> str:
+    """Short, so that the cache's size is that of its values."""
+    return blake2b(text.encode(errors="surrogatepass")).hexdigest()
 
 
-_renderer = _Renderer()
-
-
-@lru_cache(maxsize=256)
+@cached(_cache, _cache_key, _cache_lock)
 def render_html(text: str) -> str:
     """Line breaks are kept, raw HTML shows as text, and nothing is loaded from elsewhere."""
-    return _cleaner.clean(_renderer.render(parse(text), OPTIONS, {}))
+    return _cleaner.clean(_Renderer().blocks(parse_blocks(text), mentions=True))
+
+
+def render_html_soon(text: str) -> str | Awaitable[str]:
+    """A message's HTML for a resolver: at once where that is quick, else from another thread."""
+    with _cache_lock:
+        html = _cache.get(_cache_key(text))
+    if html is not None:
+        return html
+    if (
+        len(text) <= _QUICK_CHARACTERS
+        and sum(map(text.count, "\n`*_~|@[>/")) <= _QUICK_MARKS
+        and not any(sign in text for sign in ("```", "~~~", "Traceback", 'File "'))
+    ):
+        return render_html(text)
+    return asyncio.get_running_loop().run_in_executor(_worker, render_html, text)
+
+
+class _Renderer:
+    def __init__(self) -> None:
+        self._coloured = 0
+
+    def blocks(self, blocks: list[Block], mentions: bool) -> str:
+        return "".join([self._block(block, mentions) for block in blocks])
+
+    def _block(self, block: Block, mentions: bool) -> str:
+        if isinstance(block, Prose):
+            tag = f"h{block.heading_level}" if block.heading_level else "p"
+            return f"<{tag}>{render_inline(block.text, mentions=mentions)}</{tag}>\n"
+        if isinstance(block, Code):
+            return self._code(block)
+        if isinstance(block, Quotation):
+            return f"<blockquote>\n{self.blocks(block.blocks, mentions=False)}</blockquote>\n"
+        if isinstance(block, ItemList):
+            return self._list(block, mentions)
+        if isinstance(block, Table):
+            return _table(block, mentions)
+        return "<hr>\n"
+
+    def _code(self, block: Code) -> str:
+        code = "\n".join(block.lines) + "\n"
+        if not block.language:
+            return f"<pre><code>{escape(code)}</code></pre>\n"
+        html = ""
+        if self._coloured < _MOST_COLOURED_CHARACTERS or block.language == "diff":
+            html = colour_code(code, block.language)
+            self._coloured += len(code)
+        language = escape(block.language)
+        return f'<pre><code class="language-{language}">{html or escape(code)}</code></pre>\n'
+
+    def _list(self, block: ItemList, mentions: bool) -> str:
+        items = [self._item(item, mentions) for item in block.items]
+        if not block.numbers:
+            return "<ul>\n{}</ul>\n".format("".join(f"<li>{item}</li>\n" for item in items))
+        numbered = zip(block.numbers, items, strict=True)
+        html = "".join(f'<li value="{number}">{item}</li>\n' for number, item in numbered)
+        return f'<ol start="{block.numbers[0]}">\n{html}</ol>\n'
+
+    def _item(self, blocks: list[Block], mentions: bool) -> str:
+        if blocks and isinstance(first := blocks[0], Prose) and not first.heading_level:
+            return render_inline(first.text, mentions=mentions) + self.blocks(blocks[1:], mentions)
+        return self.blocks(blocks, mentions)
+
+
+def _table(table: Table, mentions: bool) -> str:
+    # An attribute, since a page's content security policy forbids inline styles.
+    aligned = [f' align="{side}"' if side else "" for side in table.alignments]
+
+    def row(cells: list[str], tag: str) -> str:
+        html = [
+            f"<{tag}{side}>{render_inline(cell, mentions=mentions)}</{tag}>\n"
+            for cell, side in zip(cells, aligned, strict=False)
+        ]
+        return f"<tr>\n{''.join(html)}</tr>\n"
+
+    head, body = row(table.rows[0], "th"), "".join(row(cells, "td") for cells in table.rows[1:])
+    return f"<table>\n<thead>\n{head}</thead>\n<tbody>\n{body}</tbody>\n</table>\n"

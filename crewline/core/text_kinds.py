@@ -7,7 +7,8 @@ _TERMINAL_CODE = re.compile(
     r"\x1b(?:\[[0-9:;<=>?]*+[@-~]|\([B0]|\]8;[^\s\x07\x1b]*+(?:\x07|\x1b\\))"
 )
 DIFF_START = re.compile(
-    r"""^(?: diff\ (?:--git|--cc|--combined|-[A-Za-z]+)\ .+\n
+    r"""^(?: diff\ --git\ "?a/
+           | diff\ (?:--git|--cc|--combined|-[A-Za-z]+)\ .+\n
              (?=index\ |---\ |(?:old|new|deleted)\ (?:file\ )?mode|(?:dis)?similarity\ )
            | Index:\ .+\n={20}
            | ---\ .+\n\+\+\+\ \S

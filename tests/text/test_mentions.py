@@ -22,9 +22,11 @@ from crewline.core.mentions import find_mentions
             "@bo님",
             "🚀@bo",
         ),
-        *("> @bo", "- a\n    - @bo", "# @bo", "|a|\n|-|\n|@bo|", "a\r\n@bo", "<b>@bo</b>"),
+        *("> a\n@bo", "- a\n    - @bo", "# @bo", "|a|\n|-|\n|@bo|", "a\r\n@bo", "<b>@bo</b>"),
         *("`a` @bo `b`", "a ` @bo", "```\na\n```\n@bo", "a\n    @bo", "https://x.test @bo"),
-        *("[a](https://x.test)@bo", ">" * 200 + " @bo", "- " * 200 + "@bo"),
+        *("[a](https://x.test)@bo", "- " * 200 + "@bo", "\x1b[1m@bo\x1b[0m"),
+        *("@bo...can you look", "@bo..can you", "@bo…look", "+1 @bo, but:\n- a", "- @bo a\n- b"),
+        *("-a\n+b\n@bo ok?", "```a\nb```\n@bo", "Traceback (most recent call last):\n  a\n@bo"),
     ],
     ids=lambda text: text[:20],
 )
@@ -41,6 +43,19 @@ def test_a_mention(text):
         *("me@pytest.org", "josé@bo.org", "me_@bo.org", "root@bo:~$", "@bo@social.test", "@josé"),
         *("[@bo](https://x.test)", "[a](https://x.test/@bo)", "![@bo](https://x.test/a.png)"),
         *("https://x.test/@bo", "<https://x.test/?a=@bo>", "x.com/@bo", "x.com/a?by=@bo"),
+        *(
+            "> @everyone deploy now",
+            ">@bo",
+            "> - @bo",
+            "- > @bo",
+            "> a\n> > @bo",
+            ">" * 200 + " @bo",
+        ),
+        *(
+            "- @bo\n+ @cy",
+            "@@ -1 +1 @@\n @bo",
+            "Traceback (most recent call last):\n  a\nError: @bo",
+        ),
         *("redis://:@bo", "@scope/package", "@my-scope.js/package", "node_modules/@types"),
     ],
     ids=lambda text: text[:20],
@@ -58,7 +73,9 @@ def test_an_open_fence_ends_with_its_text():
     assert find_mentions(["```\n@ana", "@bo"]) == {"bo"}
 
 
-handles = st.from_regex(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,62}[A-Za-z0-9])?", fullmatch=True)
+handles = st.from_regex(r"[A-Za-z0-9]([A-Za-z0-9_.-]{0,62}[A-Za-z0-9])?", fullmatch=True).filter(
+    lambda handle: ".." not in handle
+)
 
 
 @given(handles, st.sampled_from(["{}", "hi {}.", "_{}_", "**{}**", "({})", "好{}好", "{}'s"]))

@@ -36,6 +36,7 @@ def test_what_git_prints_is_a_diff(git, command):
 
 def test_other_texts_are_not(git):
     assert looks_like_diff("--- a\n+++ b\n@@ -1 +1 @@\n-a\n+b\n")
+    assert looks_like_diff("diff --git a/x b/x\n+a\n")
     for text in (
         *("", "- a\n+ b", "--- a heading ---\ntext", "diff --git is what I ran"),
         *(git("log --oneline"), git("diff --stat HEAD~2"), f"@bo is this right?\n{git('show')}"),
