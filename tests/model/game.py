@@ -5,8 +5,6 @@ import copy
 import json
 from contextlib import AsyncExitStack, suppress
 
-from hypothesis import note
-
 from tests.model import account_steps, channel_steps, message_steps  # noqa: F401 (they register)
 from tests.model.follower import EVENT, UNTIMED, Follower
 from tests.model.reads import check_lists, check_lookups, same
@@ -17,6 +15,7 @@ from tests.support.streams import StreamEnded
 from tests.support.waiting import PATIENCE
 
 FULL_BALANCE, PRICE = 10_000_000_000, 1_000
+MOST_DRAWS = 10_000
 # Default channels show agents to other owners, who can then invite them.
 OPENING = [account_steps.create_agent] * 6 + [channel_steps.open_default_channel] * 4
 
@@ -70,9 +69,10 @@ async def _pump(stream, queue):
 
 
 class Game:
-    def __init__(self, server, random):
+    def __init__(self, server, random, note=print):
         self.server = server
         self.random = random
+        self.note = note
         self.world = World()
         self.players = {}
         self.steps = 0
@@ -111,6 +111,24 @@ class Game:
                 await self._read(self.random.choice(list(self.players)))
         for handle in self.players:
             await self._read(handle)
+
+    async def force(self, me, operation, **wanted):
+        """Plays the first draw with these arguments, and has everybody read. True if accepted."""
+        for _ in range(MOST_DRAWS):
+            step = Step(self.world, me, self.random, self.steps)
+            running = operation(step)
+            with suppress(NothingToPick):
+                call = next(running)
+                arguments = call[2].get("input", call[2])
+                if all(arguments.get(name) == value for name, value in wanted.items()):
+                    break
+        else:
+            raise AssertionError(f"{me} never drew {wanted}")
+        accepted = await self._step(step, running, call)
+        await self._hear()
+        for handle in self.players:
+            await self._read(handle)
+        return accepted
 
     async def _hear(self):
         head = await self.server.admin.query("eventCursor")
@@ -153,7 +171,7 @@ class Game:
         player, document = self.players[me], document_for("mutation", field, selection, arguments)
         reply = await player.client.send(document, **arguments)
         what = f"{me}: {field}({arguments}) gave {reply}"
-        note(what)
+        self.note(what)
 
         code = reply["errors"][0]["extensions"]["code"] if "errors" in reply else None
         expected = {self._bar(me)} if self._bar(me) else step.refusals or {None}

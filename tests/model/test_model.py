@@ -4,12 +4,16 @@ MODEL_GAMES, MODEL_STEPS and MODEL_SEED ask for more games, longer ones and othe
 """
 
 import os
+from random import Random
 
 import aiohttp
-from hypothesis import HealthCheck, Phase, given, seed, settings
+from hypothesis import HealthCheck, Phase, given, note, seed, settings
 from hypothesis import strategies as st
 
+from tests.model.account_steps import create_agent, retire_agent
+from tests.model.channel_steps import add_member, create_channel, open_default_channel
 from tests.model.game import Game
+from tests.model.message_steps import post
 from tests.support.servers import Deployment
 
 GAMES = int(os.environ.get("MODEL_GAMES", 2))
@@ -25,6 +29,34 @@ async def test_the_server_agrees_with_the_model(cluster, tmp_path_factory, rando
         cluster.migrated_database() as database,
         aiohttp.ClientSession() as http,
         Deployment(database, tmp_path_factory.mktemp("game"), http) as deployment,
-        Game(await deployment.start(loop_guard_items=STEPS), random) as game,
+        Game(await deployment.start(loop_guard_items=STEPS), random, note) as game,
     ):
         await game.play(STEPS)
+
+
+async def test_a_game_across_owners(server):
+    """Steps that a short random game seldom reaches. An agent is named by the step that made it."""
+    async with Game(server, Random(1)) as game:
+        first = next(iter(game.world.roles))
+        assert await game.force("ana", create_agent, organizationId=first)
+        assert await game.force("ana", create_agent, parent="agent0")
+        assert await game.force("bo", create_agent, organizationId=first)
+        assert await game.force("bo", open_default_channel, agent="agent2")
+
+        # Its guests see neither its anchor, nor who is above agent1.
+        attached = {"anchor": "agent0", "membership": "EXPLICIT", "members": ["agent1"]}
+        assert await game.force("ana", create_channel, **attached)
+        users_own = {"channelId": list(game.world.channels)[-1], "add": ["agent2"]}
+        assert not await game.force("agent1", add_member, **users_own)
+        assert await game.force("ana", add_member, **users_own)
+
+        alone = {"organizationId": first, "access": "PRIVATE", "members": []}
+        assert await game.force("agent1", create_channel, **alone)
+        written = list(game.world.channels)[-1]
+        assert await game.force("ana", post, channelId=written)
+        assert not await game.force("agent1", add_member, channelId=written, add=["agent2"])
+
+        assert await game.force("bo", retire_agent, handle="agent2")
+        assert await game.force("ana", retire_agent, handle="agent1")
+        assert not game.world.takes_part("bo", users_own["channelId"])
+        assert game.world.channels[written].members == {"ana"}

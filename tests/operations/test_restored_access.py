@@ -8,6 +8,7 @@ from tests.outside.github import GitHub
 from tests.outside.helpers import OUTSIDE, add_webhook, link
 from tests.outside.receiver import Receiver
 from tests.support.clients import refused
+from tests.upgrade.cases import signed_in
 
 
 @pytest.fixture
@@ -39,17 +40,12 @@ async def works(client):
     return "errors" not in await client.send(f"{{ viewer {{ {WHO} }} }}")
 
 
-async def signed_in(server, handle, password):
-    made = await server.client().mutate("signIn", "token", handle=handle, password=password)
-    return server.client(made["token"], handle)
-
-
 async def test_every_kind_of_revocation_outlasts_a_restore(server, ana, bo, back_up, restore):
     organization = await ana.organization()
     cy = await server.user("cy", password="the first one")
     di = await server.user("di", role="ADMIN")
     laptop, phone = [await signed_in(server, "cy", "the first one") for _ in range(2)]
-    leaked, retired, paused = [await ana.agent(name) for name in ("leaked", "retired", "paused")]
+    leaked, retired, _ = [await ana.agent(name) for name in ("leaked", "retired", "paused")]
     below = await ana.agent("below", parent="paused")
     plans = await ana.channel("plans", bo, di)
     code = await ana.mutate("createSignInCode", "code", handle="ana")
@@ -121,6 +117,36 @@ async def test_an_older_backup_and_then_a_newer_one(server, ana, scout, back_up,
     assert [await works(one) for one in (ana, undone, revoked, bo)] == [True, True, False, False]
     with refused("UNAUTHENTICATED"):
         await signed_in(server, "bo", "the first one")
+
+
+async def test_a_standby_takes_newer_backups_without_ending_anything(
+    deployment, server, ana, scout, back_up, restore, empty_database
+):
+    standby = await deployment.start(database_url=empty_database.url, **OUTSIDE)
+    await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)
+    await restore(await back_up(server, "monday"), standby)
+    await ana.on(standby).channel("only-here")
+    await ana.mutate("setAgentApproval", "id", handle="scout", approved=True)
+    bo = await server.user("bo")
+
+    ended, _ = await restore(await back_up(server, "tuesday"), standby)
+    assert ended == set()
+    assert await works(bo.on(standby))
+    assert await scout.on(standby).query("viewer", "approved") == {"approved": True}
+
+
+async def test_a_pause_outlasts_a_restore_once_its_event_is_pruned(
+    server, database, ana, scout, back_up, restore
+):
+    file = await back_up(server)
+    await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)
+    await ana.post(await ana.channel("later"), "much later")
+    await ana.query("eventCursor")
+    async with database.connect() as connection:
+        await connection.execute(
+            "DELETE FROM events WHERE position < (SELECT max(position) FROM events)"
+        )
+    assert await restore(file, server) == [{("@scout", "APPROVAL")}, set()]
 
 
 async def test_where_revocations_are_unknown_the_credentials_are_named(

@@ -44,19 +44,9 @@ async def spare_sign_in_links(old):
     await own.mutate("setPassword", password="her own choice")
 
     async def check(server, _):
-        late = await server.client().send(
-            "mutation($code: String!) { redeemSignInCode(code: $code) { token } }", code=unused
-        )
-        # A revision may end the link, or only take this power from it.
-        tokens = [
-            other.token,
-            *([] if "errors" in late else [late["data"]["redeemSignInCode"]["token"]]),
-        ]
-        for token in tokens:
-            reply = await server.client(token).send(
-                'mutation { setPassword(password: "taken over") }'
-            )
-            assert reply["errors"][0]["extensions"]["code"] != "INTERNAL"
+        for spare in (other.on(server), await redeemed(server, unused)):
+            with refused("PERMISSION_DENIED", "current"):
+                await spare.mutate("setPassword", password="taken over")
         assert await signed_in(server, "newcomer", "her own choice")
         assert await own.on(server).organization()
 
@@ -104,7 +94,8 @@ async def asks_that_nobody_can_answer_or_read(old):
     asker = await owner.agent("asker")
     channel = await owner.channel("asks", asker, leaver)
     stranded = await ask(asker, channel, to=["leaver"])
-    still_open = await ask(asker, channel, to=["leaver", "owner"])
+    question, still_open = await post_asks(asker, channel, ask_block(to=["leaver", "owner"]))
+    reply = await owner.post(channel, "Which version?", replyTo=question)
     await owner.change_members(channel, remove=[leaver])
     message, wordless = await post_asks(asker, channel, ask_block())
     await answer(owner, wordless)
@@ -119,6 +110,8 @@ async def asks_that_nobody_can_answer_or_read(old):
         ]:
             read = await asker.on(server).query("ask", "state cancelReason", id=id)
             assert read == {"state": state, "cancelReason": reason}
+        replied = await asker.on(server).query("ask", "replies { id }", id=still_open)
+        assert replied == {"replies": [{"id": reply}]}
         told = await asker.on(server).nodes("inbox", "ask { id }", reasons=["ANSWER"])
         assert {"ask": {"id": stranded}} in told
 

@@ -34,7 +34,7 @@ _LISTED = """
         UNION ALL
         SELECT account_id, id::text, 'WEBHOOK', id, 'webhook to ' || origin FROM {schema}.webhooks
         UNION ALL
-        SELECT id, '', 'AGENT', id, 'no longer retired, and needs a new key'
+        SELECT id, '', 'AGENT', id, 'back from retirement (needs a new key)'
         FROM {schema}.accounts WHERE kind = 'AGENT' AND retired_at IS NULL
         UNION ALL
         SELECT id, '', 'APPROVAL', id, 'approval to run'
