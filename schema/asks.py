@@ -1,5 +1,6 @@
 """Structured questions, and their answers."""
 
+from collections.abc import Awaitable
 from datetime import datetime
 
 from strawberry import ID
@@ -7,7 +8,7 @@ from strawberry import ID
 from crewline.core import questions
 from crewline.core.errors import invalid
 from crewline.core.kinds import AskState, CancelReason, MirrorState
-from crewline.core.markdown import render_html
+from crewline.core.markdown import render_html_soon
 from crewline.core.names import (
     at_most,
     clean_name,
@@ -58,9 +59,9 @@ class Question:
 
     @resolved(str, shared=True, cost=10)
     @staticmethod
-    def html(root: questions.Question) -> str:
+    def html(root: questions.Question) -> str | Awaitable[str]:
         """Its text as rendered Markdown, safe to put into a page."""
-        return render_html(root.text)
+        return render_html_soon(root.text)
 
 
 @output(rows.Ask)

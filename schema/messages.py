@@ -9,7 +9,7 @@ from strawberry import ID
 
 from crewline.core.kinds import MessageState
 from crewline.core.long_text import in_thread_if_long
-from crewline.core.markdown import render_html
+from crewline.core.markdown import render_html, render_html_soon
 from crewline.core.names import not_negative
 from crewline.schema.accounts import Account
 from crewline.schema.asks import Ask
@@ -30,9 +30,9 @@ class TextBlock:
 
     @resolved(str, shared=True, cost=10)
     @staticmethod
-    def html(root: rows.TextBlock) -> str:
+    def html(root: rows.TextBlock) -> str | Awaitable[str]:
         """Rendered Markdown, safe to put into a page."""
-        return render_html(root.text)
+        return render_html_soon(root.text)
 
 
 @output(rows.FileBlock)

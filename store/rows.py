@@ -144,7 +144,7 @@ class Message:
 
 
 def searched_texts(blocks: Sequence[object], file_contents: Iterable[str] = ()) -> list[str]:
-    """Contents come last: where a message has too many words to index, the last are left out."""
+    """All that search finds in a message. Stored blocks do not hold their files' contents."""
     file_names = [name for block in blocks if (name := getattr(block, "name", None))]
     return [*written_texts(blocks), *file_names, *file_contents]
 
