@@ -84,8 +84,14 @@ def _indentation(line: str) -> int:
     return len(line) - len(line.lstrip(" \t"))
 
 
-def _dedented(line: str, most: int) -> str:
-    return line[min(most, _indentation(line)) :]
+def _opens_fence(line: str) -> bool:
+    return "```" in line and _FENCE.match(line) is not None
+
+
+def _dedented(lines: list[str], most: int) -> list[str]:
+    """All by the same amount, so that code keeps its shape."""
+    width = min([most, *(_indentation(line) for line in lines if line.strip())]) if lines else 0
+    return [line[width:] for line in lines]
 
 
 class _Parser:
@@ -151,32 +157,36 @@ class _Parser:
         words = rest.split(maxsplit=1)
         language = words[0] if words and is_language(words[0]) else ""
         # Only the name of a language is markup. Anything else is the first line of the code.
-        code = [rest] if len(words) > bool(language) else []
+        first = [rest] if len(words) > bool(language) else []
+        code = []
         end = at + 1
         while end < len(self.lines):
-            line = _dedented(self.lines[end], len(indentation))
+            line = self.lines[end]
             end += 1
             if marks in line:
-                if not line.strip().strip(marks[0]) and _indentation(line) < 4:
+                if not line.strip().strip(marks[0]) and _indentation(line) < len(indentation) + 4:
                     break
                 if last := _FENCE_AFTER_CODE.fullmatch(line):
                     code.append(line[: last.start(1)])
                     break
             code.append(line)
+        code = first + _dedented(code, len(indentation))
         return self.add(Code(code or [rest], language), end)
 
     def indented_code(self, at: int) -> int:
         """Keeps its indentation, since it is often the body of an unfenced function."""
         return self.add(Code(self.lines[at : (end := self.indented_end(at, 4))]), end)
 
-    def indented_end(self, at: int, least: int) -> int:
-        """The end of the lines below this one that are indented so far, with blanks between."""
-        end = at + 1
+    def indented_end(self, at: int, least: int, *, fences: bool = False) -> int:
+        """The end of the lines below that are indented so far, or in a fence that opens so."""
+        end, in_fence = at + 1, fences and _opens_fence(self.lines[at].lstrip("-*.0123456789 "))
         for number in range(end, len(self.lines)):
             line = self.lines[number]
             if line.strip():
-                if _indentation(line) < least and line[0] != "\t":
+                if _indentation(line) < least and line[0] != "\t" and not in_fence:
                     break
+                if fences and line.count("```") == 1:
+                    in_fence = not in_fence and _opens_fence(line)
                 end = number + 1
         return end
 
@@ -212,8 +222,8 @@ class _Parser:
             return 0
         listed = ItemList([], [])
         while found and bool(found[2]) == bool(first[2]):
-            end = self.indented_end(at, len(found[1]) + 2)
-            below = [_dedented(line, found.end()) for line in self.lines[at + 1 : end]]
+            end = self.indented_end(at, len(found[1]) + 2, fences=True)
+            below = _dedented(self.lines[at + 1 : end], found.end())
             listed.items.append(_parse([self.lines[at][found.end() :], *below], self.depth + 1))
             if found[2]:
                 listed.numbers.append(int(found[2]))

@@ -11,8 +11,8 @@ _DIFF_LINE = re.compile(
 )
 _BULLET = re.compile(r"- {1,3}\S|---\s*$")
 _SIGNED_OR_CONTEXT = re.compile(r"(?![ \t]*+```)(?:[-+ \t]|~ )")
-# Neither a vote (+1), a rule (---), an arrow nor the border of a table (+--+).
-_SIGN = re.compile(r"[ \t]*+(\+(?!1\b|[-=]{2})|-(?!--|>))")
+# Neither a number (+1), a rule (---), an arrow nor the border of a table (+--+).
+_SIGN = re.compile(r"[ \t]*+(\+(?!\d++\b|[-=]{2})|-(?!--|>))")
 # No list item starts so: a sign and then indentation, or a line of a Terraform plan.
 _SIGNED_CODE = re.compile(
     r"""[ \t]*+[-+](?: (?:\ {4}|\t)\s*+\S | \ [\w-]++(?:\ "[^"]*+")*+\ \{$ | \ \w++\ {2,}=\ )""",

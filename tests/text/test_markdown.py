@@ -115,12 +115,14 @@ def test_a_list_after_a_diff_is_a_list():
         ("```make\n```", "make\n"),
         ("Run: ```sh\nls\n```", "ls\n"),
         ("````\n```\n+```\n````", "```\n+```\n"),
+        ("- Run\n  ```\nif a:\n    b\n  ```", "if a:\n    b\n"),
+        ("- ```\n  ls\n  ```", "ls\n"),
         ("1. Run\n   ```\n   ls\n     -l\n   ```", "ls\n  -l\n"),
     ],
 )
 def test_a_fence_hides_only_its_marks_and_language(text, code):
     _, block, after = re.split("</?pre>", render_html(f"{text}\nDone"))
-    assert (shown(block), shown(after).strip()) == (code, "Done")
+    assert (shown(block), after.endswith("<p>Done</p>\n")) == (code, True)
 
 
 @pytest.mark.parametrize("numbers", [["1", "3", "6"], ["2", "2", "0"]])
