@@ -68,6 +68,12 @@ QUERIES = [
         "messages with fragments, aliases, nesting",
     ),
     Case("worker", '{ searchMessages(query: "deploy") { nodes { highlights message { text } } } }'),
+    Case(
+        "worker",
+        """{ searchMessages(query: "deploy", channelId: $quiet) {
+            totalCount nodes { highlights message { text } } } }""",
+        "searchMessages, counted, in a quiet channel",
+    ),
     Case("worker", f"{{ ask(id: $ask) {{ {_ASK} }} }}"),
     Case("owner", f"{{ asks(forMe: true) {{ nodes {{ {_ASK} }} }} }}"),
     Case("worker", "{ roster { nodes { agent { handle } presence } } }"),

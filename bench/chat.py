@@ -1,32 +1,36 @@
-"""What the comparison needs of a chat server. Every method checks its reply."""
+"""What a comparison needs of a chat server. Every method checks its reply."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import Protocol, TypeVar
 
-from bench.client import Connection
+from bench.measure import Cpu
 
 PAGE = 50
 HITS = 25
 
+Client = TypeVar("Client")  # one account's connection
 
-class ChatServer(Protocol):
+
+class ChatServer(Protocol[Client]):
     name: str
 
-    def cpu_seconds(self) -> float: ...
+    def cpu_seconds(self) -> Cpu: ...
 
     async def settle(self) -> None: ...
 
-    async def accounts(self, count: int) -> list[Connection]: ...
+    async def accounts(self, count: int) -> list[Client]: ...
 
-    async def channel(self, members: Sequence[Connection]) -> str: ...
+    async def channel(self, members: Sequence[Client]) -> str: ...
 
-    async def post(self, author: Connection, channel: str, text: str) -> None: ...
+    async def post(self, author: Client, channel: str, text: str) -> None: ...
 
-    async def read_newest(self, reader: Connection, channel: str) -> None: ...
-
-    async def search(self, reader: Connection, word: str) -> None: ...
+    async def read_newest(self, reader: Client, channel: str) -> None: ...
 
     async def listen(
-        self, reader: Connection, on_ready: Callable[[], None], on_text: Callable[[str], None]
+        self, reader: Client, on_ready: Callable[[], None], on_text: Callable[[str], None]
     ) -> None:
         """Reports each new message until it is cancelled."""
+
+
+class SearchServer(ChatServer[Client], Protocol):
+    async def search(self, reader: Client, word: str) -> None: ...

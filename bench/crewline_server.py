@@ -1,8 +1,9 @@
 """Crewline as one `crewline serve` process, driven through its network API."""
 
 import os
+import secrets
 import sys
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from itertools import count
 from pathlib import Path
@@ -15,9 +16,11 @@ import psutil
 from bench.chat import HITS, PAGE
 from bench.client import Connection, check
 from bench.machine import Machine, free_port, listening
+from bench.measure import Cpu
 from crewline.server.data_folder import ADMIN_SOCKET_NAME
 
 COMMAND = Path(sys.executable).with_name("crewline")
+UNLIMITED: Mapping[str, object] = {"writes_per_minute": 0}
 
 MESSAGE = """
     id createdAt author { id handle displayName } topic { id name }
@@ -66,7 +69,7 @@ class Crewline:
         self.handles[connection] = handle
         return connection
 
-    def cpu_seconds(self) -> float:
+    def cpu_seconds(self) -> Cpu:
         return self.machine.cpu_seconds(self.process)
 
     async def settle(self) -> None:
@@ -88,8 +91,8 @@ class Crewline:
         made = await call(owner, make, h=handle, parent=parent)
         return self.holding(made["apiKey"]["secret"], handle)
 
-    async def accounts(self, count: int) -> list[Connection]:
-        owner = await self.user(f"owner{next(self._numbers)}")
+    async def accounts(self, count: int, owner: Connection | None = None) -> list[Connection]:
+        owner = owner or await self.user(f"owner{next(self._numbers)}")
         return [await self.agent(owner, f"agent{next(self._numbers)}") for _ in range(count)]
 
     async def channel(self, members: Sequence[Connection]) -> str:
@@ -99,8 +102,14 @@ class Crewline:
         return str((await call(members[0], make, input=wanted))["id"])
 
     async def post(self, author: Connection, channel: str, text: str) -> None:
-        posted = await call(author, POST, input={"channelId": channel, "text": text})
+        key = secrets.token_hex(16)
+        await self.post_input(author, channelId=channel, text=text, idempotencyKey=key)
+
+    async def post_input(self, author: Connection, **fields: object) -> str:
+        """Posts with these fields of PostMessageInput, and gives the message's id."""
+        posted = await call(author, POST, input=fields)
         check(posted["id"], posted)
+        return str(posted["id"])
 
     async def read_newest(self, reader: Connection, channel: str) -> None:
         page = (await call(reader, READ, channel=channel))["nodes"]
@@ -138,20 +147,26 @@ class Crewline:
 
 
 async def next_event(socket: aiohttp.ClientWebSocketResponse) -> Any:
-    frame = orjson.loads((await socket.receive()).data)
+    return event_in((await socket.receive()).data)
+
+
+def event_in(text: str) -> Any:
+    frame = orjson.loads(text)
     check(frame["type"] == "next" and "errors" not in frame["payload"], frame)
     return frame["payload"]["data"]["comms"]
 
 
 @asynccontextmanager
-async def crewline_on(machine: Machine, database: str) -> AsyncIterator[Crewline]:
-    """With its defaults, but for the write rate limit, which is off."""
+async def crewline_on(
+    machine: Machine, database: str, settings: Mapping[str, object] = UNLIMITED
+) -> AsyncIterator[Crewline]:
+    """`settings` are the fields of Settings that differ from their defaults."""
     port, data_dir = free_port(), machine.folder / database
     command = [COMMAND, "serve", "--data-dir", data_dir, "--port", port]
-    command += ["--database-url", machine.url_of(database), "--redis-url", machine.redis_url]
-    # The survey's webhooks and forge are this server itself.
-    settings = {"CREWLINE_WRITES_PER_MINUTE": "0", "CREWLINE_ALLOWED_NETWORKS": "127.0.0.1/32"}
-    environment = os.environ | settings
+    given = {"database_url": machine.url_of(database), "redis_url": machine.redis_url or ""}
+    environment = os.environ | {
+        f"CREWLINE_{name.upper()}": str(value) for name, value in {**given, **settings}.items()
+    }
     async with (
         listening(command, port, env=environment) as process,
         aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0)) as http,

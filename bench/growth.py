@@ -6,11 +6,11 @@ from itertools import cycle
 
 from bench import history
 from bench.client import Connection, check
-from bench.compare import texts
 from bench.crewline_server import READ, SEARCH, Crewline, call, crewline_on, next_event
 from bench.machine import Machine
 from bench.measure import RUNS, Figures, Operation, print_table, under_load
-from bench.texts import WORDS
+from bench.options import Options
+from bench.texts import WORDS, texts
 
 SIZES = {"small": 100_000, "large": 1_000_000}
 
@@ -72,7 +72,8 @@ async def _operations(server: Crewline) -> dict[str, Operation]:
     }
 
 
-async def run(machine: Machine, seconds: float) -> None:
+async def run(machine: Machine, options: Options) -> None:
+    seconds = options.seconds
     await _filled_databases(machine)
     for size in SIZES:
         await machine.new_database(f"{size}_copy", like=size)

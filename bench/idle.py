@@ -3,16 +3,18 @@
 from statistics import median
 
 from bench.client import check
-from bench.compare import CLIENTS, listening_all, posters
 from bench.crewline_server import crewline_on
 from bench.machine import Machine
 from bench.measure import RUNS, print_table, under_load
+from bench.options import Options
+from bench.workloads import CLIENTS, listening_all, posters
 
 SUBSCRIBERS = 5_000
 FLEET = 50
 
 
-async def run(machine: Machine, seconds: float) -> None:
+async def run(machine: Machine, options: Options) -> None:
+    seconds = options.seconds
     await machine.new_database("idle")
     async with crewline_on(machine, "idle") as server:
         idlers = [one for _ in range(SUBSCRIBERS // FLEET) for one in await server.accounts(FLEET)]

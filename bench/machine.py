@@ -1,10 +1,12 @@
 """The PostgreSQL and Redis that every measured server shares, and the CPU that they all use."""
 
 import asyncio
+import signal
 import socket
 import subprocess
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+import time
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ import asyncpg
 import psutil
 from sqlalchemy import make_url
 
+from bench.measure import Cpu
 from crewline.server.postgres import embedded_postgres
 from crewline.server.postgres.cluster import Cluster
 
@@ -21,18 +24,32 @@ from crewline.server.postgres.cluster import Cluster
 class Machine:
     folder: Path
     postgres_url: str
-    redis_url: str
-    services: list[psutil.Process]
+    postgres: psutil.Process
+    redis_url: str | None = None
+    redis: psutil.Process | None = None
 
     def url_of(self, database: str) -> str:
-        return make_url(self.postgres_url).set(database=database).render_as_string()
+        url = make_url(self.postgres_url).set(database=database)
+        return url.render_as_string(hide_password=False)
 
-    async def sql(self, statement: str, database: str = "postgres") -> None:
+    @asynccontextmanager
+    async def connected(self, database: str) -> AsyncIterator["asyncpg.Connection[Any]"]:
         connection = await asyncpg.connect(self.url_of(database))
         try:
-            await connection.execute(statement)
+            yield connection
         finally:
             await connection.close()
+
+    async def sql(self, statements: str, database: str = "postgres") -> None:
+        async with self.connected(database) as connection:
+            await connection.execute(statements)
+
+    async def value(self, query: str, database: str = "postgres") -> Any:
+        async with self.connected(database) as connection:
+            return await connection.fetchval(query)
+
+    def without_redis(self) -> "Machine":
+        return Machine(self.folder, self.postgres_url, self.postgres)
 
     async def new_database(self, name: str, like: str = "template0") -> str:
         await self.sql(f"DROP DATABASE IF EXISTS {name} WITH (FORCE)")
@@ -44,14 +61,21 @@ class Machine:
         await self.sql("VACUUM ANALYZE", database)
         await self.sql("CHECKPOINT")
 
-    def cpu_seconds(self, server: psutil.Process) -> float:
-        """Of the server, Postgres and Redis, with their living and ended children."""
-        total = 0.0
-        for root in [server, *self.services]:
-            for process in [root, *root.children(recursive=True)]:
-                with suppress(psutil.NoSuchProcess):
-                    total += sum(process.cpu_times()[:4])
-        return total
+    def cpu_seconds(self, server: psutil.Process) -> Cpu:
+        redis = _cpu_seconds(self.redis) if self.redis else 0
+        return Cpu(_cpu_seconds(server) + redis, _cpu_seconds(self.postgres))
+
+
+def _cpu_seconds(root: psutil.Process) -> float:
+    """With its living and ended children."""
+    total = 0.0
+    for process in [root, *root.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess, OSError):
+            times = process.cpu_times()
+            # Linux's clock_getcpuclockid(3), since psutil counts only in hundredths of a second.
+            own = time.clock_gettime(~process.pid << 3 | 2)
+            total += own + times.children_user + times.children_system
+    return total
 
 
 @asynccontextmanager
@@ -61,7 +85,7 @@ async def machine_in(folder: Path) -> AsyncIterator[Machine]:
     async with embedded_postgres(folder) as url, listening(redis, port, cwd=folder) as cache:
         postmaster = Cluster(folder).postmaster()
         assert postmaster is not None
-        yield Machine(folder, url, f"redis://127.0.0.1:{port}", [postmaster, cache])
+        yield Machine(folder, url, postmaster, f"redis://127.0.0.1:{port}", cache)
 
 
 def free_port() -> int:
@@ -72,10 +96,10 @@ def free_port() -> int:
 
 @asynccontextmanager
 async def listening(
-    command: Sequence[object], port: int, **options: Any
+    command: Sequence[object], port: int, stop: int = signal.SIGTERM, **options: Any
 ) -> AsyncIterator[psutil.Process]:
     """Runs a server until the block ends. The block starts once the port is open."""
-    with _running([str(part) for part in command], **options) as process:
+    async with _running([str(part) for part in command], stop, **options) as process:
         async with asyncio.timeout(180):
             while not _is_open(port):
                 if process.poll() is not None:
@@ -84,13 +108,17 @@ async def listening(
         yield psutil.Process(process.pid)
 
 
-@contextmanager
-def _running(command: list[str], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, **options) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
+@asynccontextmanager
+async def _running(
+    command: list[str], stop: int, **options: Any
+) -> AsyncIterator[subprocess.Popen[bytes]]:
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, **options)
+    try:
+        yield process
+    finally:
+        process.send_signal(stop)
+        # It may need a proxy in this event loop until it has ended.
+        await asyncio.to_thread(process.wait)
 
 
 def _is_open(port: int) -> bool:

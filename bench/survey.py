@@ -11,9 +11,10 @@ from typing import Any
 
 from bench import doors, worlds
 from bench.cases import CHALLENGE, MUTATIONS, QUERIES, Case
-from bench.crewline_server import crewline_on, next_event
+from bench.crewline_server import UNLIMITED, crewline_on, next_event
 from bench.machine import Machine
 from bench.measure import print_table
+from bench.options import Options
 from bench.worlds import Size, World
 from tests.support.puzzles import solve
 
@@ -23,6 +24,8 @@ REPETITIONS = 15
 Door = Callable[[World, Case, dict[str, object]], Awaitable[None]]
 Timer = Callable[[World, Case], Awaitable[float]]
 
+# The webhooks and the forge are the measured server itself.
+_SETTINGS = {**UNLIMITED, "allowed_networks": "127.0.0.1/32"}
 _EVERY_EVENT = """subscription { comms { __typename cursor
     ... on MessagePosted { message { text } } ... on MessageUpdated { message { text } }
     ... on TopicChanged { topic { name } } ... on ChannelChanged { channel { name joined } }
@@ -85,11 +88,11 @@ def _timers() -> Iterator[tuple[str, Timer, Case]]:
             yield f"{label}, until {case.event}", _until_event, case
 
 
-async def run(machine: Machine, seconds: float) -> None:
+async def run(machine: Machine, options: Options) -> None:
     timings: dict[str, list[float]] = defaultdict(list)
     for size in SIZES:
         await machine.new_database("surveyed")
-        async with crewline_on(machine, "surveyed") as server:
+        async with crewline_on(machine, "surveyed", _SETTINGS) as server:
             world = await worlds.build(server, size)
             for label, timer, case in _timers():
                 samples: list[float] = []

@@ -15,6 +15,7 @@ from sqlalchemy import make_url
 from bench.chat import HITS, PAGE
 from bench.client import Connection, check
 from bench.machine import Machine, free_port, listening
+from bench.measure import Cpu
 
 PACKAGES = ["matrix-synapse>=1.163,<1.164", "psycopg2-binary>=2.9,<3"]
 DATABASE = "synapse"
@@ -32,7 +33,7 @@ class Synapse:
         self.process = process
         self._numbers = count()
 
-    def cpu_seconds(self) -> float:
+    def cpu_seconds(self) -> Cpu:
         return self.machine.cpu_seconds(self.process)
 
     async def settle(self) -> None:

@@ -1,7 +1,8 @@
 """Seeded chat text, whose word frequencies follow Zipf's law as real text's do."""
 
 import random
-from itertools import accumulate
+from collections.abc import Callable
+from itertools import accumulate, cycle
 
 _COMMONEST = "the to is and it a in you that of for on with not this deploy build test error"
 _SYLLABLES = [start + vowel for start in "bdfgklmnprstvz" for vowel in "aiou"]
@@ -23,3 +24,9 @@ _CUMULATIVE_WEIGHTS = list(accumulate(1 / rank for rank in range(1, len(WORDS) +
 def chat_text(source: random.Random, length: int = 200) -> str:
     words = source.choices(WORDS, cum_weights=_CUMULATIVE_WEIGHTS, k=length // 3)
     return " ".join(words)[: length - 1].ljust(length - 1, "x") + "."
+
+
+def texts(seed: int) -> Callable[[], str]:
+    """Made in advance, so that making them is not measured."""
+    source = random.Random(seed)
+    return cycle([chat_text(source) for _ in range(20_000)]).__next__

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bench.client import Connection
-from bench.compare import texts
 from bench.crewline_server import Crewline, call
+from bench.texts import texts
+from bench.workloads import fill, posters
 
 _VARIABLE_TYPES = {
-    "ID!": "channel tree group topic message ask organization webhook made",
+    "ID!": "channel tree quiet group topic message ask organization webhook made",
     "String!": "name lead worker peer owner guest text cursor secret url answer",
     "[String!]!": "handles",
     "[TaskPatch!]!": "tasks",
@@ -94,8 +95,17 @@ async def build(server: Crewline, size: Size) -> World:
         for _ in range(10):
             posted = await world.call("writer", post, name=f"topic{number}", text=text())
         values |= {"message": posted["id"], "topic": posted["topic"]["id"]}
+    values["quiet"] = await _quiet_among_busy(server, tree[:5], size.items * 100)
     await server.settle()
     return world
+
+
+async def _quiet_among_busy(server: Crewline, agents: list[Connection], messages: int) -> str:
+    """A channel of 200 messages, after which so many more go into others."""
+    quiet, *busy = [await server.channel(agents) for _ in range(len(agents) + 1)]
+    await fill(posters(server, agents, [quiet], seed=8), 200)
+    await fill(posters(server, agents, busy, seed=9), messages)
+    return quiet
 
 
 async def _fleet(server: Crewline, owner: Connection, prefix: str, count: int) -> list[Connection]:
