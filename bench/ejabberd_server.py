@@ -8,6 +8,8 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from itertools import count
 from pathlib import Path
+from subprocess import DEVNULL
+from typing import Any
 from xml.sax.saxutils import escape, unescape
 
 import psutil
@@ -122,11 +124,19 @@ async def ejabberd_on(machine: Machine) -> AsyncIterator[Ejabberd]:
             "EJABBERD_LOG_PATH": str(machine.folder / "ejabberd.log"),
             "HOME": folder,
         }
-        async with listening(_ERLANG.split(), port, cwd=folder, env=environment) as process:
+        options: dict[str, Any] = {"cwd": folder, "env": environment, "stderr": DEVNULL}
+        async with listening(_ERLANG.split(), port, **options) as process:
+            _confirm_only_port(process, port)
             server = Ejabberd(machine, port, process)
             yield server
             archived = await machine.value("SELECT count(*) FROM archive", DATABASE)
             check(archived == server.posts, f"{archived} of {server.posts} posts were archived")
+
+
+def _confirm_only_port(process: psutil.Process, port: int) -> None:
+    """Anybody may sign in to this server, so it must be out of other machines' reach."""
+    listeners = [each.laddr for each in process.net_connections() if each.status == "LISTEN"]
+    check(listeners == [("127.0.0.1", port)], f"ejabberd listens on {listeners}")
 
 
 def _config(port: int, database: URL) -> dict[str, object]:
