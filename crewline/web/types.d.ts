@@ -77,6 +77,7 @@ interface Topic {
 interface Question {
   key: string;
   text: string;
+  html: string;
   options: { key: string; label: string; description: string | null }[];
   allowMultiple: boolean;
   recommended: string | null;
@@ -86,6 +87,7 @@ interface Ask {
   __typename: "Ask";
   id: string;
   channelId: string;
+  messageId: string;
   author: Account & { owner: { id: string } | null };
   to: Account[];
   state: "PENDING" | "ANSWERED" | "CANCELLED" | "EXPIRED";
@@ -95,7 +97,16 @@ interface Ask {
   expiresAt: string | null;
   answeredBy: Account | null;
   answeredAt: string | null;
+  cancelReason: "WITHDRAWN" | "AUTHOR_LEFT" | "NO_ANSWERER" | "MESSAGE_DELETED" | null;
+  cancelledBy: Account | null;
 }
+interface Reply {
+  id: string;
+  text: string;
+  author: Account;
+  blocks: { __typename: string }[];
+}
+type PendingAsk = Ask & { message: Message; replies: Reply[] };
 interface TextBlock {
   __typename: "TextBlock";
   text: string;
@@ -137,7 +148,8 @@ interface Unsent {
 
 interface InboxItem {
   id: string;
-  reason: "ANSWER" | "MENTION" | "REPLY" | "DIRECT" | "SUBSCRIBED" | "HALT" | "LOOP_GUARD";
+  reason: "ANSWER" | "MENTION" | "REPLY" | "DIRECT" | "SUBSCRIBED" | "HALT" | "LOOP_GUARD" | "NOTICE";
+  notice: string | null;
   from: Account;
   createdAt: string;
   message: Message | null;
@@ -159,7 +171,8 @@ interface Blocker {
   since: string;
   what: string | null;
   ref: string | null;
-  ask: { id: string } | null;
+  taskKey: string | null;
+  ask: { id: string; mayAnswer: boolean; channelId: string; to: Account[] } | null;
   inCycle: boolean;
 }
 interface Task {

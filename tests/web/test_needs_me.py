@@ -2,6 +2,8 @@ import asyncio
 
 from playwright.async_api import expect
 
+from tests.outside.helpers import OUTSIDE, add_webhook
+from tests.outside.receiver import Receiver
 from tests.support.talk import ask
 from tests.support.waiting import eventually
 from tests.web.conftest import PHONE
@@ -97,3 +99,15 @@ async def test_halts_loops_notifications_and_the_fleet(server, ana, visit):
 
     await ana.mutate("cancelAsk", "id", askId=asked)
     await eventually(notification_is_withdrawn)
+
+
+async def test_a_notice_from_the_server_is_shown_until_dismissed(deployment, ana, scout, visit):
+    async with Receiver() as receiver:
+        await add_webhook(scout.on(await deployment.start(**OUTSIDE)), receiver.url)
+    page = await visit(ana, **PHONE)
+    await expect(page.get_by_text("Nothing needs you")).to_be_visible()
+    await ana.mutate("revokeApiKey", id=scout.key_id)
+    await expect(page.get_by_role("article")).to_contain_text("webhook of @scout")
+    await expect(page).to_have_title("(1) Needs me · Crewline")
+    await press(page, "Dismiss")
+    await expect(page.get_by_text("Nothing needs you")).to_be_visible()

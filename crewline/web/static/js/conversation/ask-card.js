@@ -1,162 +1,139 @@
+// An ask's card. It follows the ask by itself, so that nothing around it is redrawn, and keeps its size when it ends.
+
 import { request } from "../api/client.js";
-import { classes, h } from "../lib/dom.js";
+import { classes, h, redraw } from "../lib/dom.js";
 import { baseUrl, href } from "../lib/route.js";
 import { time } from "../lib/time.js";
-import { namesOf } from "../lib/words.js";
+import { endings } from "../state/ask-endings.js";
 import { asks } from "../state/attention.js";
-import { draftOf } from "../state/drafts.js";
 import { isMe } from "../state/viewer.js";
-import { button, copy, iconButton, pill } from "../ui/controls.js";
+import { copy, iconButton, pill } from "../ui/controls.js";
 import { confirmDialog } from "../ui/dialogs.js";
 import { icon } from "../ui/icons.js";
-import { reasonOf, toast } from "../ui/toast.js";
+import { nameplate } from "../ui/people.js";
+import { answerForm, optionLabel, questionText } from "./answer-form.js";
+import { howItEnded, mayAnswer, standing, unsentIn, unsentWords } from "./ask-outcome.js";
 
-const RESPOND = "mutation ($id: ID!, $answers: [AnswerInput!]!) { respondToAsk(askId: $id, answers: $answers) { id } }";
+/** @type {WeakMap<Element, () => void>} */
+const refreshers = new WeakMap();
 
-/** @typedef {{questionKey: string, optionKeys: string[], text: string}} Draft */
+function refreshCards() {
+  for (const card of document.querySelectorAll(".ask")) refreshers.get(card)?.();
+}
+endings.listen(refreshCards);
+asks.listen(refreshCards);
+// Another tab has changed a draft, perhaps while this one was asleep.
+addEventListener("storage", refreshCards);
+document.addEventListener("visibilitychange", refreshCards);
 
-/** @param {Ask} ask */
-const mayAnswer = ({ id, state }) => state === "PENDING" && asks.value.some((ask) => ask.id === id);
+/** A message without what its cards follow by themselves, to tell whether it needs redrawing. @param {Message} message */
+export const apartFromAsks = (message) => ({
+  ...message,
+  blocks: message.blocks.map((block) => (block.__typename === "Ask" ? block.id : block)),
+});
 
-/** What a message's cards depend on, beside the message. @param {Message} message */
-export const answerableIn = ({ blocks }) => blocks.map((block) => block.__typename === "Ask" && mayAnswer(block));
+/** @param {Ask} first The ask as it was when its message was read. */
+export function askCard(first) {
+  const [head, body, below] = [h("div"), h("div", "ask-body"), h("div")];
+  const card = h("div", { "data-key": `ask-${first.id}` }, head, body, below);
+  const listed = () => asks.value.find(({ id }) => id === first.id);
+  const latest = () => endings.value.get(first.id) ?? (first.state === "PENDING" ? (listed() ?? first) : first);
+  let form = mayAnswer(latest()) ? answerForm(first) : undefined;
+  const wasPending = latest().state === "PENDING";
 
-/** @param {Ask} ask */
-export function askCard(ask) {
+  function refresh() {
+    const ask = latest();
+    const pending = ask.state === "PENDING";
+    const replies = listed()?.replies ?? [];
+    if (!pending && card.matches(".pending")) {
+      form = undefined;
+      body.style.minHeight = `${body.offsetHeight}px`;
+      // Another ask of the same message must not be pushed down either.
+      if (card.nextElementSibling?.matches(".ask")) body.style.maxHeight = body.style.minHeight;
+    }
+    card.className = classes("ask", ask.state.toLowerCase());
+    form?.paint();
+    redraw(head, [ask.state, ask.mirrorUrl, replies.length], () => heading(ask, replies.length));
+    redraw(body, pending || [ask, unsentIn(ask)], () => form?.element ?? outcome(ask, wasPending));
+    redraw(below, replies, () => h("ul", "ask-replies", replies.map(replyRow)));
+  }
+  refreshers.set(card, refresh);
+  refresh();
+  return card;
+}
+
+/** One line, whatever it holds, since the options are below it. @param {Ask} ask @param {number} replyCount */
+function heading(ask, replyCount) {
   const pending = ask.state === "PENDING";
   const mayCancel = pending && (isMe(ask.author) || isMe(ask.author.owner));
+  const link = (/** @type {string} */ url) => h("a", { href: url, target: "_blank", rel: "noreferrer" }, ask.ref);
   return h(
     "div",
-    classes("ask", ask.state.toLowerCase()),
+    "ask-head",
     h(
-      "div",
-      "ask-head",
-      h("span", "ask-state", icon(ask.state === "ANSWERED" ? "check" : "ask"), standing(ask)),
-      ask.ref &&
-        pill(ask.mirrorUrl ? h("a", { href: ask.mirrorUrl, target: "_blank", rel: "noreferrer" }, ask.ref) : ask.ref),
-      pending && ask.expiresAt && pill([icon("clock"), time(ask.expiresAt, "left")], "waiting"),
+      "span",
+      "ask-state",
+      icon(ask.state === "ANSWERED" ? "check" : "ask"),
+      h("span", "clip", standing(ask), replyCount > 0 && ` · ${replyCount} ${replyCount > 1 ? "replies" : "reply"}`),
+    ),
+    h(
+      "span",
+      "ask-tools",
+      mayCancel && iconButton("close", "Cancel the ask", () => cancel(ask)),
+      iconButton("link", "Copy link to the ask", () => copy(`${baseUrl}/${href(`ask/${ask.id}`)}`)),
+    ),
+    (ask.ref || ask.expiresAt) &&
       h(
         "span",
-        "ask-tools",
-        iconButton("link", "Copy link to the ask", () => copy(`${baseUrl}/${href(`ask/${ask.id}`)}`)),
-        mayCancel && iconButton("close", "Cancel the ask", () => cancel(ask)),
+        "ask-facts",
+        ask.ref && pill(h("span", "clip", ask.mirrorUrl ? link(ask.mirrorUrl) : ask.ref)),
+        ask.expiresAt && (pending ? pill([icon("clock"), time(ask.expiresAt, "left")], "waiting") : pill("Ended")),
       ),
-    ),
-    mayAnswer(ask) ? answerForm(ask) : [ask.questions.map(outcome), tooLate(ask)],
   );
 }
 
-/** What the viewer had typed when the ask ended without it. @param {Ask} ask */
-function tooLate({ id, channelId, state, answeredBy }) {
-  /** @type {Draft[]} */
-  const answers = (state !== "PENDING" && !isMe(answeredBy) && draftOf(channelId, id).read()) || [];
-  return answers.map(({ text }) => text && h("p", "remark", `You had written, but not sent: ${text}`));
-}
-
-/** @param {Ask} ask */
-function standing(ask) {
-  if (ask.state === "ANSWERED") return `Answered by ${ask.answeredBy?.displayName}`;
-  if (ask.state === "CANCELLED") return "Cancelled";
-  if (ask.state === "EXPIRED") return "Expired with no answer";
-  return mayAnswer(ask) ? "Needs your answer" : `Waiting for ${namesOf(ask.to) || "an answer"}`;
-}
-
-/** @param {Question} question @param {Question["options"][number]} option */
-const optionLabel = (question, { key, label, description }) => [
-  h("span", classes("tick", question.allowMultiple && "square"), icon("check")),
-  h(
-    "span",
-    "grow",
-    h("span", "option-label", label, key === question.recommended && pill("Recommended", "accent")),
-    description && h("span", "option-description", description),
-  ),
-];
-
-/** @param {Question} question */
-function outcome(question) {
-  const { answer } = question;
-  const shown = question.options.filter(({ key }) => !answer || answer.optionKeys.includes(key));
+/** An ask that she cannot answer. @param {Ask} ask @param {boolean} allOptions Also those that were not chosen. */
+function outcome(ask, allOptions) {
+  const ended = ask.state !== "PENDING";
+  const unsent = ended ? unsentIn(ask) : [];
+  const labels = unsent.flatMap(({ labels }) => labels);
+  const questions = ask.questions.map((question) => {
+    const { answer } = question;
+    const chosen = (/** @type {{key: string}} */ { key }) => answer?.optionKeys.includes(key);
+    return h(
+      "div",
+      "question",
+      questionText(question, "div"),
+      question.options
+        .filter((option) => allOptions || !answer || chosen(option))
+        .map((option) => h("div", classes("option", chosen(option) && "chosen"), optionLabel(question, option))),
+      answer?.text && h("p", "option chosen plain", answer.text),
+    );
+  });
   return h(
     "div",
-    "question",
-    h("p", "question-text", question.text),
-    shown.map((option) => h("div", classes("option", answer && "chosen"), optionLabel(question, option))),
-    answer?.text && h("p", "option chosen plain", answer.text),
+    "questions",
+    questions,
+    ended &&
+      h(
+        "div",
+        { class: classes("ask-ending", unsent.length > 0 && "overtaken"), role: unsent.length > 0 && "alert" },
+        h("p", {}, howItEnded(ask), labels.length > 0 && ` Your choice, “${labels.join(", ")}”, was not sent.`),
+        unsent.map(unsentWords),
+      ),
   );
 }
 
-/** @param {Ask} ask */
-function answerForm(ask) {
-  const kept = draftOf(ask.channelId, ask.id);
-  /** @type {Draft[]} */
-  const answers = kept.read() ?? ask.questions.map(({ key }) => ({ questionKey: key, optionKeys: [], text: "" }));
-  const oneTap = ask.questions.length === 1 && !ask.questions[0].allowMultiple;
-  const problem = h("p", { class: "problem", role: "alert" });
-  const submit = h("button", classes("button", !oneTap && "primary"), oneTap ? "Send" : "Send answers");
-  /** @type {(() => void)[]} */
-  const painters = [];
-  const paint = () => painters.forEach((painter) => painter());
-
-  /** @param {Question} question @param {number} index */
-  function questionFields(question, index) {
-    const draft = answers[index];
-    const options = question.options.map((option) => {
-      const chosen = () => draft.optionKeys.includes(option.key);
-      function choose() {
-        const others = question.allowMultiple ? draft.optionKeys.filter((key) => key !== option.key) : [];
-        draft.optionKeys = chosen() && !oneTap ? others : [...others, option.key];
-        if (!oneTap) kept.write(answers);
-        paint();
-        if (oneTap) element.requestSubmit();
-      }
-      const control = button(optionLabel(question, option), choose, "option");
-      painters.push(() => control.setAttribute("aria-pressed", String(chosen())));
-      return control;
-    });
-    const text = h("input", {
-      "aria-label": "Your own answer",
-      placeholder: options.length ? "Or write your own" : "Your answer",
-      value: draft.text,
-      oninput() {
-        draft.text = text.value;
-        kept.write(answers);
-      },
-    });
-    return h(
-      "fieldset",
-      "question",
-      h("legend", "question-text", question.text),
-      options,
-      h("div", "inline", text, oneTap && submit),
-    );
-  }
-
-  const fields = h("fieldset", "questions", ask.questions.map(questionFields), !oneTap && h("div", "buttons", submit));
-  const element = h("form", {}, fields, problem);
-  element.onsubmit = async (event) => {
-    event.preventDefault();
-    const given = answers.map((draft) => ({ ...draft, text: draft.text.trim() || null }));
-    if (given.some(({ optionKeys, text }) => !optionKeys.length && !text)) {
-      problem.textContent = given.length > 1 ? "Answer every question first." : "Choose an option or write an answer.";
-      return;
-    }
-    problem.textContent = "";
-    fields.disabled = true;
-    try {
-      await request(RESPOND, { id: ask.id, answers: given });
-      kept.write(null);
-      toast(`Answer sent to ${ask.author.displayName}`);
-      asks.invalidate();
-    } catch (error) {
-      problem.textContent = reasonOf(error);
-      fields.disabled = false;
-      if (oneTap) answers[0].optionKeys = [];
-      paint();
-    }
-  };
-  paint();
-  return element;
-}
+/** A reply is no answer, but may bear on it. @param {Reply} reply */
+const replyRow = ({ id, author, text, blocks }) =>
+  h(
+    "li",
+    {},
+    h("div", "byline", nameplate(author), h("a", { class: "place", href: href(`message/${id}`) }, "replied")),
+    h("p", "plain", text),
+    blocks.some(({ __typename }) => __typename !== "TextBlock") &&
+      h("a", { href: href(`message/${id}`) }, "More came with this reply"),
+  );
 
 /** @param {Ask} ask */
 function cancel({ id, author }) {

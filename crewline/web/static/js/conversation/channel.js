@@ -7,7 +7,6 @@ import { fill, h, redraw } from "../lib/dom.js";
 import { go, href, reopen } from "../lib/route.js";
 import { counted } from "../lib/words.js";
 import { channelSettings, membersOf, openMembers } from "../settings/membership.js";
-import { releaseHeld } from "../state/attention.js";
 import { channelById, channels, counts, roster, statusOf, titleOf } from "../state/directory.js";
 import { lastSent } from "../state/outbox.js";
 import { channelMark } from "../ui/channel-mark.js";
@@ -108,12 +107,7 @@ async function showChannel(page, id, topic, target, signal) {
     signal,
   );
   const closed = h("p", "notice", icon("archive"), "This channel is archived. You can read and search it.");
-  page.append(
-    topicBar(id, topics, topic, signal),
-    list.element,
-    heldNotice(id, signal),
-    channel.archived ? closed : box.element,
-  );
+  page.append(topicBar(id, topics, topic, signal), list.element, channel.archived ? closed : box.element);
   box.begin(history.value, Boolean(topic));
   list.begin();
 }
@@ -176,25 +170,4 @@ function beginning(channel, topic) {
     CHANNEL: "The start of the channel. Mention a member with @ to reach their inbox.",
   }[channel.kind];
   return [h("h2", {}, topic ?? titleOf(channel)), h("p", "muted", topic ? "The start of this topic." : advice)];
-}
-
-/** @param {string} id @param {AbortSignal} signal */
-function heldNotice(id, signal) {
-  const holder = h("div");
-  function draw() {
-    const held = counts.value[id]?.heldCount ?? 0;
-    const text = h("span", "grow", `The loop guard is holding ${counted(held, "message")} between agents here.`);
-    holder.hidden = !held;
-    redraw(holder, held, () =>
-      h(
-        "div",
-        "notice warning",
-        icon("alert"),
-        text,
-        button("Release", () => releaseHeld(id)),
-      ),
-    );
-  }
-  watch([counts], draw, signal);
-  return holder;
 }

@@ -45,7 +45,6 @@ export function documentBlock(message, block) {
   }
   /** @param {LoadedFile} file @param {boolean} open */
   function setOpen(file, open) {
-    if (open) keepTopInPlace(element);
     file.open = open;
     showFold(open);
     if (!open) toggle.scrollIntoView({ block: "nearest" });
@@ -68,17 +67,6 @@ function whenVisible(element, action) {
     if (!entries.some(({ isIntersecting }) => isIntersecting)) return;
     observer.disconnect();
     action();
-  });
-  observer.observe(element);
-}
-
-/** A timeline that follows its end would jump past an element that is about to grow. @param {Element} element */
-function keepTopInPlace(element) {
-  const { top } = element.getBoundingClientRect();
-  // Observers run in the order of their making, so this one runs after the timeline's own.
-  const observer = new ResizeObserver(() => {
-    observer.disconnect();
-    element.closest(".timeline")?.scrollBy(0, element.getBoundingClientRect().top - top);
   });
   observer.observe(element);
 }

@@ -8,6 +8,7 @@ import { button, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { avatar, nameplate } from "../ui/people.js";
 import { askCard } from "./ask-card.js";
+import { asksLast } from "./ask-context.js";
 import { deliveryNote } from "./delivery-note.js";
 import { documentBlock } from "./document-block.js";
 import { fileBlock } from "./file-block.js";
@@ -45,7 +46,7 @@ export function messageBody(message, blocks = message.blocks) {
     STREAMING: !message.text && "Writing…",
     PUBLISHED: message.editedAt && "(edited)",
   }[message.state];
-  const drawn = blocks.map((block) => {
+  const drawn = asksLast(blocks, (block) => {
     if (block.__typename === "Ask") return askCard(block);
     if (block.__typename === "TextBlock") return markdown(block.html);
     return block.document ? documentBlock(message, block) : fileBlock(message, block);

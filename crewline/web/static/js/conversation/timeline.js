@@ -2,14 +2,21 @@
 
 /** @import { History } from "./history.js" */
 import { connection } from "../api/live.js";
-import { classes, fill, h, sync } from "../lib/dom.js";
+import { classes, h } from "../lib/dom.js";
 import { dayName } from "../lib/time.js";
-import { asks } from "../state/attention.js";
+import { watch } from "../lib/cell.js";
+import { counted } from "../lib/words.js";
+import { endings } from "../state/ask-endings.js";
+import { releaseHeld } from "../state/attention.js";
+import { counts } from "../state/directory.js";
 import { outbox } from "../state/outbox.js";
 import { isMe } from "../state/viewer.js";
 import { button } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
-import { answerableIn } from "./ask-card.js";
+import { steadyList } from "../ui/steady-list.js";
+import { scrollTo } from "../ui/tap-guard.js";
+import { apartFromAsks } from "./ask-card.js";
+import { unsentIn, unsentWords } from "./ask-outcome.js";
 import { messageActions } from "./message-actions.js";
 import { messageElement, topicLink, unsentElement } from "./message.js";
 
@@ -18,18 +25,34 @@ const AT_END = 24;
 const SAME_BREATH = 5 * 60_000;
 
 /**
+ * @typedef {{id: string, message: Message, day: string | false, newTopic: boolean, isNew: boolean, continued: boolean,
+ *   words: {text: string}[]}} MessageRow
+ * @typedef {MessageRow | {id: string, unsent: Unsent} | {id: string, held: number} | {id: string, hasOlder: boolean}} Row
+ */
+
+/**
  * @param {History} history Already opened.
  * @param {{start: Child, target?: string, unread: number, onReply: (message: Message) => void,
  *   onRewrite: (text: string) => void, onRead: (message: Message) => void}} options
  * @param {AbortSignal} signal
  */
 export function timeline(history, { start, target, unread, onReply, onRewrite, onRead }, signal) {
-  const head = h("div", "timeline-start");
-  const list = h("div");
-  const unsent = h("div");
-  const content = h("div", "timeline-content", head, list, unsent);
-  const scroller = h("div", { class: "timeline", role: "log", "aria-label": "Messages", tabindex: 0 }, content);
-  const latest = button([icon("down"), "Jump to latest"], toEnd, "button jump", { hidden: true });
+  const scroller = h("div", { class: "timeline", role: "log", "aria-label": "Messages", tabindex: 0 });
+  const rows = steadyList(
+    scroller,
+    {
+      draw: drawRow,
+      dependsOn: (row) => ("message" in row ? { ...row, message: apartFromAsks(row.message) } : row),
+      controls: ".ask form button:enabled, .overtaken, .unsent button, .notice button",
+      landmark: ".message-body",
+      log: { follows: noteScrolling, settled: afterChange },
+    },
+    signal,
+  );
+  const list = rows.element;
+  scroller.prepend(list);
+  const jump = { hidden: true, "aria-label": "Jump to latest", title: "Jump to latest" };
+  const latest = button(icon("down"), toEnd, "button primary jump", jump);
   const firstUnread = unread
     ? history.value.filter(({ author, state }) => !isMe(author) && state !== "DELETED").at(-unread)?.id
     : undefined;
@@ -39,43 +62,41 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
   let knownTop = 0;
 
   function draw() {
-    const restore = holdPlace();
-    fill(head, history.hasOlder ? h("p", "muted", "Loading earlier messages…") : start);
-    const rows = history.value.map((message, index) => {
+    const messages = history.value.map((message, index) => {
       const before = history.value[index - 1];
       const day = dayName(message.createdAt);
       const newDay = !before || dayName(before.createdAt) !== day;
       const newTopic = !history.topic && before?.topic.id !== message.topic.id;
       const isNew = message.id === firstUnread;
       const continued = !newDay && !newTopic && !isNew && follows(before, message);
-      return {
-        id: message.id,
-        message,
-        day: newDay && day,
-        newTopic,
-        isNew,
-        continued,
-        answerable: answerableIn(message),
-      };
+      const words = message.state === "DELETED" ? wordsMeantFor(message) : [];
+      return { id: message.id, message, day: newDay && day, newTopic, isNew, continued, words };
     });
-    sync(list, rows, ({ id, message, day, newTopic, isNew, continued }) =>
-      h(
-        "div",
-        { "data-id": id, class: classes(id === target && "target") },
-        (day || isNew) &&
-          h("div", classes("divider", isNew && "new"), [day, isNew && "New"].filter(Boolean).join(" · ")),
-        newTopic && h("div", "topic-line", topicLink(message)),
-        messageElement(message, { continued, actions: messageActions(message, onReply) }),
-      ),
-    );
     const waiting = outbox.value.filter((item) => item.post.channelId === history.channelId && !hasArrived(item));
-    sync(
-      unsent,
-      waiting.map((item) => ({ id: item.key, item })),
-      ({ item }) => unsentElement(item, onRewrite),
+    const held = history.hasNewer ? 0 : counts.value[history.channelId]?.heldCount;
+    rows.show([
+      { id: "start", hasOlder: history.hasOlder },
+      ...messages,
+      ...waiting.map((unsent) => ({ id: unsent.key, unsent })),
+      ...(held ? [{ id: "held", held }] : []),
+    ]);
+  }
+
+  /** @param {Row} row */
+  function drawRow(row) {
+    if ("unsent" in row) return unsentElement(row.unsent, onRewrite);
+    if ("held" in row) return heldNotice(history.channelId, row.held);
+    if ("hasOlder" in row)
+      return h("div", "timeline-start", row.hasOlder ? h("p", "muted", "Loading earlier messages…") : start);
+    const { id, message, day, newTopic, isNew, continued, words } = row;
+    return h(
+      "div",
+      { "data-id": id, class: classes(id === target && "target") },
+      (day || isNew) && h("div", classes("divider", isNew && "new"), [day, isNew && "New"].filter(Boolean).join(" · ")),
+      newTopic && h("div", "topic-line", topicLink(message)),
+      messageElement(message, { continued, actions: messageActions(message, onReply) }),
+      words.map(unsentWords),
     );
-    restore();
-    settle();
   }
 
   /** The event may come before the reply to the post. @param {Unsent} item */
@@ -85,28 +106,15 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
     return !problem && last && last.id !== endWhenSent.get(key) && isMe(last.author) && last.text === post.text;
   }
 
-  /** Safari has no scroll anchoring, so it is done here for all. */
-  function holdPlace() {
-    noteScrolling();
-    if (history.following) return () => scrollTo(scroller.scrollHeight);
-    const top = scroller.getBoundingClientRect().top;
-    const row = [...list.children].find((child) => child.getBoundingClientRect().bottom > top);
-    const bodyTop = () => bodyOf(row?.getAttribute("data-id"))?.getBoundingClientRect().top;
-    const before = bodyTop();
-    return () => {
-      const moved = (bodyTop() ?? NaN) - (before ?? NaN);
-      if (moved) scrollTo(scroller.scrollTop + moved);
-    };
+  /** With a control on the screen the list stays put, and new messages go past its end. @param {boolean} followed */
+  function afterChange(followed) {
+    if (!followed && distanceToEnd() >= AT_END) history.following = false;
+    knownTop = scroller.scrollTop;
+    settle();
   }
 
   /** @param {string | null | undefined} id */
   const bodyOf = (id) => list.querySelector(`[data-id="${id}"] .message-body`);
-
-  /** @param {number} top */
-  function scrollTo(top) {
-    scroller.scrollTop = top;
-    knownTop = scroller.scrollTop;
-  }
 
   const distanceToEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
 
@@ -115,6 +123,7 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
     if (distanceToEnd() < AT_END) history.following = !history.hasNewer;
     else if (scroller.scrollTop < knownTop) history.following = false;
     knownTop = scroller.scrollTop;
+    return history.following;
   }
 
   async function settle() {
@@ -137,9 +146,10 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
 
   async function toEnd() {
     if (history.hasNewer) await history.open();
-    scrollTo(scroller.scrollHeight);
-    history.following = true;
-    settle();
+    rows.tidy();
+    history.following = !history.hasNewer;
+    rows.toEnd();
+    afterChange(true);
   }
 
   /** @param {KeyboardEvent} event */
@@ -158,16 +168,17 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
     const first = bodyOf(target ?? firstUnread);
     if (first) {
       const offset = first.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
-      scrollTo(scroller.scrollTop + offset - scroller.clientHeight / 3);
+      scrollTo(scroller, scroller.scrollTop + offset - scroller.clientHeight / 3);
+      knownTop = scroller.scrollTop;
       history.following = distanceToEnd() < AT_END && !history.hasNewer;
     }
     started = true;
-    settle();
-    for (const cell of [history, outbox, asks]) cell.listen(draw, signal);
+    watch([history, outbox, counts, endings], draw, signal);
     connection.listen(settle, signal);
     document.addEventListener("visibilitychange", settle, { signal });
-    const resizes = new ResizeObserver(() => history.following && scrollTo(scroller.scrollHeight));
-    for (const element of [scroller, content]) resizes.observe(element);
+    // The composer has grown, or a keyboard has opened.
+    const resizes = new ResizeObserver(() => history.following && rows.toEnd());
+    resizes.observe(scroller);
     signal.addEventListener("abort", () => resizes.disconnect());
   }
 
@@ -178,6 +189,20 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
   };
   return { element: h("div", "timeline-holder", scroller, latest), begin, toEnd };
 }
+
+/** What she had typed into the asks of a message that is deleted. @param {Message} message */
+const wordsMeantFor = ({ id }) =>
+  [...endings.value.values()].flatMap((ask) => (ask?.messageId === id ? unsentIn(ask) : []));
+
+/** @param {string} channelId @param {number} held */
+const heldNotice = (channelId, held) =>
+  h(
+    "div",
+    "notice warning",
+    icon("alert"),
+    h("span", "grow", `The loop guard is holding ${counted(held, "message")} between agents here.`),
+    button("Release", () => releaseHeld(channelId)),
+  );
 
 /** @param {Message} before @param {Message} message */
 const follows = (before, message) =>

@@ -25,10 +25,13 @@ export function topicsOf(id, signal) {
 /** @param {string} channelId @param {Cell<Topic[]>} topics @param {string | null} chosen @param {AbortSignal} signal */
 export function topicBar(channelId, topics, chosen, signal) {
   const bar = h("nav", { class: "topics", "aria-label": "Topics" });
+  // The bar is always there, and a topic keeps the place that it had first, so that nothing moves when others post.
+  /** @type {Map<string, Topic>} */
+  const shown = new Map();
   function draw() {
-    bar.hidden = topics.value.length < 2 && !chosen;
+    for (const topic of topics.value) shown.set(topic.id, topic);
     const all = { id: "", name: "", unreadCount: 0 };
-    sync(bar, [all, ...topics.value], (topic) => {
+    sync(bar, [all, ...shown.values()], (topic) => {
       const current = topic.name.toLowerCase() === (chosen ?? "").toLowerCase();
       const link = { href: href(`channel/${channelId}`, { topic: topic.name }), "aria-current": current && "page" };
       return h(

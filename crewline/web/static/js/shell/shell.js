@@ -9,6 +9,7 @@ import { settingsView } from "../settings/settings.js";
 import { asks, inbox, needCount } from "../state/attention.js";
 import { button, emptyState } from "../ui/controls.js";
 import { columnPage, drawerOpen, pageTitle } from "../ui/page.js";
+import { expectChangeUntil, startTapGuard } from "../ui/tap-guard.js";
 import { reasonOf } from "../ui/toast.js";
 import { fleetView } from "../views/fleet.js";
 import { needsMeView } from "../views/needs-me.js";
@@ -58,6 +59,7 @@ export function shell() {
       if (!frontDialog()) openSwitcher();
     }
   });
+  startTapGuard();
   startRouting(holder);
   return frame;
 }
@@ -65,7 +67,8 @@ export function shell() {
 /** @param {HTMLElement} holder */
 function startRouting(holder) {
   let leaving = new AbortController();
-  async function open() {
+  /** @param {boolean} byHer Whether she asked for it, and so is not aiming at what was there. */
+  async function open(byHer) {
     leaving.abort();
     leaving = new AbortController();
     const { signal } = leaving;
@@ -74,14 +77,21 @@ function startRouting(holder) {
     fill(holder, page);
     drawerOpen.set(false);
     try {
-      await (VIEWS.get(route.name) ?? needsMeView)(page, route, signal);
+      const opening = (VIEWS.get(route.name) ?? needsMeView)(page, route, signal);
+      await (byHer ? expectChangeUntil(opening) : opening);
     } catch (error) {
-      const failure = emptyState("alert", "This did not load", reasonOf(error), button("Try again", open));
+      const failure = emptyState(
+        "alert",
+        "This did not load",
+        reasonOf(error),
+        button("Try again", () => open(true)),
+      );
       columnPage(page, signal, { title: "Crewline" }, failure);
-      connection.listen(() => connection.value === "live" && open(), signal);
+      connection.listen(() => connection.value === "live" && open(false), signal);
     }
   }
-  addEventListener("hashchange", open);
+  addEventListener("hashchange", ({ isTrusted }) => open(isTrusted));
   // By then the shell is in the document, where a view can measure and focus.
-  queueMicrotask(open);
+  const [navigation] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  queueMicrotask(() => open(navigation?.type !== "reload"));
 }

@@ -1,6 +1,6 @@
 /** @import { IconName } from "../ui/icons.js" */
 import { watch } from "../lib/cell.js";
-import { classes, fill, h, sync } from "../lib/dom.js";
+import { classes, fill, h } from "../lib/dom.js";
 import { currentRoute, href } from "../lib/route.js";
 import { recall, remember } from "../lib/storage.js";
 import { depthFirst, indented } from "../lib/tree.js";
@@ -12,8 +12,9 @@ import { me, myKey } from "../state/viewer.js";
 import { channelMark } from "../ui/channel-mark.js";
 import { badge, button, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
-import { openChannel } from "../ui/page.js";
+import { drawerOpen, openChannel } from "../ui/page.js";
 import { avatar } from "../ui/people.js";
+import { steadyList } from "../ui/steady-list.js";
 import { openSwitcher } from "./switcher.js";
 
 /** @type {[path: string, label: string, icon: IconName][]} */
@@ -24,23 +25,50 @@ const PAGES = [
 ];
 const ARCHIVE = "archive";
 
+/** @type {Record<string, [icon: IconName, label: string, action: () => void][]>} */
+const HEADINGS = {
+  Channels: [
+    ["folder", "New group", newGroup],
+    ["plus", "New channel", newChannel],
+  ],
+  Agents: [["plus", "New agent", newAgent]],
+  "Direct messages": [["plus", "New direct message", newDirect]],
+};
+
 /**
- * @typedef {{id: string, depth: number, channel?: Channel, status?: string, folder?: string,
- *   open?: boolean, unread?: number, current?: boolean}} Row
+ * A heading, a page, a channel or a folder; with none of those, the place of one that is gone.
+ * @typedef {{id: string, depth: number, heading?: string, page?: (typeof PAGES)[number], channel?: Channel,
+ *   status?: string, folder?: string, open?: boolean, unread?: number, current?: boolean}} Row
  */
 
 export function sidebar() {
-  const pages = h("ul");
-  const lists = { channels: h("ul"), agents: h("ul"), direct: h("ul"), archived: h("ul") };
+  const scroller = h("div", "nav-lists");
+  const list = steadyList(scroller, {
+    draw: drawRow,
+    whenGone: ({ id, depth }) => ({ id, depth }),
+    onlyNearMouse: true,
+  });
+  scroller.prepend(list.element);
   /** Folders that the user has turned from how they start: groups open, the archive shut. */
   const turned = new Set(recall(myKey("folders")) ?? []);
 
   /** @param {Row} row */
-  function drawRow({ id, depth, channel, status, folder, open, unread = 0, current }) {
+  function drawRow({ id, depth, heading, page, channel, status, folder, open, unread = 0, current }) {
+    if (heading) {
+      const actions = HEADINGS[heading].map((action) => iconButton(...action));
+      return h("div", "nav-head", h("span", "grow", heading), actions);
+    }
+    if (page) {
+      const [path, label, mark] = page;
+      const link = { class: "nav-item", href: href(path), "aria-current": current && "page" };
+      return h("a", link, icon(mark), h("span", "clip", label), badge(unread, "urgent"));
+    }
+    if (!channel && !folder) return indented(h("div", "nav-item unjoined", "No longer here"), depth);
     function turn() {
       if (!turned.delete(id)) turned.add(id);
       remember(myKey("folders"), [...turned]);
       draw();
+      list.tidy();
     }
     const style = classes("nav-item", unread > 0 && "unread", channel?.joined === false && "unjoined");
     const entry = channel
@@ -54,30 +82,35 @@ export function sidebar() {
       : button([icon("chevron"), h("span", "clip", folder), badge(unread)], turn, style, {
           "aria-expanded": String(open),
         });
-    return indented(h("li", {}, entry), depth);
+    return indented(entry, depth);
   }
 
   function draw() {
     const { name } = currentRoute();
-    const items = PAGES.map(([id, label, mark]) => ({
-      id,
-      label,
-      mark,
-      current: id === name,
-      count: id ? 0 : needCount(),
+    const pages = PAGES.map((page) => ({
+      id: `page-${page[0]}`,
+      depth: 0,
+      page,
+      current: page[0] === name,
+      unread: page[0] ? 0 : needCount(),
     }));
-    sync(pages, items, ({ id, label, mark, current, count }) => {
-      const link = { class: "nav-item", href: href(id), "aria-current": current && "page" };
-      return h("li", {}, h("a", link, icon(mark), h("span", "clip", label), badge(count, "urgent")));
-    });
     const rows = arrange(turned);
-    for (const key of /** @type {(keyof typeof lists)[]} */ (Object.keys(lists))) sync(lists[key], rows[key], drawRow);
+    const heading = (/** @type {string} */ title) => ({ id: title, depth: 0, heading: title });
+    list.show([
+      ...pages,
+      heading("Channels"),
+      ...rows.channels,
+      heading("Agents"),
+      ...rows.agents,
+      heading("Direct messages"),
+      ...rows.direct,
+      ...rows.archived,
+    ]);
   }
   watch([channels, groups, counts, roster, asks, inbox, openChannel], draw);
+  drawerOpen.listen(list.tidy);
   addEventListener("hashchange", draw);
 
-  /** @param {string} title @param {Child[]} actions */
-  const heading = (title, ...actions) => h("div", "nav-head", h("span", "grow", title), actions);
   const element = h("nav", { class: "sidebar", "aria-label": "Crewline", tabindex: -1 });
   fill(
     element,
@@ -86,22 +119,12 @@ export function sidebar() {
       "brand",
       h("img", { src: "static/icon.svg", alt: "", width: 24, height: 24 }),
       h("span", "grow", "Crewline"),
+      list.tidyButton,
       button(/Mac|iP/.test(navigator.platform) ? "⌘ K" : "Ctrl K", openSwitcher, "key-hint", {
         title: "Jump to a channel",
       }),
     ),
-    h(
-      "div",
-      "nav-lists",
-      pages,
-      heading("Channels", iconButton("folder", "New group", newGroup), iconButton("plus", "New channel", newChannel)),
-      lists.channels,
-      heading("Agents", iconButton("plus", "New agent", newAgent)),
-      lists.agents,
-      heading("Direct messages", iconButton("plus", "New direct message", newDirect)),
-      lists.direct,
-      lists.archived,
-    ),
+    scroller,
     h(
       "a",
       { class: "nav-me", href: href("settings") },

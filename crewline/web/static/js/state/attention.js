@@ -7,23 +7,23 @@ import { Resource } from "../api/resource.js";
 import { RESHAPED } from "./directory.js";
 
 const NOTICES_SHOWN = 50;
-const ITEM = `id reason createdAt from { ${ACCOUNT} } message { ${MESSAGE} }`;
+const ITEM = `id reason notice createdAt from { ${ACCOUNT} } message { ${MESSAGE} }`;
 
 /** The pending asks that the viewer may answer, oldest first. */
 export const asks = new Resource(
-  /** @type {(Ask & {message: Message})[]} */ ([]),
+  /** @type {PendingAsk[]} */ ([]),
   () =>
     requestAll(`query ($after: String) { page: asks(forMe: true, first: 50, after: $after) {
-      ${MORE} nodes { ${ASK} message { ${MESSAGE} } } } }`),
+      ${MORE} nodes { ${ASK} message { ${MESSAGE} } replies { id text author { ${ACCOUNT} } blocks { __typename } } } } }`),
   RESHAPED,
 );
 
-/** Halts and loop guards are read apart, so that no pile of mentions hides them. */
+/** Halts, loop guards and the server's notices are read apart, so that no pile of mentions hides them. */
 export const inbox = new Resource(
   { alarms: /** @type {InboxItem[]} */ ([]), notices: /** @type {InboxItem[]} */ ([]), total: 0 },
   async () => {
     const { alarms, notices } = await request(`{
-      alarms: inbox(reasons: [HALT, LOOP_GUARD], first: 100) { totalCount nodes { ${ITEM} } }
+      alarms: inbox(reasons: [HALT, LOOP_GUARD, NOTICE], first: 100) { totalCount nodes { ${ITEM} } }
       notices: inbox(reasons: [MENTION, REPLY, DIRECT, SUBSCRIBED, ANSWER], first: ${NOTICES_SHOWN}) {
         totalCount nodes { ${ITEM} } }
     }`);
@@ -35,8 +35,12 @@ export const inbox = new Resource(
 export const blockers = new Resource(
   /** @type {Blocker[]} */ ([]),
   async () =>
-    (await request(`{ blockers { agent { ${ACCOUNT} } on { ${ACCOUNT} } reason since what ref ask { id } inCycle } }`))
-      .blockers,
+    (
+      await request(`{ blockers {
+      agent { ${ACCOUNT} } on { ${ACCOUNT} } reason since what ref taskKey inCycle
+      ask { id mayAnswer channelId to { ${ACCOUNT} } }
+    } }`)
+    ).blockers,
   ["AgentBoardChanged", ...RESHAPED],
 );
 
@@ -46,13 +50,18 @@ onEvent(["MessagePosted", "MessageUpdated"], ({ message }) => {
     asks.invalidate();
     blockers.invalidate();
   }
+  if (asks.value.some(({ messageId }) => messageId === message.replyTo?.id)) asks.invalidate();
   if (inbox.value.notices.some((item) => item.message?.id === message.id)) inbox.invalidate();
 });
 
 export const needCount = () => asks.value.length + inbox.value.total;
 
+/** The ids of the items that she has acknowledged in this page. @type {Set<string>} */
+export const acknowledged = new Set();
+
 /** @param {InboxItem[]} items */
 export async function acknowledge(items) {
+  for (const { id } of items) acknowledged.add(id);
   await request("mutation ($ids: [ID!]!) { acknowledge(ids: $ids) }", { ids: items.map(({ id }) => id) });
   await inbox.load();
 }

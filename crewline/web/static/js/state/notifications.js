@@ -4,6 +4,7 @@ import { Cell } from "../lib/cell.js";
 import { baseUrl, href } from "../lib/route.js";
 import { recall, remember } from "../lib/storage.js";
 import { pause } from "../lib/time.js";
+import { lengthOf } from "../lib/words.js";
 import { asks, inbox } from "./attention.js";
 
 export const canNotify = isSecureContext && "Notification" in window && "serviceWorker" in navigator;
@@ -18,6 +19,7 @@ export const HAPPENED = {
   ANSWER: "ended an ask of yours",
   HALT: "has stopped",
   LOOP_GUARD: "tripped the loop guard",
+  NOTICE: "",
 };
 
 /** @param {boolean} wanted */
@@ -29,6 +31,9 @@ export async function setNotifying(wanted) {
   notifying.set(wanted);
 }
 
+/** @param {string} text */
+const opening = (text) => (lengthOf(text) > 200 ? `${[...text].slice(0, 200).join("")}…` : text);
+
 const current = () => [
   ...asks.value.map((ask) => ({
     tag: `ask-${ask.id}`,
@@ -36,10 +41,10 @@ const current = () => [
     body: ask.questions[0].text,
     path: `ask/${ask.id}`,
   })),
-  ...[...inbox.value.alarms, ...inbox.value.notices].map(({ id, from, reason, message }) => ({
+  ...[...inbox.value.alarms, ...inbox.value.notices].map(({ id, from, reason, message, notice }) => ({
     tag: `item-${id}`,
-    title: `${from.displayName} ${HAPPENED[reason]}`,
-    body: message?.text.slice(0, 200),
+    title: notice ? "Crewline" : `${from.displayName} ${HAPPENED[reason]}`,
+    body: notice ?? (message ? opening(message.text) : undefined),
     path: message ? `message/${message.id}` : "",
   })),
 ];

@@ -67,9 +67,10 @@ function copyBySelection(text) {
   const holder = h("textarea", "unseen", text);
   (frontDialog() ?? document.body).append(holder);
   holder.select();
-  document.execCommand("copy");
+  const copied = document.execCommand("copy");
   holder.remove();
   focused?.focus();
+  if (!copied) throw new Error("The browser would not copy it. Select the text, and copy it yourself.");
 }
 
 /** @param {string} label @param {string} text */

@@ -22,21 +22,23 @@ export function topBar(content, signal) {
 /**
  * Lays out a view that is one scrolling column.
  * @param {HTMLElement} page @param {AbortSignal} signal
- * @param {{title: string, actions?: Child, wide?: boolean}} head @param {Child[]} content
+ * @param {{title: string, actions?: Child, wide?: boolean, scroller?: HTMLElement}} head @param {Child[]} content
  */
-export function columnPage(page, signal, { title, actions, wide }, ...content) {
+export function columnPage(page, signal, { title, actions, wide, scroller = h("div", "scroller") }, ...content) {
   if (signal.aborted) return;
   pageTitle.set(title);
-  fill(
-    page,
-    topBar([h("h1", "grow", title), actions], signal),
-    h("div", "scroller", h("div", wide ? "column wide" : "column", content)),
-  );
+  scroller.prepend(h("div", wide ? "column wide" : "column", content));
+  fill(page, topBar([h("h1", "grow clip", title), actions], signal), scroller);
 }
 
+/** @param {string} title @param {Child} [actions] */
+export const sectionHead = (title, actions) => h("div", "section-head", h("h2", "grow", title), actions);
+
 /** @param {string} title @param {Child} actions @param {Child[]} content */
-export const section = (title, actions, ...content) =>
-  h("section", "section", h("div", "section-head", h("h2", "grow", title), actions), content);
+export const section = (title, actions, ...content) => h("section", "section", sectionHead(title, actions), content);
+
+/** Stands in a steady list for a card that is gone. @param {string} how It ended. @param {Child[]} more */
+export const goneCard = (how, ...more) => h("div", "gone", h("p", "muted", how), more);
 
 /** @param {Child} name @param {Child} meaning @param {Child[]} controls */
 export const settingRow = (name, meaning, ...controls) =>

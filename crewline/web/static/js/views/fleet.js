@@ -1,20 +1,21 @@
 import { MORE, requestAll } from "../api/client.js";
 import { Resource } from "../api/resource.js";
 import { watch } from "../lib/cell.js";
-import { fill, h, redraw, sync } from "../lib/dom.js";
+import { h, redraw } from "../lib/dom.js";
 import { href, note } from "../lib/route.js";
 import { debounced, time } from "../lib/time.js";
 import { depthFirst, indented } from "../lib/tree.js";
 import { namesOf, spoken } from "../lib/words.js";
 import { newAgent } from "../settings/agent-dialogs.js";
 import { blockers } from "../state/attention.js";
-import { channels, homeOf, roster, statusOf } from "../state/directory.js";
+import { channelById, channels, homeOf, placeName, roster, statusOf } from "../state/directory.js";
 import { isMe } from "../state/viewer.js";
 import { button, emptyState, pill } from "../ui/controls.js";
 import { VERBATIM, select, valuesOf } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
-import { columnPage, section } from "../ui/page.js";
+import { columnPage, goneCard, sectionHead } from "../ui/page.js";
 import { avatar } from "../ui/people.js";
+import { steadyList } from "../ui/steady-list.js";
 import { reasonOf } from "../ui/toast.js";
 import { agentCard } from "./agent-card.js";
 
@@ -25,8 +26,20 @@ const BOARDS = `query ($filter: BoardFilter, $after: String) { page: agentBoards
   } } }`;
 const STATUSES = ["WORKING", "WAITING", "IDLE", "OFFLINE", "PAUSED"];
 
+/** @typedef {{id: string, heading?: boolean, data?: unknown, draw: () => HTMLElement, ending?: string}} Row */
+
 /** @type {View} */
 export async function fleetView(page, { query }, signal) {
+  const scroller = h("div", "scroller");
+  const list = steadyList(
+    scroller,
+    {
+      draw: (/** @type {Row} */ row) => row.draw(),
+      whenGone: (row) => (row.ending ? { id: row.id, draw: goneCard.bind(null, row.ending) } : row),
+      onlyNearMouse: true,
+    },
+    signal,
+  );
   const filters = filterBar(query);
   const problem = h("p", { class: "problem", role: "alert" });
   /** The last filter that the server accepted. @type {Fields} */
@@ -51,6 +64,7 @@ export async function fleetView(page, { query }, signal) {
       if (filter === wanted) filter = before;
       problem.textContent = reasonOf(error);
     }
+    list.tidy();
   }
   filters.oninput = debounced(() => {
     note("fleet", valuesOf(filters));
@@ -58,28 +72,29 @@ export async function fleetView(page, { query }, signal) {
   }, signal);
   await applyFilter();
 
-  const [tally, waits, tree, empty] = [h("div", "tally"), h("ul", "rows card"), h("div", "agents"), h("div")];
-  const blocked = section("Blocked", null, waits);
-  const agents = section("Agents", null, filters, problem, tree);
+  const empty = h("div");
+  const agentsHead = h("div", "section", sectionHead("Agents"), filters, problem);
   function draw() {
     const filtered = Object.keys(filter).length > 0;
     const byAgent = new Map(boards.value.map((view) => [view.board.agent.id, view]));
     const shown = roster.value.filter(({ agent }) => !filtered || byAgent.has(agent.id));
     const rows = depthFirst(shown, ({ agent }) => agent.id).map(({ item, depth }) => {
-      const { id } = item.agent;
-      return { id, entry: item, depth, view: byAgent.get(id), home: homeOf(item.agent)?.id };
+      const { id, displayName } = item.agent;
+      const [view, home] = [byAgent.get(id), homeOf(item.agent)?.id];
+      const card = () => indented(h("div", depth ? "branch" : "", agentCard(item, view, home)), depth);
+      return { id, data: [item, depth, view, home], draw: card, ending: `${displayName} is no longer in this list.` };
     });
-    sync(tree, rows, ({ entry, depth, view, home }) =>
-      indented(h("div", depth ? "branch" : "", agentCard(entry, view, home)), depth),
-    );
-    sync(
-      waits,
-      blockers.value.map((blocker, index) => ({ id: String(index), ...blocker })),
-      blockerRow,
-    );
-    fill(tally, STATUSES.map(tallyOf));
-    blocked.hidden = !blockers.value.length;
-    agents.hidden = tally.hidden = !roster.value.length;
+    const tally = {
+      id: "tally",
+      data: roster.value.map(statusOf),
+      draw: () => h("div", "tally", STATUSES.map(tallyOf)),
+    };
+    const waits = blockerRows();
+    list.show([
+      ...(roster.value.length ? [tally] : []),
+      ...(waits.length ? [{ id: "blocked", heading: true, draw: () => sectionHead("Blocked") }, ...waits] : []),
+      ...(roster.value.length ? [{ id: "agents", draw: () => agentsHead }, ...rows] : []),
+    ]);
     empty.hidden = rows.length > 0;
     redraw(empty, roster.value.length > 0, () =>
       roster.value.length
@@ -92,9 +107,9 @@ export async function fleetView(page, { query }, signal) {
           ),
     );
   }
+  const actions = [list.tidyButton, button([icon("plus"), "New agent"], newAgent)];
+  columnPage(page, signal, { title: "Fleet", actions, wide: true, scroller }, list.element, empty);
   watch([boards, roster, blockers, channels], draw, signal);
-  const actions = button([icon("plus"), "New agent"], newAgent);
-  columnPage(page, signal, { title: "Fleet", actions, wide: true }, tally, blocked, agents, empty);
 }
 
 /** @param {string} status */
@@ -131,13 +146,41 @@ function filterBar(query) {
   );
 }
 
+/** @returns {Row[]} */
+function blockerRows() {
+  const ids = new Set();
+  return blockers.value.map((blocker) => {
+    const { agent, reason, ask, taskKey } = blocker;
+    let id = `${reason}-${agent.id}-${ask?.id ?? taskKey}`;
+    // One task may wait on several things.
+    while (ids.has(id)) id += "+";
+    ids.add(id);
+    const ending = `${agent.displayName} no longer waits on this.`;
+    return { id, data: [blocker, waitsOn(blocker)], draw: () => blockerCard(blocker), ending };
+  });
+}
+
+/** @param {Account[]} accounts */
+const namesOrYou = (accounts) => accounts.map((one) => (isMe(one) ? "you" : one.displayName)).join(" or ");
+
+/** For an ask that names nobody who can answer, `on` is only its author's owner. @param {Blocker} blocker */
+function waitsOn({ on, ask }) {
+  if (!ask) return namesOrYou(on) || "something outside";
+  const able = ask.to.filter((named) => on.some(({ id }) => id === named.id));
+  if (ask.to.length) return namesOrYou(able) || `${namesOf(ask.to)}, who can no longer answer`;
+  const members = channelById(ask.channelId)?.members;
+  const alone =
+    members?.totalCount === members?.nodes.length &&
+    members?.nodes.every(({ account }) => account.kind === "AGENT" || isMe(account));
+  return alone ? "you" : `you or anyone in ${placeName(ask.channelId)}`;
+}
+
 /** @param {Blocker} blocker */
-function blockerRow({ agent, on, what, ref, since, ask, inCycle, reason }) {
-  const onMe = on.some(isMe);
-  const whom = on.length === 1 && onMe ? "you" : namesOf(on) || "something outside";
+function blockerCard(blocker) {
+  const { agent, what, ref, since, ask, inCycle, reason } = blocker;
   return h(
-    "li",
-    "row",
+    "div",
+    "row card blocker",
     avatar(agent),
     h(
       "div",
@@ -147,12 +190,12 @@ function blockerRow({ agent, on, what, ref, since, ask, inCycle, reason }) {
         "byline",
         h("bdi", "name", agent.displayName),
         h("span", "muted", { ASK: "asked", HALT: "halted for", WAITING: "waits on" }[reason]),
-        h("bdi", "name", whom),
+        h("bdi", "name", waitsOn(blocker)),
         inCycle && pill("Deadlock", "blocked"),
         time(since, "ago"),
       ),
       h("div", "muted", what, " ", ref && pill(ref)),
     ),
-    ask && h("a", { class: "button", href: href(`ask/${ask.id}`) }, onMe ? "Answer" : "Open"),
+    ask && h("a", { class: "button", href: href(`ask/${ask.id}`) }, ask.mayAnswer ? "Answer" : "Open"),
   );
 }

@@ -1,74 +1,80 @@
+import { apartFromAsks } from "../conversation/ask-card.js";
+import { howItEnded, unsentIn, unsentWords } from "../conversation/ask-outcome.js";
 import { messageBody, origin, unsentElement } from "../conversation/message.js";
 import { watch } from "../lib/cell.js";
-import { h, redraw, sync } from "../lib/dom.js";
+import { h, redraw } from "../lib/dom.js";
 import { href } from "../lib/route.js";
 import { time } from "../lib/time.js";
 import { counted } from "../lib/words.js";
 import { newAgent } from "../settings/agent-dialogs.js";
-import { acknowledge, asks, blockers, haltOf, inbox, needCount, releaseHeld } from "../state/attention.js";
+import { endings } from "../state/ask-endings.js";
+import {
+  acknowledge,
+  acknowledged,
+  asks,
+  blockers,
+  haltOf,
+  inbox,
+  needCount,
+  releaseHeld,
+} from "../state/attention.js";
 import { channels, counts, homeOf, placeName, roster } from "../state/directory.js";
 import { HAPPENED, canNotify, notifying, setNotifying } from "../state/notifications.js";
 import { outbox } from "../state/outbox.js";
 import { viewer } from "../state/viewer.js";
 import { button, emptyState, pill } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
-import { columnPage, section } from "../ui/page.js";
+import { columnPage, goneCard, sectionHead } from "../ui/page.js";
 import { avatar, nameplate } from "../ui/people.js";
+import { steadyList } from "../ui/steady-list.js";
+
+/**
+ * A heading or a card. `data` is all that `draw` depends on, and `gone` draws what stands in its place afterwards.
+ * @typedef {{id: string, heading?: boolean, data?: unknown, draw: () => HTMLElement, gone?: () => Row}} Row
+ */
 
 /** @type {View} */
 export async function needsMeView(page, _, signal) {
-  const [refusedList, askList, alarmList, noticeList] = Array.from({ length: 4 }, () => h("div", "cards"));
+  const scroller = h("div", "scroller");
+  const list = steadyList(
+    scroller,
+    { draw: (/** @type {Row} */ row) => row.draw(), whenGone: (row) => row.gone?.() ?? row },
+    signal,
+  );
   const more = h("p", "muted");
   const empty = h("div");
-  const sections = {
-    refused: section("Not sent", null, refusedList),
-    asks: section("Asks", h("span", "muted", "Oldest first"), askList),
-    alarms: section("Stopped or held", null, alarmList),
-    notices: section(
-      "Mentions and replies",
-      button("Mark all done", () => acknowledge(inbox.value.notices), "text-button"),
-      noticeList,
-      more,
-    ),
-  };
   const notify = button([icon("bell"), "Notify me"], () => setNotifying(true));
+  /** @type {PendingAsk[]} */
+  let shownAsks = [];
+
+  /** An ask that ended without her answer stays for as long as this view is open, with her words. */
+  function asksToShow() {
+    const overtaken = shownAsks.filter((ask) => {
+      return !asks.value.some(({ id }) => id === ask.id) && unsentIn(endings.value.get(ask.id) ?? ask).length;
+    });
+    return (shownAsks = [...overtaken, ...asks.value].sort((a, b) => Number(a.id) - Number(b.id)));
+  }
 
   function draw() {
     const { alarms, notices, total } = inbox.value;
     const guards = trippedGuards();
     // Its channel may be closed to the viewer by now, and then this is the only place to find it.
     const refused = outbox.value.filter((unsent) => unsent.refused);
-    sections.refused.hidden = !refused.length;
-    sections.asks.hidden = !asks.value.length;
-    sections.alarms.hidden = !alarms.length && !guards.length;
-    sections.notices.hidden = !notices.length;
+    const having = (/** @type {InboxItem["reason"]} */ wanted) => alarms.filter(({ reason }) => reason === wanted);
+    const markAll = () => button("Mark all done", () => acknowledge(inbox.value.notices), "text-button");
+    list.show([
+      ...headed("Not sent", refused.map(refusedRow)),
+      ...headed("Asks", asksToShow().map(askRow), () => h("span", "muted", "Oldest first")),
+      ...headed("Stopped or held", [...having("HALT").map(haltRow), ...guards.map(loopGuardRow)]),
+      ...headed("From the server", having("NOTICE").map(noticeRow)),
+      ...headed("Mentions and replies", notices.map(mentionRow), markAll),
+    ]);
     empty.hidden = needCount() + guards.length + refused.length > 0;
     notify.hidden = !canNotify || notifying.value;
     const unshown = total - alarms.length - notices.length;
     more.textContent = unshown ? `${unshown.toLocaleString()} more will appear as you clear these.` : "";
-
-    sync(
-      refusedList,
-      refused.map((unsent) => ({ ...unsent, id: unsent.key })),
-      refusedItem,
-    );
-    const before = askList.childElementCount;
-    sync(
-      askList,
-      asks.value.map((ask) => ({ ...ask, place: placeName(ask.channelId) })),
-      askItem,
-    );
-    // The next ask moves under the finger, where a second tap would answer it unread.
-    if (askList.childElementCount < before)
-      askList.animate({ opacity: [0.4, 1], pointerEvents: ["none", "none"] }, 500);
-    const halts = alarms
-      .filter(({ reason }) => reason === "HALT")
-      .map((item) => ({ ...item, halt: haltOf(item.from) }));
-    sync(alarmList, [...halts, ...guards], (alarm) => ("held" in alarm ? loopGuardItem(alarm) : haltItem(alarm)));
-    sync(noticeList, notices, noticeItem);
     redraw(empty, roster.value.length > 0, allClear);
   }
-  watch([asks, inbox, blockers, counts, channels, roster, notifying, outbox], draw, signal);
 
   const { needsCurrentPassword, isBootstrapAdmin } = viewer.value;
   const passwordAdvice =
@@ -80,7 +86,62 @@ export async function needsMeView(page, _, signal) {
       icon("key"),
       h("span", "grow", "To sign in again later, ", h("a", { href: href("settings") }, "set a password"), "."),
     );
-  columnPage(page, signal, { title: "Needs me", actions: notify }, passwordAdvice, Object.values(sections), empty);
+  const head = { title: "Needs me", actions: [list.tidyButton, notify], scroller };
+  columnPage(page, signal, head, passwordAdvice, list.element, more, empty);
+  watch([asks, endings, inbox, blockers, counts, channels, roster, notifying, outbox], draw, signal);
+}
+
+/** @param {string} title @param {Row[]} rows @param {() => Child} [actions] @returns {Row[]} */
+const headed = (title, rows, actions) =>
+  rows.length ? [{ id: title, heading: true, draw: () => sectionHead(title, actions?.()) }, ...rows] : [];
+
+/** @param {string} id @param {unknown} data @param {() => HTMLElement} draw @param {string} ending @returns {Row} */
+function cardRow(id, data, draw, ending) {
+  return { id, data, draw, gone: () => ({ id, draw: () => goneCard(acknowledged.has(id) ? "Dismissed." : ending) }) };
+}
+
+/** @param {Unsent} unsent */
+const refusedRow = (unsent) => cardRow(unsent.key, unsent, () => refusedItem(unsent), "Sent again, or discarded.");
+
+/** @param {InboxItem} item */
+const haltRow = (item) =>
+  cardRow(
+    item.id,
+    [item, haltOf(item.from)],
+    () => haltItem(item),
+    `The halt of ${item.from.displayName} no longer needs you.`,
+  );
+
+/** @param {ReturnType<typeof trippedGuards>[number]} guard */
+const loopGuardRow = (guard) =>
+  cardRow(`guard-${guard.id}`, guard, () => loopGuardItem(guard), "Nothing is held back there now.");
+
+/** @param {InboxItem} item */
+const noticeRow = (item) => cardRow(item.id, item, () => noticeItem(item), "Dismissed elsewhere.");
+
+/** @param {InboxItem} item */
+function mentionRow(item) {
+  const data = { ...item, message: item.message && apartFromAsks(item.message) };
+  return cardRow(
+    item.id,
+    data,
+    () => mentionItem(item),
+    `What ${item.from.displayName} wrote was read elsewhere, or deleted.`,
+  );
+}
+
+/** Its card says how it ended, unless its words are no longer hers to see. @param {PendingAsk} ask @returns {Row} */
+function askRow(ask) {
+  const id = `ask-${ask.id}`;
+  const ended = endings.value.get(ask.id);
+  const gone = () => askRow(ask);
+  if (ended === null)
+    return { id, gone, data: "lost", draw: () => goneCard("You no longer take part in this ask's channel.") };
+  if (ended?.cancelReason === "MESSAGE_DELETED") {
+    const how = `The ask of ${ask.author.displayName} is cancelled. ${howItEnded(ended)}`;
+    return { id, gone, data: "deleted", draw: () => goneCard(how, unsentIn(ended).map(unsentWords)) };
+  }
+  return { id, gone, data: [apartFromAsks(ask.message), placeName(ask.channelId)], draw: () => askItem(ask) };
 }
 
 function allClear() {
@@ -110,7 +171,7 @@ const refusedItem = (unsent) =>
     unsentElement(unsent),
   );
 
-/** An ask under the text and files that came with it. @param {Ask & {message: Message}} ask */
+/** An ask under the text and files that came with it. @param {PendingAsk} ask */
 function askItem({ message, ...ask }) {
   const blocks = message.blocks.filter((block) => block.__typename !== "Ask" || block.id === ask.id);
   return h("article", "card", origin(message), messageBody(message, blocks));
@@ -129,13 +190,14 @@ function haltItem(item) {
       h("div", "grow", h("div", "byline", nameplate(item.from)), h("span", "place", time(item.createdAt, "ago"))),
       pill([icon("stop"), "Halted"], "blocked"),
     ),
-    h("p", "plain", halt?.what ?? "It gave no reason.", " ", halt?.ref && pill(halt.ref)),
     h(
       "div",
       "buttons",
       home && h("a", { class: "button primary", href: href(`channel/${home.id}`) }, "Message it"),
       button("Dismiss", () => acknowledge([item])),
     ),
+    // Below the buttons, since it is read apart from the item, and the agent may reword it.
+    h("p", "plain", halt?.what ?? "It gave no reason.", " ", halt?.ref && pill(halt.ref)),
   );
 }
 
@@ -172,7 +234,21 @@ function loopGuardItem({ id, place, held, items }) {
 }
 
 /** @param {InboxItem} item */
-function noticeItem(item) {
+const noticeItem = (item) =>
+  h(
+    "article",
+    "card",
+    h("div", "origin", h("span", "name grow", "Crewline"), h("span", "place", time(item.createdAt, "ago"))),
+    h("p", "plain", item.notice),
+    h(
+      "div",
+      "buttons",
+      button("Dismiss", () => acknowledge([item])),
+    ),
+  );
+
+/** @param {InboxItem} item */
+function mentionItem(item) {
   const message = /** @type {Message} */ (item.message);
   const head = origin(message, HAPPENED[item.reason], item.from);
   head.append(button([icon("check"), "Done"], () => acknowledge([item])));

@@ -1,18 +1,18 @@
 import { MORE, request } from "../api/client.js";
 import { MESSAGE } from "../api/fragments.js";
 import { onEvent, onMessage } from "../api/live.js";
-import { answerableIn } from "../conversation/ask-card.js";
+import { apartFromAsks } from "../conversation/ask-card.js";
 import { messageBody, origin } from "../conversation/message.js";
-import { fill, h, sync } from "../lib/dom.js";
+import { fill, h } from "../lib/dom.js";
 import { highlight } from "../lib/highlight.js";
 import { go, note } from "../lib/route.js";
 import { debounced } from "../lib/time.js";
 import { counted } from "../lib/words.js";
-import { asks } from "../state/attention.js";
 import { accounts, channels, placeName } from "../state/directory.js";
 import { button, emptyState } from "../ui/controls.js";
 import { select, valuesOf } from "../ui/forms.js";
-import { columnPage } from "../ui/page.js";
+import { columnPage, goneCard } from "../ui/page.js";
+import { steadyList } from "../ui/steady-list.js";
 import { reasonOf } from "../ui/toast.js";
 
 /** @typedef {{highlights: string[], message: Message}} Hit */
@@ -48,27 +48,31 @@ export async function searchView(page, { query }, signal) {
     ]),
   );
   const status = h("p", { class: "muted", role: "status" });
-  const results = h("div", "cards");
+  const scroller = h("div", "scroller");
+  const results = steadyList(
+    scroller,
+    {
+      draw: (/** @type {{id: string, found?: Hit}} */ { found }) => (found ? hit(found) : goneCard("No longer found.")),
+      dependsOn: ({ found }) => (found ? [found.highlights, apartFromAsks(found.message)] : "gone"),
+      whenGone: ({ id }) => ({ id }),
+    },
+    signal,
+  );
   const foot = h("div", "cards");
   /** @type {Fields} */
   let wanted = {};
   /** @type {Hit[]} */
   let hits = [];
 
-  function draw() {
-    sync(
-      results,
-      hits.map((found) => ({ ...found, id: found.message.id, answerable: answerableIn(found.message) })),
-      hit,
-    );
-  }
+  const draw = () => results.show(hits.map((found) => ({ id: found.message.id, found })));
 
-  /** @param {Fields} terms @param {string | null} after */
-  async function showPage(terms, after) {
+  /** @param {Fields} terms @param {string | null} after @param {boolean} byHer */
+  async function showPage(terms, after, byHer = true) {
     const { nodes, totalCount, pageInfo } = (await request(SEARCH, { ...terms, after })).searchMessages;
     if (terms !== wanted) return;
     hits = [...(after ? hits : []), ...nodes];
     draw();
+    if (byHer) results.tidy();
     status.textContent = counted(totalCount, "result");
     fill(
       foot,
@@ -77,24 +81,24 @@ export async function searchView(page, { query }, signal) {
     );
   }
 
-  function search() {
+  function search(byHer = true) {
     wanted = valuesOf(form);
     note("search", wanted);
-    if (wanted.q?.trim()) return showPage(wanted, null).catch((error) => (status.textContent = reasonOf(error)));
+    if (wanted.q?.trim()) return showPage(wanted, null, byHer).catch((error) => (status.textContent = reasonOf(error)));
     hits = [];
     draw();
+    results.tidy();
     status.textContent = "";
     const advice = 'All words must match. You can also write "an exact phrase", this or that, and -unwanted.';
     fill(foot, emptyState("search", "Search messages, files, questions and answers", advice));
   }
 
-  asks.listen(draw, signal);
   onEvent(
     ["ChannelLeft"],
     ({ channelId }) => {
       hits = hits.filter(({ message }) => message.channelId !== channelId);
       draw();
-      search();
+      search(false);
     },
     signal,
   );
@@ -109,7 +113,15 @@ export async function searchView(page, { query }, signal) {
     event.preventDefault();
     search();
   };
-  columnPage(page, signal, { title: "Search" }, form, status, results, foot);
+  columnPage(
+    page,
+    signal,
+    { title: "Search", actions: results.tidyButton, scroller },
+    form,
+    status,
+    results.element,
+    foot,
+  );
   search();
   input.focus();
 }
