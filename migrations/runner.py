@@ -20,6 +20,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
 from crewline.core.errors import StartupError
+from crewline.migrations.event_rules import event_rules
 
 SEARCH_PATH = "crewline, crewline_rules"
 OLDEST_POSTGRES = 15
@@ -132,7 +133,8 @@ async def _require_fit(connection: Driver) -> None:
 
 
 async def _install_rules(connection: Driver) -> None:
-    rules = "\n".join(path.read_text(encoding="utf-8") for path in sorted(RULES.glob("*.sql")))
+    written = [path.read_text(encoding="utf-8") for path in sorted(RULES.glob("*.sql"))]
+    rules = "\n".join([*written, event_rules()])
     digest = hashlib.sha256(rules.encode()).hexdigest()
     installed = "SELECT obj_description(to_regnamespace('crewline_rules'), 'pg_namespace')"
     if await connection.fetchval(installed) != digest:

@@ -12,7 +12,7 @@ from crewline.schema.context import Context, Info
 from crewline.schema.declare import After, AskId, ByAuthor, First, WaitSeconds, about, resolved
 from crewline.schema.pages import Connection
 from crewline.store import ask_replies, asks, rows
-from crewline.store.events import Event
+from crewline.store.events.entries import Event
 from crewline.store.paging import Page, Window, fetch_page
 
 
@@ -44,7 +44,9 @@ class _AskWait:
     def wakes_on(self, event: Event) -> bool:
         if (ask := self._ask) is None or event.subject_id in (ask.message_id, ask.channel_id):
             return True
-        return event.kind == "InboxChanged"  # as it does with each reply that reaches the asker
+        return (
+            event.type_name == "InboxChanged"
+        )  # as it does with each reply that reaches the asker
 
 
 @strawberry.type

@@ -5,6 +5,7 @@ from typing import Annotated, cast
 
 import strawberry
 from strawberry import ID
+from strawberry.types.nodes import SelectedField, Selection
 
 from crewline.core.names import parse_id
 from crewline.live.streams import follow
@@ -12,8 +13,9 @@ from crewline.schema.context import Info
 from crewline.schema.declare import First, about, resolved
 from crewline.schema.events import CommsEvent
 from crewline.schema.pages import Connection
-from crewline.store import event_log
-from crewline.store.events import Event, Place
+from crewline.store.events import replay
+from crewline.store.events.entries import Event
+from crewline.store.events.positions import LogPosition
 from crewline.store.paging import Page, Window
 
 AfterEvent = Annotated[str | None, about("An event's cursor, or `eventCursor`.")]
@@ -40,9 +42,9 @@ class Query:
     ) -> Page[Event]:
         """The audit trail: the events of `comms`, from the beginning, page by page."""
         info.context.admit()
-        only, size = event_log.Filter(_ids(channel_ids), actor), Window.forward(first, None).size
+        only, size = replay.Filter(_ids(channel_ids), actor), Window.forward(first, None).size
         head = await info.context.services.hub.head()
-        return await info.context.read(event_log.page, only, _place(after), head, size)
+        return await info.context.read(replay.page, only, _position(after), head, size)
 
 
 @strawberry.type
@@ -53,15 +55,34 @@ class Subscription:
     )
     @staticmethod
     def comms(
-        info: Info, after: AfterEvent = None, channel_ids: AboutChannels = None
+        info: Info,
+        after: AfterEvent = None,
+        channel_ids: AboutChannels = None,
+        pieces: Annotated[bool, about("Sends streamed text as `MessageGrew`.")] = False,
     ) -> AsyncGenerator[CommsEvent]:
         context = info.context
-        events = follow(context.services.hub, context.caller, _place(after), _ids(channel_ids))
+        with_presence = _has_fragment_on("AgentPresenceChanged", info.selected_fields[0].selections)
+        events = follow(
+            context.services.hub,
+            context.caller,
+            _position(after),
+            replay.Filter(_ids(channel_ids), with_presence=with_presence),
+            as_pieces=pieces,
+            send_now=context.send_now,
+        )
         return cast(AsyncGenerator[CommsEvent], events)
 
 
-def _place(cursor: str | None) -> Place | None:
-    return None if cursor is None else Place.of(cursor)
+def _has_fragment_on(type_name: str, selections: list[Selection]) -> bool:
+    return any(
+        one.type_condition == type_name or _has_fragment_on(type_name, one.selections)
+        for one in selections
+        if not isinstance(one, SelectedField)
+    )
+
+
+def _position(cursor: str | None) -> LogPosition | None:
+    return None if cursor is None else LogPosition.of(cursor)
 
 
 def _ids(channel_ids: list[ID] | None) -> frozenset[int] | None:

@@ -40,7 +40,7 @@ class Query:
             wait_seconds,
             lambda: context.read(fetch_page, listing, window),
             lambda page: bool(page.nodes) or page.has_next,
-            lambda event: event.kind in _MAY_FILL_AN_INBOX,
+            lambda event: event.type_name in _MAY_FILL_AN_INBOX,
         )
 
 

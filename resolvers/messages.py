@@ -79,7 +79,7 @@ class Query:
 
 @strawberry.type
 class Mutation:
-    @resolved(Message)
+    @resolved(Message, batched=True)
     @staticmethod
     async def post_message(
         info: Info, input: Annotated[PostMessageInput, about("The message.")]
@@ -89,17 +89,20 @@ class Mutation:
         context.admit()
         draft = input.cleaned(services.settings)
         terms = await posting.find_terms(draft)
-        return await context.write_in_one_statement(posting.post, draft, terms, services.secret)
+        return await context.write_in_batch(posting.post, draft, terms, services.secret)
 
-    @resolved(Message)
+    @resolved(Message, batched=True)
     @staticmethod
     async def stream_message(
         info: Info, input: Annotated[StreamMessageInput, about("The step.")]
     ) -> rows.Message:
         """For its author: grows, finishes or cancels a streaming message."""
-        info.context.admit()
+        context, caller = info.context, info.context.caller
         piece = streaming.Piece(input.append, input.at, input.replace, input.done, input.cancel)
-        return await info.context.write(streaming.stream, parse_id(input.id), piece)
+        if piece.done or piece.cancel or not caller.is_agent:
+            return await context.write(streaming.end, parse_id(input.id), piece)
+        pacer = context.services.stream_pacer
+        return await context.write_piece(streaming.grow, pacer, parse_id(input.id), piece)
 
     @resolved(Message)
     @staticmethod

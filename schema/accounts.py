@@ -22,7 +22,7 @@ from crewline.schema.declare import (
     resolved,
 )
 from crewline.schema.pages import Connection
-from crewline.store import accounts, credentials, organization_setup, organizations, rows
+from crewline.store import credentials, organization_setup, organizations, rows
 from crewline.store.paging import Page, Window, fetch_pages
 
 _LONGEST_BASE = 500
@@ -44,7 +44,7 @@ class Account:
     @staticmethod
     def owner(root: rows.Account, info: Info) -> Loaded[rows.Account]:
         """An agent's user."""
-        return info.context.load(accounts.profiles, root.owner_id)
+        return info.context.profile(root.owner_id)
 
 
 @output()

@@ -46,7 +46,7 @@ class ChannelGroup:
     @staticmethod
     def owner(root: rows.Group, info: Info) -> Loaded[rows.Account]:
         """The user who made it, or whose agent did."""
-        return info.context.load(accounts.profiles, root.owner_id)
+        return info.context.profile(root.owner_id)
 
     @resolved(GroupType | None, shared=True)
     @staticmethod
@@ -109,7 +109,7 @@ class Channel:
     @staticmethod
     def created_by(root: rows.Channel, info: Info) -> Loaded[rows.Account]:
         """Null for direct and default channels. A home channel is its agent's owner's."""
-        return info.context.load(accounts.profiles, root.created_by_id)
+        return info.context.profile(root.created_by_id)
 
     @resolved(datetime | None)
     @staticmethod

@@ -11,7 +11,7 @@ from crewline.schema.channels import Channel, ChannelGroup, Topic
 from crewline.schema.declare import field, output
 from crewline.schema.fleet import RosterEntry
 from crewline.schema.messages import Message
-from crewline.store.events import Event
+from crewline.store.events.entries import Event
 
 
 @strawberry.interface(description="Something that happened, in one order for all servers.")
@@ -22,11 +22,11 @@ class CommsEvent:
 
     @classmethod
     def resolve_type(cls, event: Event, *_: object) -> str:
-        return event.kind
+        return event.type_name
 
     @classmethod
     def is_type_of(cls, event: Event, _: object) -> bool:
-        return event.kind == cls.__name__
+        return event.type_name == cls.__name__
 
 
 @output()
@@ -54,6 +54,19 @@ class MessageUpdated(CommsEvent):
     """An edit, a streamed piece, a deletion, or a change to one of its asks."""
 
     subject: Message = field("The message.", name="message")
+
+
+@output()
+class MessageGrew(CommsEvent):
+    """With `pieces: true`, a streamed piece of a message that this stream has already sent.
+
+    Keep the first `at` code points of its text, and put `text` after them.
+    """
+
+    subject_id: ID = field("The streaming message.", name="messageId")
+    scope_id: ID = field("Its channel.", name="channelId")
+    at: int = field("Where the new text begins, in code points.")
+    subject: str = field("The text from there to the end.", name="text")
 
 
 @output()
@@ -105,6 +118,6 @@ class AgentBoardChanged(CommsEvent):
 
 @output()
 class AgentPresenceChanged(CommsEvent):
-    """An agent's roster entry changed."""
+    """An agent's roster entry changed. Sent to subscriptions that have a fragment on this type."""
 
     subject: RosterEntry = field("The entry.", name="entry")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from crewline.core.errors import denied, invalid, wrong_state
+from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import AccountKind
 from crewline.core.names import handle_key
 from crewline.store import (
@@ -16,6 +17,7 @@ from crewline.store import (
 )
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.events.log import emit
 from crewline.store.rows import Account
 
 
@@ -121,23 +123,19 @@ async def retire(db: Db, caller: Caller, handle: str, whole_subtree: bool) -> Ac
         raise denied("Only its owner, or an agent above it, may retire an agent.")
     retired = list(await _subtree(db, caller, agent.id)) if whole_subtree else [agent.id]
     values = {"retired": retired, "caller": caller.id}
-    await db.rows(
-        """
-        UPDATE accounts SET retired_at = clock() WHERE id = ANY ($retired)
-        RETURNING emit('AccountChanged', 'viewers', id, id, $caller)
-        """,
-        **values,
-    )
+    await db.rows("UPDATE accounts SET retired_at = clock() WHERE id = ANY ($retired)", **values)
+    await emit(db, EventKind.ACCOUNT_CHANGED, retired, actor_id=caller.id)
     await db.rows(
         "SELECT remove_retired($retired, $owner, $caller)", owner=caller.owner_id, **values
     )
-    await db.rows(
+    archived = await db.column(
         """
         UPDATE channels SET archived = true WHERE agent_id = ANY ($retired) AND NOT archived
-        RETURNING emit('ChannelChanged', 'viewers', id, id, $caller)
+        RETURNING id
         """,
         **values,
     )
+    await emit(db, EventKind.CHANNEL_CHANGED, archived, actor_id=caller.id)
     # Children inherit a withdrawn approval, so that retiring a paused lead wakes nobody.
     children = await db.column(
         """

@@ -171,7 +171,7 @@ async def _enter(db: Db, caller: Caller, ask_id: int) -> tuple[Message, Ask]:
     message = Message.of(
         await db.one(
             """
-            SELECT * FROM enter_message(
+            SELECT * FROM lock_message(
                 $caller, (SELECT message_id FROM asks WHERE id = $ask), 'The ask')
             """,
             caller=caller.id,

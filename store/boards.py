@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from crewline.core.boards import Contents, Halt, Patch, Task, patched
+from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import HaltKind
 from crewline.core.names import clean_ref, fold, handle_key, handle_keys
 from crewline.store import accounts, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.events.log import emit
 from crewline.store.lookups import Lookup
 from crewline.store.paging import Listing, Window, fetch_page
 from crewline.store.rows import Account, Columns
@@ -109,7 +111,6 @@ async def update(db: Db, caller: Caller, patch: Patch) -> Board:
         UPDATE boards SET tasks = $tasks, focus_task_key = $focus, halt = $halt,
             written_turn = $turn, written_at = $at
         WHERE agent_id = $caller
-        RETURNING emit('AgentBoardChanged', 'viewers', agent_id, agent_id, agent_id)
         """,
         caller=caller.id,
         tasks=after.tasks,
@@ -118,6 +119,7 @@ async def update(db: Db, caller: Caller, patch: Patch) -> Board:
         turn=board.written_turn,
         at=board.written_at,
     )
+    await emit(db, EventKind.BOARD_CHANGED, [caller.id], actor_id=caller.id)
     if after.halt != board.halt:
         await _tell_owner(db, caller, after.halt)
     await tokens.charge(db, caller)
@@ -155,7 +157,7 @@ async def _tell_owner(db: Db, caller: Caller, halt: Halt | None) -> None:
     await _withdraw_halts(db, caller, [caller.id])
     if halt and halt.kind != HaltKind.DONE:
         await db.rows(
-            "SELECT put_items(ARRAY[$owner::bigint], '{HALT}', $caller, NULL, NULL, NULL)",
+            "SELECT put_items(items_for(ARRAY[$owner::bigint], 'HALT', $caller, NULL, NULL, NULL))",
             owner=caller.owner_id,
             caller=caller.id,
         )

@@ -79,7 +79,8 @@ async def bootstrap_admin(db: Db) -> Caller:
 def write_transaction(db: Db, caller: Caller) -> AbstractAsyncContextManager[None]:
     """Commits only if the caller's credential is still valid, and the caller is not paused."""
     credential = "NULL" if caller.credential_id is None else f"{caller.credential_id:d}"
-    return db.transaction(last=f"SELECT confirm_caller({caller.id:d}, {credential})")
+    finish = f"SELECT finish_writes('{{{caller.id:d}}}', '{{{credential}}}')"
+    return db.transaction(last=finish)
 
 
 async def record_sightings(db: Db, callers: Iterable[Caller]) -> bool:

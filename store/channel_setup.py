@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from crewline.core.errors import denied, invalid, taken
+from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import (
     ChannelAccess,
     ChannelKind,
@@ -13,6 +14,7 @@ from crewline.core.names import clean_name, clean_optional_name, fold
 from crewline.store import accounts, channels, groups, members, organizations, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.events.log import emit
 from crewline.store.rows import Channel
 
 
@@ -125,13 +127,13 @@ async def update(
     await channels.enter(db, caller, channel_id)
     caller.require_user("rename or archive a channel")
     name = before.name if name is None else clean_name(name, "name")
-    await db.rows(
+    changed = await db.column(
         """
         UPDATE channels
         SET name = $name, name_key = $key, display_name = $display_name, archived = $archived
         WHERE id = $channel
             AND (name, display_name, archived) IS DISTINCT FROM ($name, $display_name, $archived)
-        RETURNING emit('ChannelChanged', 'viewers', id, id, $caller)
+        RETURNING id
         """,
         channel=channel_id,
         name=name,
@@ -140,8 +142,8 @@ async def update(
         if display_name is None
         else clean_optional_name(display_name, "displayName"),
         archived=before.archived if archived is None else archived,
-        caller=caller.id,
     )
+    await emit(db, EventKind.CHANNEL_CHANGED, changed, actor_id=caller.id)
     channel = await channels.require(db, caller, channel_id)
     if channel.kind == ChannelKind.CHANNEL and fold(name) != fold(before.name):
         await _require_free_name(db, caller, channel)

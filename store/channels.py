@@ -49,7 +49,7 @@ async def require(db: Db, caller: Caller, channel_id: int) -> Channel:
 async def enter(db: Db, caller: Caller, channel_id: int) -> None:
     """Locks a channel in which the caller takes part."""
     await db.rows(
-        "SELECT FROM enter_channel($caller, $channel, 'The channel')",
+        "SELECT lock_channel($caller, $channel, 'The channel')",
         caller=caller.id,
         channel=channel_id,
     )

@@ -13,7 +13,7 @@ from crewline.store.rows import Json
 BoardRefs = tuple[int, tuple[tuple[str, tuple[str, ...]], ...]]
 
 _ANNOUNCE = """
-    SELECT emit('AgentBoardChanged', 'viewers', agent, agent, NULL)
+    SELECT emit_board_changed(agent, NULL)
     FROM agents_naming($link, $number) agent
 """
 

@@ -1,6 +1,7 @@
 """What users may do to a published message: edit it and delete it."""
 
 from crewline.core.errors import denied, wrong_state
+from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import MessageState
 from crewline.core.mentions import find_mentions
 from crewline.core.names import message_text
@@ -8,6 +9,7 @@ from crewline.core.search_index import index_words
 from crewline.store import messages
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.events.log import emit
 from crewline.store.rows import Message, TextBlock, written_texts
 
 
@@ -22,21 +24,29 @@ async def edit(db: Db, caller: Caller, message_id: int, text: str) -> Message:
         raise wrong_state("The message is deleted.")
     if not all(isinstance(block, TextBlock) for block in message.blocks):
         raise wrong_state("A message with a file or an ask cannot be edited. Post another.")
-    mentions = find_mentions([text])
+    if text == message.text:
+        return message
+    values = {"message": message_id, "channel": message.channel_id, "caller": caller.id}
+    await db.rows("SELECT refuse_if_archived(archived) FROM channels WHERE id = $channel", **values)
     await db.rows(
         """
         UPDATE messages SET text = $text, layout = NULL, words = $words::text::tsvector,
             edited_at = clock()
-        WHERE id = $message AND text <> $text
-        RETURNING emit('MessageUpdated', 'participants', channel_id, id, author_id),
-            (SELECT refuse_if_archived(archived) FROM channels WHERE id = channel_id),
-            tell_newly_mentioned(id, channel_id, author_id, $mentions, $added)
+        WHERE id = $message
         """,
-        message=message_id,
         text=text,
         words=index_words([text]),
+        **values,
+    )
+    await emit(
+        db, EventKind.MESSAGE_UPDATED, [message_id], scope_id=message.channel_id, actor_id=caller.id
+    )
+    mentions = find_mentions([text])
+    await db.rows(
+        "SELECT tell_newly_mentioned($message, $channel, $caller, $mentions, $added)",
         mentions=list(mentions),
         added=list(mentions - find_mentions(written_texts(message.blocks))),
+        **values,
     )
     return await messages.reload(db, message_id)
 

@@ -4,12 +4,14 @@ import hashlib
 from collections import defaultdict
 
 from crewline.core.errors import invalid, not_found, taken, wrong_state
+from crewline.core.event_kinds import EventKind
 from crewline.core.group_refs import clean_group_name, parse_group_ref
 from crewline.core.kinds import GroupVisibility
 from crewline.core.names import fold, handle_key
 from crewline.store import accounts, organizations, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.events.log import emit
 from crewline.store.lookups import Lookup
 from crewline.store.rows import Group
 
@@ -123,7 +125,7 @@ async def create(
             (organization_id, owner_id, parent_id, name, visibility, ref, path_key, path_hash)
         VALUES ($organization, $owner, $parent, $name, $visibility, $ref, $path, $path_hash)
         ON CONFLICT DO NOTHING
-        RETURNING id, emit('ChannelGroupChanged', 'viewers', id, id, $caller)
+        RETURNING id
         """,
         organization=organization.id,
         owner=caller.owner_id,
@@ -133,9 +135,9 @@ async def create(
         ref=ref,
         path=path,
         path_hash=hashlib.sha256("/".join(path).encode()).digest(),
-        caller=caller.id,
     )
     if group_id is None:
         raise taken(f"The group {ref} exists. Use it, or choose another name.")
+    await emit(db, EventKind.GROUP_CHANGED, [group_id], actor_id=caller.id)
     await tokens.charge(db, caller)
     return (await lookup.visible(db, caller, [group_id]))[group_id]

@@ -18,7 +18,8 @@ class Lookup(Generic[T]):
     def __init__(
         self, view: str, build: Callable[[Columns], T], *, visible_if: str, key: str = "id"
     ) -> None:
-        self._build = build
+        self.read = build
+        self._view = view
         self._key = key
         self._any = f"SELECT * FROM {view} WHERE {key} = ANY ($ids)"
         self._visible = f"{self._any} AND {visible_if}"
@@ -26,7 +27,7 @@ class Lookup(Generic[T]):
     async def visible(self, db: Db, caller: Caller, ids: list[int]) -> dict[int, T]:
         """Leaves out what the caller may not see now."""
         records = await db.rows(self._visible, ids=ids, caller=caller.id)
-        return {record[self._key]: self._build(record) for record in records}
+        return {record[self._key]: self.read(record) for record in records}
 
     async def unchecked(self, db: Db, ids: list[int]) -> dict[int, T]:
         """Only within the transaction or snapshot that has checked access.
@@ -34,4 +35,8 @@ class Lookup(Generic[T]):
         It takes no caller, so that it cannot be given to a resolver's `context.load`.
         """
         records = await db.rows(self._any, ids=ids)
-        return {record[self._key]: self._build(record) for record in records}
+        return {record[self._key]: self.read(record) for record in records}
+
+    def subquery(self, id: str) -> str:
+        """SQL for the whole row with this id, unchecked, as one value for `read`."""
+        return f"(SELECT found FROM {self._view} found WHERE found.{self._key} = {id})"

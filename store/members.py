@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from crewline.core.errors import denied, invalid, wrong_state
+from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import AccountKind, ChannelAccess, ChannelKind, MembershipMode
 from crewline.core.names import handle_keys
 from crewline.store import accounts, channels, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.events.log import emit
 from crewline.store.rows import Channel
 
 
@@ -111,14 +113,15 @@ async def _require_no_new_owner(db: Db, channel_id: int, agent_ids: list[int]) -
 
 async def set_subscribed(db: Db, caller: Caller, channel_id: int, subscribed: bool) -> Channel:
     await channels.enter(db, caller, channel_id)
-    await db.rows(
+    changed = await db.column(
         """
         UPDATE participants SET subscribed = $subscribed
         WHERE channel_id = $channel AND account_id = $caller AND subscribed <> $subscribed
-        RETURNING emit('ChannelChanged', 'self', account_id, channel_id, account_id)
+        RETURNING channel_id
         """,
         channel=channel_id,
         caller=caller.id,
         subscribed=subscribed,
     )
+    await emit(db, EventKind.OWN_CHANNEL_CHANGED, changed, scope_id=caller.id, actor_id=caller.id)
     return await channels.require(db, caller, channel_id)

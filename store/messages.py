@@ -24,7 +24,7 @@ async def enter(db: Db, caller: Caller, message_id: int) -> Message:
     """Locks the channel of a message that the caller may read."""
     return Message.of(
         await db.one(
-            "SELECT * FROM enter_message($caller, $message, 'The message')",
+            "SELECT * FROM lock_message($caller, $message, 'The message')",
             caller=caller.id,
             message=message_id,
         )

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from crewline.core.errors import denied, invalid, taken, wrong_state
+from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import AccountKind, Role
 from crewline.core.names import clean_name, fold
 from crewline.store import accounts, organizations
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.events.log import emit
 from crewline.store.organizations import Organization
 from crewline.store.paging import Listing
 from crewline.store.rows import Account
@@ -89,13 +91,12 @@ async def add_user(
             """
             UPDATE organization_members SET role = $role
             WHERE organization_id = $organization AND account_id = $user
-            RETURNING emit('AccountChanged', 'viewers', account_id, account_id, $caller)
             """,
             organization=organization.id,
             user=user.id,
             role=role,
-            caller=caller.id,
         )
+        await emit(db, EventKind.ACCOUNT_CHANGED, [user.id], actor_id=caller.id)
     if user.id == caller.id:
         organization.viewer_role = role
     return organization
@@ -116,15 +117,8 @@ async def remove_user(db: Db, caller: Caller, organization_id: int, handle: str)
     if not removed:
         raise wrong_state(f"@{user.handle} is not in this organization.")
     # Her colleagues no longer see her, so they are told as members of the organization.
-    await db.rows(
-        """
-        SELECT emit('AccountChanged', 'organization', $organization, $user, $caller)
-        UNION ALL
-        SELECT emit('AccountChanged', 'self', id, id, $caller) FROM unnest($removed::bigint[]) id
-        """,
-        removed=removed,
-        **values,
-    )
+    await emit(db, EventKind.USER_REMOVED, [user.id], scope_id=organization.id, actor_id=caller.id)
+    await emit(db, EventKind.OWN_ACCOUNT_CHANGED, removed, actor_id=caller.id)
     # Channels found by identity keep their members for a return; invitations do not come back.
     await db.rows(
         """
@@ -157,11 +151,12 @@ async def _admit(db: Db, caller: Caller, organization_id: int, user_id: int, rol
         INSERT INTO organization_members (organization_id, account_id, owner_id, role)
         SELECT $organization, id, owner_id, CASE WHEN id = owner_id THEN $role END
         FROM accounts WHERE owner_id = $user AND (id = owner_id OR organization_id = $organization)
-        RETURNING account_id, emit('AccountChanged', 'viewers', account_id, account_id, $caller)
+        RETURNING account_id
         """,
         role=role,
         **values,
     )
+    await emit(db, EventKind.ACCOUNT_CHANGED, admitted, actor_id=caller.id)
     await db.rows(
         """
         SELECT sync_channels(ARRAY(

@@ -1,16 +1,19 @@
 """Posting a message."""
 
 import hmac
+from collections.abc import Awaitable
 from dataclasses import dataclass
 from datetime import datetime
 
 import orjson
+from asyncpg import Record
 
 from crewline.core.long_text import in_thread_if_long
 from crewline.core.mentions import find_mentions
 from crewline.core.names import fold
 from crewline.core.questions import Question
 from crewline.core.search_index import index_words
+from crewline.store.batches import WriteQueue
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.rows import (
@@ -21,6 +24,8 @@ from crewline.store.rows import (
     searched_texts,
     written_texts,
 )
+
+_LARGE_POST = 32_000  # characters of files and search words
 
 
 @dataclass(slots=True)
@@ -79,37 +84,47 @@ async def find_terms(draft: Draft) -> Terms:
     )
 
 
-async def post(db: Db, caller: Caller, draft: Draft, terms: Terms, secret: bytes) -> Message:
-    """One statement, which confirms the caller itself and needs no transaction around it."""
+async def post(
+    queue: WriteQueue, caller: Caller, draft: Draft, terms: Terms, secret: bytes
+) -> Message:
     if draft.streaming:
         caller.require_agent("stream a message")
+    values = new_post(caller, draft, terms, secret)
+    is_large = len(terms.words or "") + sum(map(len, values["files"])) > _LARGE_POST
+    return Message.of(await queue.write(post_all, caller.id, values, is_large=is_large))
+
+
+def new_post(caller: Caller, draft: Draft, terms: Terms, secret: bytes) -> Json:
+    """A value of the SQL type of that name."""
     blocks = draft.blocks
     texts = [block.text for block in blocks if isinstance(block, TextBlock)]
-    record = await db.one(
-        """
-        SELECT * FROM post_message($caller, $credential, $is_agent, $channel, $topic, $topic_key,
-            $reply_to, $streaming, $text, $layout, $files, $asks, $words, $mentions, $key, $hash,
-            $guard_limit)
-        """,
-        caller=caller.id,
-        credential=caller.credential_id,
-        is_agent=caller.is_agent,
-        channel=draft.channel_id,
-        topic=draft.topic,
-        topic_key=fold(draft.topic),
-        reply_to=draft.reply_to_id,
-        streaming=draft.streaming,
-        text=BLOCK_SEPARATOR.join(texts),
-        layout=None if len(blocks) == len(texts) == 1 else [_layout(block) for block in blocks],
-        files=[block.content for block in blocks if isinstance(block, FileDraft)],
-        asks=[block for block in blocks if isinstance(block, AskDraft)] or None,
-        words=terms.words,
-        mentions=terms.mentions,
-        key=draft.idempotency_key,
-        hash=draft.idempotency_key and draft.fingerprint(secret),
+    return {
+        "author_id": caller.id,
+        "credential_id": caller.credential_id,
+        "by_agent": caller.is_agent,
+        "channel_id": draft.channel_id,
+        "topic_name": draft.topic,
+        "topic_key": fold(draft.topic),
+        "reply_to_id": draft.reply_to_id,
+        "streaming": draft.streaming,
+        "text": BLOCK_SEPARATOR.join(texts),
+        "layout": None if len(blocks) == len(texts) == 1 else [_layout(one) for one in blocks],
+        "files": [block.content for block in blocks if isinstance(block, FileDraft)],
+        "asks": [block for block in blocks if isinstance(block, AskDraft)] or None,
+        "words": terms.words,
+        "mentions": terms.mentions,
+        "idempotency_key": draft.idempotency_key,
+        "request_hash": draft.idempotency_key and draft.fingerprint(secret),
+    }
+
+
+def post_all(db: Db, posts: list[Json], wait: bool) -> Awaitable[list[Record]]:
+    return db.rows(
+        "SELECT * FROM post_messages($posts, wait => $wait, guard_limit => $guard_limit)",
+        posts=posts,
+        wait=wait,
         guard_limit=db.settings.loop_guard_items,
     )
-    return Message.of(record)
 
 
 def _compared(block: BlockDraft) -> object:

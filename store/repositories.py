@@ -75,7 +75,6 @@ async def link(
         INSERT INTO linked_repositories
         VALUES ($id, $organization, $forge, $repository, $base_url, $mirror_asks)
         ON CONFLICT (id) DO UPDATE SET mirror_asks = $mirror_asks
-        RETURNING enqueue(id, 'REPOSITORY', 0)
         """,
         id=link_id,
         organization=organization.id,
@@ -84,6 +83,7 @@ async def link(
         base_url=base_url,
         mirror_asks=mirror_asks,
     )
+    await db.rows("SELECT enqueue($id, 'REPOSITORY', 0)", id=link_id)
     return LinkedRepository(link_id, organization.id, forge, repository, base_url, mirror_asks)
 
 
@@ -110,7 +110,7 @@ async def unlink(db: Db, caller: Caller, link_id: int) -> bool:
     await db.rows(abandon_mirrors, id=link_id)
     await db.rows(
         """
-        SELECT emit('AgentBoardChanged', 'viewers', agent, agent, $caller) FROM (
+        SELECT emit_board_changed(agent, $caller) FROM (
             SELECT DISTINCT agents_naming(link_id, number) FROM forge_refs WHERE link_id = $id
         ) naming (agent)
         """,

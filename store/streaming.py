@@ -3,18 +3,25 @@
 A piece costs one small event. Search and the inbox see the text once, when it is complete.
 """
 
+import asyncio
+from collections.abc import Awaitable
 from dataclasses import dataclass
+from time import monotonic
 
-from crewline.core.errors import denied, invalid, wrong_state
+from asyncpg import Record
+
+from crewline.core.errors import invalid
 from crewline.core.kinds import MessageState
 from crewline.core.mentions import find_mentions
-from crewline.core.names import message_text, within
+from crewline.core.names import message_text
 from crewline.core.search_index import index_words
 from crewline.store import editing, messages, tokens
+from crewline.store.batches import WriteQueue
 from crewline.store.callers import Caller
 from crewline.store.database import Db
-from crewline.store.rows import Message
+from crewline.store.rows import Json, Message
 
+_GATHER_SECONDS = 0.01
 _IDLE = "state = 'STREAMING' AND streamed_at <= clock() - interval '5 minutes'"
 
 
@@ -35,53 +42,92 @@ class Piece:
         if self.cancel == (changes_text or self.done):
             raise invalid("Give append, replace or done, or else cancel alone.")
 
-    def applied_to(self, text: str) -> str:
-        if self.append is None:
-            return text if self.replace is None else self.replace
-        if self.at in (None, len(text)):
-            return text + self.append
-        if text.startswith(self.append, self.at):
-            return text
-        raise wrong_state(f"at is {self.at}, but the text has {len(text)} characters.")
+
+class Pacer:
+    """Gathers the pieces of agents that stream at once. One that streams alone never waits."""
+
+    def __init__(self) -> None:
+        self._last_author_id = 0
+        self._next_turn_at = 0.0
+        self._turn: asyncio.Event | None = None
+
+    async def turn(self, author_id: int) -> None:
+        wait = self._next_turn_at - monotonic()
+        if self._turn is None and (wait <= 0 or author_id == self._last_author_id):
+            self._last_author_id, self._next_turn_at = author_id, monotonic() + _GATHER_SECONDS
+            return
+        if self._turn is None:
+            self._turn = asyncio.Event()
+            asyncio.get_running_loop().call_later(wait, self._release, self._turn)
+        await self._turn.wait()
+        self._last_author_id = author_id
+
+    def _release(self, turn: asyncio.Event) -> None:
+        self._turn, self._next_turn_at = None, monotonic() + _GATHER_SECONDS
+        turn.set()
 
 
-async def stream(db: Db, caller: Caller, message_id: int, piece: Piece) -> Message:
+async def grow(
+    queue: WriteQueue, caller: Caller, pacer: Pacer, message_id: int, piece: Piece
+) -> Message:
+    """A piece that does not end the stream. The caller is an agent."""
+    await pacer.turn(caller.id)
+    values = {
+        "author_id": caller.id,
+        "credential_id": caller.credential_id,
+        "message_id": message_id,
+        "append": piece.append,
+        "at": piece.at,
+        "replace": piece.replace,
+    }
+    return Message.of(await queue.write(_grow_all, caller.id, values))
+
+
+def _grow_all(db: Db, pieces: list[Json], wait: bool) -> Awaitable[list[Record]]:
+    return db.rows(
+        "SELECT * FROM grow_messages($pieces, wait => $wait, longest => $longest)",
+        pieces=pieces,
+        wait=wait,
+        longest=db.settings.max_message_characters,
+    )
+
+
+async def end(db: Db, caller: Caller, message_id: int, piece: Piece) -> Message:
+    """Finishes or cancels a stream. Doing the same again is harmless."""
     message = await messages.enter(db, caller, message_id)
     caller.require_agent("stream a message")
-    if message.author.id != caller.id:
-        raise denied("Only its author may change a streaming message.")
-    if message.state != MessageState.STREAMING:
-        if _repeats_ending(message, piece):
-            return message
-        raise wrong_state(f"The message is {message.state} and cannot change. Post another.")
-
-    text = piece.applied_to(message.text)
-    limit = db.settings.max_message_characters
+    is_own = message.author.id == caller.id
+    if is_own and message.state == MessageState.DELETED and piece.cancel:
+        return message
+    finished = is_own and message.state == MessageState.PUBLISHED and piece.done
+    if finished and await _text_after(db, message, piece, longest=None) == message.text:
+        return message
+    await db.rows(
+        "SELECT refuse_unless_own_stream($caller, $author, $state)",
+        caller=caller.id,
+        author=message.author.id,
+        state=message.state,
+    )
     if piece.cancel:
         await editing.erase(db, message_id, caller.id)
-    elif piece.done:
-        await _complete(db, message, message_text(text, "The text", limit), MessageState.PUBLISHED)
-    elif piece.append and text == message.text:
-        return message
     else:
-        await db.rows(
-            """
-            UPDATE messages SET text = $text, streamed_at = clock() WHERE id = $message
-            RETURNING emit('MessageStreamed', 'participants', channel_id, id, author_id),
-                (SELECT refuse_if_archived(archived) FROM channels WHERE id = channel_id)
-            """,
-            message=message_id,
-            text=within(text, "The text", limit),
-        )
+        limit = db.settings.max_message_characters
+        text = message_text(await _text_after(db, message, piece, limit), "The text", limit)
+        await _complete(db, message, text, MessageState.PUBLISHED)
     await tokens.charge(db, caller)
     return await messages.reload(db, message_id)
 
 
-def _repeats_ending(message: Message, piece: Piece) -> bool:
-    if message.state == MessageState.DELETED:
-        return piece.cancel
-    finished = piece.done and message.state == MessageState.PUBLISHED
-    return finished and piece.applied_to(message.text) == message.text
+async def _text_after(db: Db, message: Message, piece: Piece, longest: int | None) -> str:
+    text: str = await db.value(
+        "SELECT text_after($text, $append, $at, $replace, $longest)",
+        text=message.text,
+        append=piece.append,
+        at=piece.at,
+        replace=piece.replace,
+        longest=longest,
+    )
+    return text
 
 
 async def idle(db: Db) -> list[int]:
@@ -126,15 +172,19 @@ async def _complete(db: Db, message: Message, text: str, state: MessageState) ->
         """
         UPDATE messages SET state = $state, text = $text, words = $words::text::tsvector
         WHERE id = $message
-        RETURNING emit('MessageUpdated', 'participants', $channel, id, $actor),
-            record_ask_reply(id, $author, $reply_to),
-            tell_participants(id, $channel, $author,
-                (SELECT author_id FROM messages WHERE id = $reply_to),
-                $mentions, '{}', $guard_limit)
         """,
         state=state,
         text=text,
         words=index_words([text]),
+        **values,
+    )
+    await db.rows(
+        """
+        SELECT emit_message_updated($channel::bigint, $message, $actor), tell_participants(
+            ARRAY[($message, $channel, $author, publish_reply($message, $author, $reply_to),
+                $mentions, '{}')::publication],
+            any_mentions => true, guard_limit => $guard_limit)
+        """,
         actor=message.author.id if finished else None,
         reply_to=message.reply_to_id,
         mentions=list(mentions),

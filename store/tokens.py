@@ -26,7 +26,7 @@ class Challenge:
 async def charge(db: Db, caller: Caller) -> None:
     """The last step of every write that changed something. Users never pay."""
     if caller.is_agent:
-        await db.rows("SELECT charge($caller)", caller=caller.id)
+        await db.rows("SELECT charge($agents)", agents=[caller.id])
 
 
 async def balance(db: Db, caller: Caller) -> int | None:

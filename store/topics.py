@@ -1,10 +1,12 @@
 """Topics, which posting makes on first use."""
 
 from crewline.core.errors import taken
+from crewline.core.event_kinds import EventKind
 from crewline.core.names import clean_name, fold
 from crewline.store import tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.events.log import emit
 from crewline.store.lookups import FOR_PARTICIPANTS, Lookup
 from crewline.store.paging import Listing
 from crewline.store.rows import Topic
@@ -37,7 +39,7 @@ async def update(
     values = {"topic": topic_id, "caller": caller.id, "name": name, "key": name and fold(name)}
     channel_id = await db.value(
         """
-        SELECT id FROM enter_channel(
+        SELECT lock_channel(
             $caller, (SELECT channel_id FROM topics WHERE id = $topic), 'The topic')
         """,
         **values,
@@ -50,11 +52,12 @@ async def update(
         UPDATE topics SET name = coalesce($name, name), name_key = coalesce($key, name_key),
             archived = coalesce($archived, archived)
         WHERE id = $topic AND (name <> $name OR archived <> $archived)
-        RETURNING emit('TopicChanged', 'participants', channel_id, id, $caller)
+        RETURNING id
         """,
         archived=archived,
         **values,
     )
     if changed:
+        await emit(db, EventKind.TOPIC_CHANGED, [topic_id], scope_id=channel_id, actor_id=caller.id)
         await tokens.charge(db, caller)
     return (await lookup.unchecked(db, [topic_id]))[topic_id]

@@ -92,6 +92,8 @@ def clean_handle(text: str, field: str = "handle") -> str:
             f"{field} must be 1 to 64 ASCII letters, digits, '-', '_' or '.', "
             "and start and end with a letter or digit."
         )
+    if ".." in handle:
+        raise invalid(f"{field} must not hold two dots in a row, where a mention ends.")
     if handle.lower() in _RESERVED_HANDLES:
         raise invalid(f"{field} {handle!r} is reserved for mentions; choose another.")
     return handle

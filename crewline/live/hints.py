@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 _PATIENCE = 2.0  # seconds before a silent Redis is pinged, and then given up on
 _RETRY_SECONDS = 0.25
+_HINT_EVERY = 0.002  # seconds, at most
 
 
 class RedisBackend(BroadcastBackend):
@@ -25,7 +26,9 @@ class RedisBackend(BroadcastBackend):
     It lets no exception out, since one would stop the log reader that it runs beside.
     """
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, on_subscribed: Callable[[], None]) -> None:
+        self.heard_by = 0  # how many servers got the last hint, this one included
+        self._on_subscribed = on_subscribed
         self._redis = Redis.from_url(
             url, socket_timeout=_PATIENCE * 2, socket_connect_timeout=_PATIENCE
         )
@@ -47,8 +50,9 @@ class RedisBackend(BroadcastBackend):
             await asyncio.wait([self._listening])
 
     async def publish(self, channel: str, message: Any) -> None:
+        self.heard_by = 0
         with suppress(Exception):
-            await self._redis.publish(channel, message)
+            self.heard_by = await self._redis.publish(channel, message)
 
     async def next_published(self) -> Event:
         return await self._latest.get()
@@ -75,23 +79,29 @@ class RedisBackend(BroadcastBackend):
             pinged = received is None
             if received is None:
                 await pubsub.ping()
+            elif received["type"] == "subscribe":
+                self._on_subscribed()
             elif received["type"] == "message":
                 await self._latest.put(Event(channel, received["data"].decode(errors="replace")))
 
 
 class Hints:
+    """A server that finds itself alone sends none, until another says that it is there."""
+
     def __init__(self, redis_url: str | None, channel: str, on_hint: Callable[[], None]) -> None:
-        self._broadcast = (
-            Broadcast(backend=RedisBackend(redis_url)) if redis_url else Broadcast("memory://")
-        )
+        self._backend = RedisBackend(redis_url, self._greet) if redis_url else None
+        self._broadcast = Broadcast(backend=self._backend) if redis_url else Broadcast("memory://")
         self._channel = channel
         self._on_hint = on_hint
         self._sender = secrets.token_hex(8)
         self._wanted = asyncio.Event()
+        self._alone = True
+        self._greetings = 0
 
     def send(self) -> None:
         """Returns at once, so a slow Redis delays no request. Hints that pile up become one."""
-        self._wanted.set()
+        if not self._alone:
+            self._wanted.set()
 
     async def run(self) -> None:
         async with (
@@ -102,9 +112,22 @@ class Hints:
             tasks.create_task(self._keep_sending())
             while True:
                 if (await subscriber.get()).message != self._sender:
+                    self._note_company()
                     self._on_hint()
+
+    def _greet(self) -> None:
+        self._note_company()
+        self.send()
+
+    def _note_company(self) -> None:
+        self._alone = False
+        self._greetings += 1
 
     async def _keep_sending(self) -> None:
         while await self._wanted.wait():
             self._wanted.clear()
+            greetings = self._greetings
             await self._broadcast.publish(self._channel, self._sender)
+            if self._backend and self._backend.heard_by == 1 and greetings == self._greetings:
+                self._alone = True
+            await asyncio.sleep(_HINT_EVERY)

@@ -2,62 +2,100 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from time import monotonic
 
 from crewline.core.errors import Code, Refusal, credential_ended, paused
+from crewline.core.event_kinds import EventKind
 from crewline.core.settings import Settings
 from crewline.live.hints import Hints
 from crewline.live.listeners import Listener
-from crewline.store import callers, event_log
+from crewline.store import callers
 from crewline.store.callers import Caller
 from crewline.store.database import Database
-from crewline.store.events import Event, Place
+from crewline.store.events import live, log
+from crewline.store.events.entries import Event
+from crewline.store.events.positions import LogPosition
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
-_SWEEP_EVERY = 2048  # events
+_VACUUM_EVERY = 2048  # events
 # After a busy pass the reader rests a little, so that the next one takes more at once.
 _REST_PER_EVENT = 0.001
 _LONGEST_REST = 0.01
+_PIECES_EVERY = 0.04  # seconds: streamed text is delivered as often as an eye can follow it
 
 
 class Hub:
-    def __init__(self, database: Database, settings: Settings, name: str, head: Place) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, name: str, head: LogPosition
+    ) -> None:
         """`name` is the same on all servers of one database, and on no others."""
         self.database = database
         self._tick = settings.tick_seconds
-        self._hints = Hints(settings.redis_url, name, self.look)
+        self._hints = Hints(settings.redis_url, name, self._look)
         self._read_through = head
+        self._caught_up_at = monotonic()
         self._listeners: dict[int, set[Listener]] = {}
+        self._presence_watchers: Counter[int] = Counter()
         self._should_look = asyncio.Event()
+        self._pieces_due: asyncio.TimerHandle | None = None
+        self._pieces_announced_at = 0.0
+        self._last_batch_was_heard = True
+        self._vacuumed_at = head.number
         self._closed = False
 
-    def look(self) -> None:
-        """Call it after a commit that may have written events."""
-        self._should_look.set()
+    @property
+    def lag_seconds(self) -> float:
+        """How long ago the reader was last at the head of the log. Up to one tick is normal."""
+        return monotonic() - self._caught_up_at
 
-    async def head(self) -> Place:
-        """A place after everything that has committed so far."""
-        head, numbered = await self._number()
-        if numbered:
-            self.look()
+    def announce(self) -> None:
+        """Call it after a commit that may have written events."""
+        self._hints.send()
+        self._look()
+
+    def announce_pieces(self) -> None:
+        """Like `announce`, for streamed pieces: a steady flow of them is read in batches."""
+        wait = self._pieces_announced_at + _PIECES_EVERY - monotonic()
+        if self._pieces_due is None:
+            self._pieces_due = asyncio.get_running_loop().call_later(
+                wait, self._announce_due_pieces
+            )
+
+    async def head(self) -> LogPosition:
+        """A position after everything that has committed so far."""
+        head, has_unnumbered = await self.database.run(log.head)
+        if has_unnumbered:
+            await self._number()
+            head, _ = await self.database.run(log.head)
         return head
 
     @contextmanager
     def listening(
-        self, caller: Caller, wants: Callable[[Event], bool] | None = None
+        self,
+        caller: Caller,
+        wants: Callable[[Event], bool] | None = None,
+        with_presence: bool = False,
     ) -> Iterator[Listener]:
-        listener = Listener(caller, wants)
+        listener = Listener(caller, wants, with_presence)
         if self._closed:
             listener.end(_stopping())
         self._listeners.setdefault(caller.id, set()).add(listener)
+        if with_presence:
+            self._presence_watchers[caller.id] += 1
         try:
             yield listener
         finally:
             self._listeners[caller.id].remove(listener)
             if not self._listeners[caller.id]:
                 del self._listeners[caller.id]
+            if with_presence:
+                self._presence_watchers[caller.id] -= 1
+                if not self._presence_watchers[caller.id]:
+                    del self._presence_watchers[caller.id]
 
     def close(self) -> None:
         """Ends every subscription and wait, so that the server can stop."""
@@ -76,57 +114,93 @@ class Hub:
                 self._should_look.clear()
                 await survive(self._read_log)
 
+    def _look(self) -> None:
+        # With nobody to tell, the next tick is soon enough.
+        if self._listeners:
+            self._should_look.set()
+
+    def _announce_due_pieces(self) -> None:
+        self._pieces_due, self._pieces_announced_at = None, monotonic()
+        self.announce()
+
     async def _keep_ticking(self) -> None:
         while True:
             await asyncio.sleep(self._tick)
-            self.look()
+            self._should_look.set()
             await survive(self._check_credentials)
 
-    async def _number(self) -> tuple[Place, int]:
-        head, numbered = await self.database.run(event_log.number)
-        if numbered:
-            self._hints.send()
-            if head.position % _SWEEP_EVERY < numbered:
-                await self.database.run(event_log.sweep_numbered)
-        return head, numbered
+    async def _number(self) -> None:
+        if await self.database.run(log.number):
+            self.announce()
 
     async def _read_log(self) -> None:
-        head, numbered = await self._number()
-        while self._read_through != head:
-            # Whoever starts listening later reads up to a head at least this new for itself.
+        began, before = monotonic(), self._read_through.number
+        if self._listeners:
+            while await self._hand_out_batch():
+                began = monotonic()
+        else:
+            head = await self.head()
+            # Whoever started listening meanwhile has read the state before this head.
             if not self._listeners:
                 self._read_through = head
-            else:
-                await self._hand_out_batch(head)
-                if self._read_through.position >= head.position:
-                    break
-        if numbered > 1:
-            await asyncio.sleep(min(numbered * _REST_PER_EVENT, _LONGEST_REST))
+        self._caught_up_at = began
+        if abs(self._read_through.number - self._vacuumed_at) >= _VACUUM_EVERY:
+            self._vacuumed_at = self._read_through.number
+            await self.database.run(log.vacuum_pending)
+        if (count := self._read_through.number - before) > 2:
+            await asyncio.sleep(min(count * _REST_PER_EVENT, _LONGEST_REST))
 
-    async def _hand_out_batch(self, head: Place) -> None:
-        recipients: dict[Event, list[Listener]] = {}
-
-        def wants(event: Event, hearers: list[int]) -> bool:
-            recipients[event] = [
-                listener
-                for account_id in self._listeners.keys() & hearers
-                for listener in self._listeners[account_id]
-                if listener.wants is None or listener.wants(event)
-            ]
-            return bool(recipients[event])
-
-        batch = await self.database.run(event_log.read_for_all, self._read_through, wants)
+    async def _hand_out_batch(self) -> bool:
+        """True if there is more to read."""
+        # Loading subjects is wasted while the writes concern none of this server's listeners.
+        with_content, watchers = self._last_batch_was_heard, set(self._presence_watchers)
+        batch = await self.database.run(
+            live.read_next,
+            self._read_through,
+            presence_watchers=list(watchers),
+            with_content=with_content,
+        )
         if batch is None:  # the database was restored under us; each cursor is judged afresh
-            self._read_through = head
+            self._read_through = await self.head()
             for listener in self.listeners():
                 listener.fall_behind()
-            return
-        if any(event.kind == "CredentialsEnded" for event in recipients):
+            return False
+        if not self._presence_watchers.keys() <= watchers:  # the batch may lack a newcomer's
+            return True
+        if any(event.kind is EventKind.ACCESS_ENDED for event, _ in batch.events):
             await self._check_credentials()
-        for event in batch.events:
-            for listener in recipients[event]:
+        deliveries = self._with_listeners(batch.events)
+        if batch.events:
+            self._last_batch_was_heard = bool(deliveries)
+        if deliveries and not with_content:
+            return True
+        for event, listeners in deliveries:
+            for listener in listeners:
                 listener.offer(event)
         self._read_through = batch.end
+        if batch.has_unnumbered and not batch.is_full:
+            await self._number()
+        return batch.is_full
+
+    def _with_listeners(
+        self, events: list[tuple[Event, frozenset[int]]]
+    ) -> list[tuple[Event, list[Listener]]]:
+        """The events that somebody here wants. A listener hears of its inbox once, at the last."""
+        by_hearers: dict[frozenset[int], list[Listener]] = {}
+        told_of_inbox: set[Listener] = set()
+        deliveries = []
+        for event, hearers in reversed(events):
+            if hearers not in by_hearers:
+                by_hearers[hearers] = [one for id in hearers for one in self._listeners.get(id, ())]
+            listeners = [one for one in by_hearers[hearers] if not one.wants or one.wants(event)]
+            if event.kind is EventKind.PRESENCE_CHANGED:
+                listeners = [one for one in listeners if one.with_presence]
+            if event.type_name == "InboxChanged":
+                listeners = [one for one in listeners if one not in told_of_inbox]
+                told_of_inbox.update(listeners)
+            if listeners:
+                deliveries.append((event, listeners))
+        return deliveries[::-1]
 
     async def _check_credentials(self) -> None:
         """Ends listeners that have lost their credential or approval, and notes who is here."""
@@ -147,9 +221,9 @@ async def survive(step: Callable[[], Awaitable[object]]) -> None:
     try:
         await step()
     except Refusal as refusal:
-        log.warning("Background work put off: %s", refusal.message)
+        logger.warning("Background work put off: %s", refusal.message)
     except Exception:
-        log.exception("Background work failed")
+        logger.exception("Background work failed")
 
 
 def _stopping() -> Refusal:

@@ -6,23 +6,39 @@ from collections.abc import Callable
 
 from crewline.core.errors import Refusal
 from crewline.store.callers import Caller
-from crewline.store.events import Event
+from crewline.store.events.entries import Event
 
 MOST_QUEUED = 400
 
 
 class Listener:
-    __slots__ = ("_waiter", "caller", "ended", "fell_behind", "queue", "wants")
+    __slots__ = (
+        "_waiter",
+        "caller",
+        "ended",
+        "fell_behind",
+        "push",
+        "queue",
+        "wants",
+        "with_presence",
+    )
 
-    def __init__(self, caller: Caller, wants: Callable[[Event], bool] | None) -> None:
+    def __init__(
+        self, caller: Caller, wants: Callable[[Event], bool] | None, with_presence: bool
+    ) -> None:
         self.caller = caller
         self.wants = wants
+        self.with_presence = with_presence
+        # Delivers an event at once if it can, which saves waking an idle subscriber's task.
+        self.push: Callable[[Event], bool] | None = None
         self.queue: deque[Event] = deque()
         self.fell_behind = False
         self.ended: Refusal | None = None
         self._waiter: asyncio.Future[None] | None = None
 
     def offer(self, event: Event) -> None:
+        if self._waiter is not None and self.push is not None and self.push(event):
+            return
         if len(self.queue) == MOST_QUEUED:
             self.fall_behind()
         elif not self.fell_behind:

@@ -3,7 +3,7 @@
 from starlette.applications import Starlette
 from starlette.routing import Route
 
-from crewline.schema.context import Services
+from crewline.schema.services import Services
 from crewline.server.graphql.routes import graphql_routes
 from crewline.server.local_routes import local_routes
 from crewline.server.mcp_endpoint import McpEndpoint

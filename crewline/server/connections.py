@@ -3,14 +3,19 @@
 import asyncio
 import time
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import orjson
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.frames import Frame, Opcode
 
 from crewline.core.errors import Code
 from crewline.server.tally import CONNECTIONS, CUT_OFF, tally
+
+# An ASGI extension: `write_now(before, after, text)` sends a text frame if the peer keeps up.
+WRITE_NOW = "crewline.write_now"
 
 MAX_HEADER_BYTES = 64 * 1024
 MAX_PIPELINED = 100
@@ -131,6 +136,16 @@ class HttpConnection(_Guarded, HttpToolsProtocol):
 class WebSocketConnection(_Guarded, WebSocketsSansIOProtocol):
     _unread_pongs = 0
 
+    async def run_asgi(self) -> None:
+        self.scope["extensions"][WRITE_NOW] = self._write_now  # type: ignore[assignment]
+        await super().run_asgi()
+
+    def _write_now(self, before: str, after: str, text: str) -> bool:
+        if self.close_sent or not self.writable.is_set() or self.transport.is_closing():
+            return False
+        self.transport.write(_text_frame(before, text, after))
+        return True
+
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
         if len(self.frames) > MAX_FRAGMENTS:
@@ -154,3 +169,9 @@ class WebSocketConnection(_Guarded, WebSocketsSansIOProtocol):
             self.transport.write(b"".join(self.conn.data_to_send()))
             self.close_sent = True
             self.transport.close()
+
+
+@lru_cache(maxsize=4)
+def _text_frame(before: str, text: str, after: str) -> bytes:
+    """A server's frames are not masked, so subscribers who get the same text share one."""
+    return Frame(Opcode.TEXT, f"{before}{text}{after}".encode()).serialize(mask=False)

@@ -6,7 +6,8 @@ from starlette.routing import BaseRoute, Route
 from starlette.types import Scope
 
 from crewline.resolvers.root import schema
-from crewline.schema.context import Context, Services
+from crewline.schema.context import Context
+from crewline.schema.services import Services
 from crewline.server.graphql.door import Door
 from crewline.server.graphql.engine import Engine
 from crewline.server.graphql.http import HttpEndpoint

@@ -10,7 +10,8 @@ from starlette.types import Receive, Scope, Send
 from crewline.client.api import Json, data_of, is_pause
 from crewline.core.errors import Refusal
 from crewline.resolvers.root import schema
-from crewline.schema.context import Context, Services
+from crewline.schema.context import Context
+from crewline.schema.services import Services
 from crewline.server.graphql.door import bearer_token
 from crewline.server.graphql.engine import Engine
 from crewline.server.graphql.origins import may_connect

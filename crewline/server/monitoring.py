@@ -13,7 +13,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from crewline.schema.context import Services
+from crewline.schema.services import Services
 from crewline.server import tally as columns
 from crewline.server.graphql.door import bearer_token
 from crewline.server.tally import tally
@@ -60,7 +60,7 @@ async def _events_so_far(services: Services) -> int | None:
 
     async def ask() -> int | None:
         try:
-            return (await services.hub.head()).position
+            return (await services.hub.head()).number
         except Exception:  # the hub logs the cause
             return None
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crewline.core.settings import Settings
-from crewline.schema.context import Services
+from crewline.schema.services import Services
 from crewline.server.data_folder import ADMIN_SOCKET_NAME, locked_data_folder
 from crewline.server.listeners import listen_on_path, listen_on_tcp, url_of
 from crewline.server.postgres import embedded_postgres

@@ -7,10 +7,11 @@ from contextlib import asynccontextmanager
 
 from crewline.core.settings import Settings
 from crewline.live.hub import Hub
-from crewline.schema.context import Services
+from crewline.schema.services import Services
 from crewline.server.secret_key import with_secret_key
-from crewline.store import credentials, event_log
+from crewline.store import credentials
 from crewline.store.database import Database
+from crewline.store.events import log
 from crewline.workers import outbox, timed
 
 
@@ -19,7 +20,7 @@ async def open_services(settings: Settings, database_url: str) -> AsyncIterator[
     settings = with_secret_key(settings)
     async with Database(database_url, settings) as database:
         secret = await database.run(credentials.server_secret)
-        head, _ = await database.run(event_log.number)
+        head, _ = await database.run(log.head)
         # Deployments that share a Redis do not wake each other.
         name = f"crewline:{hmac.digest(secret, b'hints', 'sha256').hex()[:16]}"
         hub = Hub(database, settings, name, head)

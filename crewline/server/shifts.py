@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from crewline.core.settings import Settings
 from crewline.migrations.runner import RESTORE_LOCK, migrate
-from crewline.schema.context import Services
+from crewline.schema.services import Services
 from crewline.server.app import create_app
 from crewline.server.background import kept_alive
 from crewline.server.http import serving

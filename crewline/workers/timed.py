@@ -7,8 +7,9 @@ from functools import partial
 
 from crewline.core.settings import Settings
 from crewline.live.hub import Hub, survive
-from crewline.store import asks, attempts, credentials, event_log, roster, streaming
+from crewline.store import asks, attempts, credentials, roster, streaming
 from crewline.store.database import Db
+from crewline.store.events import log
 from crewline.workers import reindexer
 
 _Find = Callable[[Db], Awaitable[list[int]]]
@@ -43,11 +44,14 @@ async def _settle(hub: Hub, work: list[tuple[_Find, _Settle]]) -> None:
         for due in await hub.database.run(find):
             # One that keeps failing must not hold up those behind it.
             await survive(partial(hub.database.transact, settle, due))
-            hub.look()
+            hub.announce()
 
 
 async def _tidy(db: Db) -> None:
     await credentials.forget_expired(db)
     await attempts.forget_expired(db)
     if days := db.settings.event_retention_days:
-        await event_log.forget_older_than(db, timedelta(days=days))
+        while await log.forget_older_than(db, timedelta(days=days)):
+            pass
+    while await log.compact(db):
+        pass

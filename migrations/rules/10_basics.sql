@@ -11,21 +11,15 @@ END $$;
 CREATE FUNCTION refuse_as_missing(what text) RETURNS void LANGUAGE sql
 RETURN refuse('NOT_FOUND', what);
 
--- Who hears an event is `audiences`, looked up by audience and scope when it is read.
-CREATE FUNCTION emit(kind text, audience text, scope bigint, subject bigint, actor bigint)
-RETURNS void LANGUAGE plpgsql AS $$
-BEGIN
-    INSERT INTO pending_events (kind, audience, scope_id, subject_id, actor_id, occurred_at)
-    VALUES (kind, audience, scope, subject, actor, clock());
-END $$;
-
--- Takes an agent's fee for one write. Call it last: the wallet is the last lock to take.
-CREATE FUNCTION charge(agent bigint) RETURNS void LANGUAGE plpgsql AS $$
+-- Takes each agent's fee for one write. Wallets are the last rows that a write locks.
+CREATE FUNCTION charge(agents bigint[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     fee CONSTANT integer := 1000;
+    paid integer;
 BEGIN
-    UPDATE wallets SET balance = balance - fee WHERE agent_id = agent AND balance >= fee;
-    IF NOT FOUND THEN
+    UPDATE wallets SET balance = balance - fee WHERE agent_id = ANY (agents) AND balance >= fee;
+    GET DIAGNOSTICS paid = ROW_COUNT;
+    IF paid < cardinality(agents) THEN
         PERFORM refuse('INSUFFICIENT_TOKENS', 'A write costs 1,000 tokens and you have fewer. '
             'Call requestChallenge and then answerChallenge, or ask your owner to grant tokens.');
     END IF;
@@ -41,6 +35,7 @@ BEGIN
     -- Ids keep pace with time, so that a restored backup does not hand out undone ones again.
     -- The margin keeps this from moving the sequence backwards under running servers.
     PERFORM setval('ids', by_time) FROM ids WHERE last_value < by_time - 10000;
+    INSERT INTO log_compaction SELECT 0 WHERE NOT EXISTS (SELECT FROM log_compaction);
     IF EXISTS (SELECT FROM server_secret) THEN
         RETURN;
     END IF;
@@ -54,6 +49,6 @@ BEGIN
     VALUES (admin, 'USER', 'admin', 'admin', 'Admin', admin, clock());
     INSERT INTO organization_members VALUES (organization, admin, admin, 'ADMIN');
     -- With one event the log always has a head for a cursor to name.
-    PERFORM emit('AccountChanged', 'viewers', admin, admin, NULL);
-    PERFORM number_events();
+    PERFORM emit_account_changed(admin, NULL);
+    PERFORM number_events(wait => true);
 END $$;

@@ -58,6 +58,15 @@ BEGIN
     RETURN EXISTS (SELECT FROM participants WHERE account_id = account AND channel_id = channel);
 END $$;
 
+CREATE FUNCTION all_take_part(account_ids bigint[], channel_ids bigint[]) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN NOT EXISTS (
+        SELECT FROM unnest(account_ids, channel_ids) pair (account, channel)
+        WHERE NOT EXISTS (
+            SELECT FROM participants WHERE account_id = account AND channel_id = channel OFFSET 0));
+END $$;
+
 CREATE FUNCTION may_answer(ask asks, account bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN account <> ask.author_id AND takes_part(account, ask.channel_id) AND CASE
@@ -80,20 +89,35 @@ SELECT 'organization', organization_id, account_id FROM organization_members
 UNION ALL
 SELECT 'self', id, id FROM accounts;
 
--- Every write in a channel starts here. Changes of participation take the same lock, so the
--- check after it holds until commit. docs/architecture.md gives the order of locks.
-CREATE FUNCTION enter_channel(caller bigint, channel bigint, what text) RETURNS channels
-LANGUAGE plpgsql AS $$
+-- Every write in a channel starts here: it locks `channels`, each for the writer at the same index,
+-- who must take part. Changes of participation take the same lock, so that holds until commit.
+-- Returns the channels that it locked: without `wait`, only those that were free. `what` names the
+-- target in a refusal. docs/architecture.md gives the order of locks.
+CREATE FUNCTION lock_channels(writers bigint[], channel_ids bigint[], wait boolean, what text)
+RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
-    entered channels;
+    locked bigint[];
 BEGIN
-    -- Asked before the lock too: an outsider must neither hold it nor be seen to wait for it.
-    SELECT * INTO entered FROM channels WHERE id = channel AND takes_part(caller, channel)
-    FOR NO KEY UPDATE;
-    IF NOT (FOUND AND takes_part(caller, channel)) THEN
+    IF wait THEN
+        -- Asked before the lock too: an outsider must not be seen to wait for it.
+        locked := ARRAY(
+            SELECT id FROM channels
+            WHERE id = ANY (channel_ids) AND all_take_part(writers, channel_ids)
+            ORDER BY id FOR NO KEY UPDATE);
+    ELSE
+        locked := ARRAY(
+            SELECT id FROM channels WHERE id = ANY (channel_ids) FOR NO KEY UPDATE SKIP LOCKED);
+    END IF;
+    IF (wait AND locked = '{}') OR NOT all_take_part(writers, channel_ids) THEN
         PERFORM refuse_as_missing(what);
     END IF;
-    RETURN entered;
+    RETURN locked;
+END $$;
+
+CREATE FUNCTION lock_channel(writer bigint, channel bigint, what text) RETURNS bigint
+LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN (lock_channels(ARRAY[writer], ARRAY[channel], true, what))[1];
 END $$;
 
 CREATE FUNCTION refuse_if_archived(archived boolean) RETURNS void LANGUAGE plpgsql AS $$

@@ -1,6 +1,6 @@
 -- No write commits after the end of its credential, or its author's pause, has been acknowledged.
 --
--- Every write calls confirm_caller() as its last step, which takes one advisory lock until commit.
+-- Every write calls finish_writes() as its last step, which takes one advisory lock until commit.
 -- Ordinary writes share that lock, and one that ends somebody's access takes it alone. So a write
 -- either commits before the ending does, or sees the ending and is refused. Nobody waits for
 -- anything else while holding the lock, so it is held for one commit at most.
@@ -9,34 +9,36 @@
 CREATE FUNCTION announce_access_ended(account bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM set_config('crewline.ends_access', 'on', true),
-        emit('CredentialsEnded', 'nobody', account, account, NULL);
+        emit_access_ended(account, NULL);
 END $$;
 
--- `credential` is null on the local socket.
-CREATE FUNCTION confirm_caller(account bigint, credential bigint) RETURNS void
+-- The last step of every write. A credential is null on the local socket.
+CREATE FUNCTION finish_writes(callers bigint[], credential_ids bigint[]) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
-    is_valid boolean;
-    is_paused boolean;
+    all_valid boolean;
+    any_paused boolean;
 BEGIN
     IF current_setting('crewline.ends_access', true) = 'on' THEN
         PERFORM pg_advisory_xact_lock(hashtext('crewline.access'));
     ELSE
         PERFORM pg_advisory_xact_lock_shared(hashtext('crewline.access'));
     END IF;
-    SELECT paused, credential IS NULL OR EXISTS (SELECT FROM valid_credentials WHERE id = credential)
-    INTO is_paused, is_valid
-    FROM accounts WHERE id = account;
-    IF NOT is_valid AND current_setting('crewline.ends_own_credential', true) IS DISTINCT FROM 'on'
+    SELECT EXISTS (SELECT FROM accounts WHERE id = ANY (callers) AND paused),
+        (SELECT count(*) FROM valid_credentials WHERE id = ANY (credential_ids))
+            = cardinality(array_remove(credential_ids, NULL))
+    INTO any_paused, all_valid;
+    IF NOT all_valid AND current_setting('crewline.ends_own_credential', true) IS DISTINCT FROM 'on'
     THEN
         PERFORM refuse('CREDENTIAL_ENDED', '');
-    ELSIF is_paused THEN
+    ELSIF any_paused THEN
         PERFORM refuse('PAUSED', '');
     END IF;
+    PERFORM number_events(wait => false);
 END $$;
 
 -- For the `made_by` of a new code or webhook. The lock makes a concurrent end_credentials() wait,
--- and so find it. If that came first this is null, and confirm_caller() refuses the write.
+-- and so find it. If that came first this is null, and finish_writes() refuses the write.
 CREATE FUNCTION maker(credential bigint) RETURNS bigint LANGUAGE plpgsql AS $$
 BEGIN
     RETURN (SELECT id FROM credentials WHERE id = credential FOR KEY SHARE);

@@ -1,34 +1,126 @@
--- Gives committed events their positions, and returns the head of the log.
--- Writers never wait for this lock, and whatever order they commit in, positions only grow.
-CREATE FUNCTION number_events(OUT head bigint, OUT head_tag bigint, OUT numbered bigint)
-LANGUAGE plpgsql AS $$
+-- store/events/__init__.py describes the log. The emit_* functions, event_merges() and
+-- event_holds() are generated from crewline/core/event_kinds.py.
+
+-- Moves pending events into the log, and returns how many. Positions are given under one lock that
+-- is held until commit, so they only grow, whatever order writers commit in. A writer calls this
+-- as its last step with `wait` false, and gets null if another has the lock.
+CREATE FUNCTION number_events(wait boolean) RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    new_tag CONSTANT bigint := random() * 2 ^ 48;
+    numbered integer;
 BEGIN
-    numbered := 0;
-    IF EXISTS (SELECT FROM pending_events) THEN
+    IF wait THEN
+        IF NOT EXISTS (SELECT FROM pending_events) THEN
+            RETURN 0;
+        END IF;
         PERFORM pg_advisory_xact_lock(hashtext('crewline.events'));
-        SELECT coalesce(max(position), 0) INTO head FROM events;
-        WITH moved AS (DELETE FROM pending_events RETURNING *)
-        INSERT INTO events
-        SELECT head + row_number() OVER (ORDER BY arrival), (random() * 2 ^ 48)::bigint,
-            scope_id, subject_id, actor_id, occurred_at, kind, audience
-        FROM moved;
-        GET DIAGNOSTICS numbered = ROW_COUNT;
+    ELSIF NOT pg_try_advisory_xact_lock(hashtext('crewline.events')) THEN
+        RETURN NULL;
     END IF;
-    SELECT position, tag INTO head, head_tag FROM events ORDER BY position DESC LIMIT 1;
+    -- Events that merge keep the tag before them, which lets compaction delete them. But history
+    -- may have been undone before this connection was made, so its first batch never does.
+    WITH moved AS (DELETE FROM pending_events RETURNING *),
+    head AS (SELECT position, tag FROM events ORDER BY position DESC LIMIT 1)
+    INSERT INTO events (position, tag, scope_id, subject_id, actor_id, occurred_at, kind, audience)
+    SELECT coalesce((SELECT position FROM head), 0) + row_number() OVER (ORDER BY arrival),
+        CASE WHEN (SELECT bool_and(event_merges(kind)) FROM moved)
+                AND current_setting('crewline.has_numbered', true) = 'on'
+            THEN (SELECT tag FROM head) ELSE new_tag END,
+        scope_id, subject_id, actor_id, occurred_at, kind, audience
+    FROM moved;
+    GET DIAGNOSTICS numbered = ROW_COUNT;
+    IF numbered > 0 AND current_setting('crewline.has_numbered', true) IS DISTINCT FROM 'on' THEN
+        PERFORM set_config('crewline.has_numbered', 'on', false);
+    END IF;
+    RETURN numbered;
 END $$;
+
+-- Whether a cursor belongs to this history. Its own row may have been compacted away; then the
+-- row before it has the same tag.
+CREATE FUNCTION log_holds(cursor_position bigint, cursor_tag bigint) RETURNS boolean
+LANGUAGE sql STABLE
+RETURN coalesce(
+    cursor_position <= (SELECT max(position) FROM events) AND cursor_tag = (
+        SELECT tag FROM events WHERE position <= cursor_position ORDER BY position DESC LIMIT 1),
+    false);
 
 CREATE FUNCTION is_streaming(message bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM messages WHERE id = message AND state = 'STREAMING');
 END $$;
 
--- News of a channel that is sent to one account is dropped once it is no longer true.
--- So are the pieces of a stream that has ended: each would repeat the text of its last event.
-CREATE FUNCTION still_holds(kind text, audience text, scope bigint, subject bigint)
-RETURNS boolean LANGUAGE sql STABLE
-RETURN CASE
-    WHEN kind = 'MessageStreamed' THEN is_streaming(subject)
-    WHEN kind = 'ChannelLeft' THEN NOT takes_part(scope, subject)
-    WHEN kind = 'ChannelChanged' AND audience = 'self' THEN sees_channel(scope, subject)
-    ELSE true
-END;
+-- The view `audiences` for one scope. The commonest audiences get plans without the other rules.
+CREATE FUNCTION hearers(wanted text, scope bigint) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    IF wanted = 'participants' THEN
+        RETURN ARRAY(
+            SELECT account_id FROM audiences WHERE audience = 'participants' AND scope_id = scope);
+    ELSIF wanted = 'self' THEN
+        RETURN ARRAY(SELECT account_id FROM audiences WHERE audience = 'self' AND scope_id = scope);
+    END IF;
+    RETURN ARRAY(
+        SELECT DISTINCT account_id FROM audiences WHERE audience = wanted AND scope_id = scope);
+END $$;
+
+-- Costs in proportion to `watchers`, however many others see the agent.
+CREATE FUNCTION watchers_of(agent bigint, watchers bigint[]) RETURNS bigint[]
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT watcher FROM unnest(watchers) watcher
+        WHERE EXISTS (
+            SELECT FROM visible_accounts WHERE viewer_id = watcher AND account_id = agent OFFSET 0));
+END $$;
+
+-- Those whom an InboxesFilled event is for. Whoever has handled her item has had a later event.
+CREATE VIEW filled_inboxes AS
+SELECT message_id, account_id FROM inbox_items
+WHERE state <> 'HELD' AND reason IN ('MENTION', 'REPLY', 'DIRECT', 'SUBSCRIBED');
+
+-- Removes replaced events from the next stretch of the log that is over a minute old. Returns
+-- whether more may be due.
+CREATE FUNCTION compact_events(size integer) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    done bigint;
+    through bigint;
+    replaced bigint[];
+BEGIN
+    SELECT position INTO done FROM log_compaction FOR UPDATE SKIP LOCKED;
+    SELECT coalesce(
+        min(position) FILTER (WHERE occurred_at > clock() - interval '1 minute') - 1, max(position))
+    INTO through
+    FROM (SELECT * FROM events WHERE position > done ORDER BY position LIMIT size) next;
+    IF NOT coalesce(through > done, false) THEN
+        RETURN false;
+    END IF;
+
+    WITH found AS (
+        SELECT kind, subject_id, position FROM events
+        WHERE position > done AND position <= through AND event_merges(kind)
+    ), latest AS (
+        SELECT kind, subject_id, max(position) AS position FROM found GROUP BY kind, subject_id
+    ), noted AS (
+        INSERT INTO latest_events (kind, subject_id, position) TABLE latest
+        ON CONFLICT (kind, subject_id) DO UPDATE SET position = excluded.position)
+    SELECT ARRAY(
+        SELECT position FROM found EXCEPT SELECT position FROM latest
+        UNION ALL
+        SELECT earlier.position FROM latest JOIN latest_events earlier USING (kind, subject_id))
+    INTO replaced;
+    -- The last piece of a stream that has ended goes too, unless it is the head of the log.
+    WITH ended AS (
+        DELETE FROM latest_events
+        WHERE kind = 'MessageStreamed' AND NOT is_streaming(subject_id)
+            AND position < (SELECT max(position) FROM events)
+        RETURNING position)
+    SELECT replaced || ARRAY(TABLE ended) INTO replaced;
+
+    DELETE FROM events e
+    WHERE position = ANY (replaced)
+        AND tag = (SELECT tag FROM events WHERE position < e.position ORDER BY position DESC LIMIT 1);
+    -- The first row with a tag stays for log_holds(), out of everybody's way.
+    UPDATE events SET kind = 'Replaced', audience = 'nobody', scope_id = 0
+    WHERE position = ANY (replaced);
+    UPDATE log_compaction SET position = through;
+    RETURN true;
+END $$;

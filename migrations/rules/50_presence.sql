@@ -30,7 +30,7 @@ BEGIN
     WHERE p.agent_id = account AND now.agent_id = account
         AND (regardless OR p.announced <> now.presence);
     IF FOUND THEN
-        PERFORM emit('AgentPresenceChanged', 'viewers', account, account, account);
+        PERFORM emit_presence_changed(account, account);
     END IF;
 END $$;
 

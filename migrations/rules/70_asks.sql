@@ -1,4 +1,4 @@
--- These need the lock of the ask's channel.
+-- The caller of each of these must hold the lock of the ask's channel, from lock_channels().
 
 CREATE FUNCTION resolve_addressees(author bigint, channel bigint, handles jsonb) RETURNS bigint[]
 LANGUAGE plpgsql AS $$
@@ -54,8 +54,7 @@ BEGIN
             PERFORM refuse('FAILED_PRECONDITION', 'Nobody may answer this ask: its author never '
                 'may. Name another participant in `to`, or ask where another user takes part.');
         END IF;
-        PERFORM put_guarded_items(recipients, array_fill('ASK'::text, ARRAY[cardinality(recipients)]),
-            author, channel, message, ask.id, guard_limit);
+        PERFORM put_items(items_for(recipients, 'ASK', author, channel, message, ask.id), guard_limit);
         asked := asked || recipients;
     END LOOP;
     UPDATE presences SET working = false WHERE agent_id = author;
@@ -92,7 +91,7 @@ BEGIN
     IF NOT FOUND THEN
         RETURN;
     END IF;
-    PERFORM emit('MessageUpdated', 'participants', ended.channel_id, ended.message_id, actor);
+    PERFORM emit_message_updated(ended.channel_id, ended.message_id, actor);
     IF ending = 'ANSWERED' THEN
         UPDATE inbox_items SET state = 'ACKNOWLEDGED', acknowledged_at = clock()
         WHERE message_id = ended.message_id AND ask_id = ask AND account_id = actor
@@ -109,8 +108,8 @@ END $$;
 CREATE FUNCTION tell_asker(ended asks, actor bigint) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
     IF actor IS DISTINCT FROM ended.author_id THEN
-        PERFORM put_items(ARRAY[ended.author_id], '{ANSWER}', coalesce(actor, ended.author_id),
-            ended.channel_id, ended.message_id, ended.id);
+        PERFORM put_items(items_for(ARRAY[ended.author_id], 'ANSWER',
+            coalesce(actor, ended.author_id), ended.channel_id, ended.message_id, ended.id));
     END IF;
 END $$;
 

@@ -54,11 +54,11 @@ BEGIN
         RETURN false;
     END IF;
 
-    PERFORM emit('ChannelLeft', 'self', account, channel, actor) FROM unnest(gone) account;
+    PERFORM emit_channel_left(account, channel, actor) FROM unnest(gone) account;
     IF quietly THEN
-        PERFORM emit('ChannelChanged', 'self', account, channel, actor) FROM unnest(come) account;
+        PERFORM emit_own_channel_changed(account, channel, actor) FROM unnest(come) account;
     ELSE
-        PERFORM emit('ChannelChanged', 'viewers', channel, channel, actor);
+        PERFORM emit_channel_changed(channel, actor);
     END IF;
     PERFORM end_asks_after_leaving(channel, gone, actor);
     RETURN true;
@@ -124,6 +124,6 @@ BEGIN
 
     PERFORM sync_channels(
         ARRAY(SELECT id FROM channels WHERE membership = 'TREE' AND anchor_id = ANY (anchors)), actor);
-    PERFORM emit('AccountChanged', 'viewers', id, id, actor), announce_presence(id, true)
+    PERFORM emit_account_changed(id, actor), announce_presence(id, true)
     FROM unnest(changed) id;
 END $$;

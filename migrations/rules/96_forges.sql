@@ -89,6 +89,6 @@ BEGIN
     WHERE id = ask AND mirror_state <> new_state
     RETURNING * INTO changed;
     IF FOUND THEN
-        PERFORM emit('MessageUpdated', 'participants', changed.channel_id, changed.message_id, NULL);
+        PERFORM emit_message_updated(changed.channel_id, changed.message_id, NULL);
     END IF;
 END $$;

@@ -8,8 +8,8 @@ import pytest
 from crewline.core.errors import Refusal
 from crewline.live.hub import Hub
 from crewline.live.streams import follow
-from crewline.store.event_log import BATCH_SIZE
-from crewline.store.events import Place
+from crewline.store.events.positions import LogPosition
+from crewline.store.events.replay import BATCH_SIZE, Filter
 from tests.support.clients import refused
 from tests.support.streams import StreamEnded
 from tests.support.talk import ask, logged, patch_board, posted_texts, until_listening
@@ -112,7 +112,7 @@ async def test_a_pause_in_mid_replay_ends_the_stream_and_skips_nothing(
     cursor = await scout.query("eventCursor")
     await asyncio.gather(*(ana.post(room, "hi") for _ in range(BATCH_SIZE + 1)))
     caller = await services.identify(scout.token)
-    async with aclosing(follow(services.hub, caller, Place.of(cursor), None)) as events:
+    async with aclosing(follow(services.hub, caller, LogPosition.of(cursor), Filter())) as events:
         for _ in range(BATCH_SIZE):
             await anext(events)
         await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)

@@ -134,7 +134,7 @@ async def test_an_exception_holding_a_secret_in_mid_subscription(ana, bo, room):
 
     selection = "__typename ... on MessagePosted { message { channel { name } } }"
     async with bo.subscribe(selection) as events:
-        with patch.object(channels, "reached", failing):
+        with patch.object(channels.lookup, "visible", failing):
             await ana.post(room, "one")
             with pytest.raises(StreamEnded, match="INTERNAL") as caught:
                 await events.next("MessagePosted")

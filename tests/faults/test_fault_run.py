@@ -58,14 +58,14 @@ SABOTAGE = {
     "an event is written twice": (
         "AFTER INSERT ON pending_events",
         f"""IF pg_trigger_depth() = 1 AND {SECOND_POST} THEN
-            PERFORM emit(NEW.kind, NEW.audience, NEW.scope_id, NEW.subject_id, NEW.actor_id);
+            PERFORM emit_message_posted(NEW.scope_id, NEW.subject_id, NEW.actor_id);
         END IF""",
         {reconcile.REPEATED},
     ),
     "two events change places": (
         "BEFORE INSERT ON pending_events",
         f"""IF pg_trigger_depth() = 1 AND {SECOND_POST} THEN RETURN NULL; END IF;
-        PERFORM emit(NEW.kind, NEW.audience, NEW.scope_id, late.id, NEW.actor_id)
+        PERFORM emit_message_posted(NEW.scope_id, late.id, NEW.actor_id)
         FROM messages late, messages this
         WHERE NEW.kind = 'MessagePosted' AND this.id = NEW.subject_id AND this.position = 4
             AND late.channel_id = this.channel_id AND late.position = 2""",
@@ -79,8 +79,9 @@ SABOTAGE = {
     "an event goes to an outsider": (
         "AFTER INSERT ON pending_events",
         f"""IF pg_trigger_depth() = 1 AND {SECOND_POST} THEN
-            PERFORM emit(NEW.kind, 'self', id, NEW.subject_id, NEW.actor_id)
-            FROM accounts WHERE kind = 'AGENT' AND NOT takes_part(id, NEW.scope_id);
+            PERFORM emit_message_posted(id, NEW.subject_id, NEW.actor_id)
+            FROM channels home WHERE kind = 'HOME' AND NOT takes_part(agent_id, NEW.scope_id)
+                AND NOT takes_part(created_by_id, NEW.scope_id);
         END IF""",
         {reconcile.LEAKED},
     ),

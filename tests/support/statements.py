@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from unittest.mock import patch
 
-from crewline.schema.context import Services
+from crewline.schema.services import Services
 from crewline.store.database import Db
 
 # Set in a request's task once its caller is known, and inherited by the tasks that it starts.

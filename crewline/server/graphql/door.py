@@ -17,8 +17,8 @@ Parameters = tuple[str, Json | None, str | None]  # document, variables, operati
 @dataclass(frozen=True, slots=True)
 class Door:
     engine: Engine
-    # (bearer token, connection) -> the resolvers' context, whose `identity` may be None
-    admit: Callable[[str | None, Scope], Awaitable[Any]]
+    # (bearer token, connection, Plan.is_batched) -> the resolvers' context, whose `identity` may be None
+    admit: Callable[[str | None, Scope, bool], Awaitable[Any]]
 
 
 def bearer_token(authorization: object) -> str | None:

@@ -37,6 +37,7 @@ class Plan:
     stages: list[tuple[Complete, list[Field]]]
     highest_cost: int  # whatever the variables are
     may_wait: bool
+    is_batched: bool  # it only makes writes that check the credential in their own statement
     counted_as: str  # in the metrics, where a wait must not pass for a slow query
     size: int  # roughly, in bytes
 
@@ -147,6 +148,7 @@ class Engine:
             stages=[(self._compiler.root(group), group) for group in groups],
             highest_cost=cost(fields, None),
             may_wait=may_wait,
+            is_batched=all(field.metadata("batched", False) for field in fields),
             counted_as="wait" if may_wait else operation.node.operation.value,
             size=operation.size + BYTES_PER_FIELD * planner.steps,
         )

@@ -71,7 +71,7 @@ class HttpEndpoint:
             request = self._door.engine.prepare(*parameters)
             _check_kind(request.kind, scope["method"], accepted)
             token = bearer_token(headers.get(b"authorization", b"").decode("latin-1"))
-            context = await self._door.admit(token, scope)
+            context = await self._door.admit(token, scope, request.plan.is_batched)
             if request.kind is OperationType.SUBSCRIPTION:
                 await _while_connected(sse.stream(request, context, send), receive)
                 return

@@ -4,7 +4,8 @@ from starlette.routing import BaseRoute
 from starlette.types import Scope
 
 from crewline.resolvers.root import schema
-from crewline.schema.context import Context, Services
+from crewline.schema.context import Context
+from crewline.schema.services import Services
 from crewline.server.graphql.door import Door
 from crewline.server.graphql.engine import Engine
 from crewline.server.graphql.transports import transport_routes
@@ -13,11 +14,12 @@ from crewline.server.graphql.transports import transport_routes
 def graphql_routes(services: Services, local: bool) -> list[BaseRoute]:
     """With `local`, whoever connects is the bootstrap admin."""
 
-    async def admit_local(token: str | None, scope: Scope) -> Context:
+    async def admit_local(token: str | None, scope: Scope, is_batched: bool) -> Context:
         return Context(services, await services.identify_local(), "local")
 
-    async def admit(token: str | None, scope: Scope) -> Context:
-        caller = await services.identify(token) if token else None
+    async def admit(token: str | None, scope: Scope, is_batched: bool) -> Context:
+        identify = services.identify_writer if is_batched else services.identify
+        caller = await identify(token) if token else None
         client = scope.get("client")
         return Context(services, caller, client[0] if client else "unknown")
 

@@ -23,22 +23,25 @@ MOST_RENDERINGS = 32
 LONGEST_KEPT = 256 * 1024
 
 Deliver = Callable[[str], Awaitable[object]]
+TryDeliver = Callable[[str], bool]
 
 
 class _Loaded(NamedTuple):
     """A rendering with fields that were loaded after its event, and who may see those."""
 
     text: str
+    context: object  # of the subscriber that loaded them
     audience: frozenset[int]
 
 
 class Subscription:
-    __slots__ = ("_choose", "_context", "_field", "_key", "_request", "_shared_types")
+    __slots__ = ("_choose", "_complete", "_context", "_field", "_key", "_request", "_shared_types")
 
     def __init__(self, request: Request, context: Any) -> None:
         self._request = request
         self._context = context
         [self._field] = request.plan.fields
+        [(self._complete, _)] = request.plan.stages
         self._choose = type_chooser(self._field)
         selections = self._field.selections
         self._shared_types = [
@@ -57,13 +60,26 @@ class Subscription:
         values = [item for item in request.variables.coerced.items() if item[0] in names]
         self._key = blake2b(repr((request.key, values)).encode(), digest_size=16).digest()
 
-    async def stream(self, deliver: Deliver) -> None:
-        """Delivers each event as the JSON of a reply. The next is not pulled until then."""
-        key = self._key
-        async with aclosing(await self._open()) as events:
-            async for event in events:
-                kept = event.renderings.get(key)
-                await deliver(kept if type(kept) is str else await self._render(event, kept))
+    async def stream(self, deliver: Deliver, try_deliver: TryDeliver | None = None) -> None:
+        """Delivers each event as the JSON of a reply. The next is not pulled until then.
+
+        `try_deliver` is for a transport that can send without waiting while its reader keeps up.
+        """
+
+        def send_now(event: Any) -> bool:
+            shared = event.renderings.get(self._key) or self._share(event)
+            return type(shared) is str and try_deliver is not None and try_deliver(shared)
+
+        self._context.send_now = send_now if try_deliver else None
+        try:
+            async with aclosing(await self._open()) as events:
+                async for event in events:
+                    shared = event.renderings.get(self._key) or self._share(event)
+                    await deliver(
+                        shared if isinstance(shared, str) else await self._text(event, shared)
+                    )
+        finally:
+            self._context.send_now = None  # or the cycle would wait for the garbage collector
 
     async def _open(self) -> AsyncGenerator[Any, None]:
         call = resolver_call(self._request.engine.schema, self._field)
@@ -71,28 +87,32 @@ class Subscription:
         opened: AsyncGenerator[Any, None] = await events if isawaitable(events) else events
         return opened
 
-    async def _render(self, event: Any, begun: "asyncio.Task[_Loaded] | None") -> str:
-        if begun:
-            loaded = await asyncio.shield(begun)
-            if self._context.is_in(loaded.audience):
-                return loaded.text
+    def _share(self, event: Any) -> "str | asyncio.Task[_Loaded] | None":
+        """Renders the event for all who have this document. None if each needs its own."""
         run = self._request.start(self._context)
-        shares = (
-            not begun
-            and self._choose(event, run) in self._shared_types
-            and len(event.renderings) < MOST_RENDERINGS
-        )
-        [(complete, _)] = self._request.plan.stages
-        data = complete(event, run, None, None)
-        if shares and run.waiting:
+        if (
+            self._choose(event, run) not in self._shared_types
+            or len(event.renderings) >= MOST_RENDERINGS
+        ):
+            return None
+        data = self._complete(event, run, None, None)
+        if run.waiting or run.failed:
             # Others wait for this rendering, so it must outlive this subscriber.
             task = asyncio.create_task(self._load_for_all(event, run, data))
             event.renderings[self._key] = task
-            return (await asyncio.shield(task)).text
-        text = await self._finish(run, data)
-        if shares and not run.errors and len(text) <= LONGEST_KEPT:
+            return task
+        text = orjson.dumps(run.reply(data)).decode()
+        if len(text) <= LONGEST_KEPT:
             event.renderings[self._key] = text
         return text
+
+    async def _text(self, event: Any, shared: "asyncio.Task[_Loaded] | None") -> str:
+        if shared:
+            loaded = await asyncio.shield(shared)
+            if loaded.context is self._context or self._context.is_in(loaded.audience):
+                return loaded.text
+        run = self._request.start(self._context)
+        return await self._finish(run, self._complete(event, run, None, None))
 
     async def _load_for_all(self, event: Any, run: Run, data: Json) -> _Loaded:
         """Loads with this subscriber's access, and then asks who else has that access."""
@@ -106,7 +126,7 @@ class Subscription:
         finally:
             if not audience:
                 del event.renderings[self._key]
-        return _Loaded(text, audience)
+        return _Loaded(text, self._context, audience)
 
     async def _finish(self, run: Run, data: Json) -> str:
         await run.settle()

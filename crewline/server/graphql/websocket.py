@@ -8,6 +8,7 @@ import asyncio
 import json
 from collections.abc import Awaitable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import orjson
@@ -15,6 +16,7 @@ from graphql import OperationType
 from starlette.types import Receive, Scope, Send
 
 from crewline.core.errors import Refusal, rate_limited
+from crewline.server.connections import WRITE_NOW
 from crewline.server.graphql.door import Door, bearer_token, read_json, read_parameters
 from crewline.server.graphql.engine import Request
 from crewline.server.graphql.errors import Json, is_unavailable, shown
@@ -139,7 +141,7 @@ class _Socket:
             raise Closing(REPEATED_INIT, "Too many initialisation requests")
         self._token = _token_in(payload) or self._token
         try:
-            context = await self._door.admit(self._token, self._scope)
+            context = await self._door.admit(self._token, self._scope, False)
         except Exception as error:
             raise Closing(TRY_AGAIN_LATER, shown(error)[0]["extensions"]["code"]) from None
         # Without a credential the socket stays until the deadline, to be told UNAUTHENTICATED.
@@ -178,12 +180,15 @@ class _Socket:
         def deliver(reply: str) -> Awaitable[None]:
             return self._write(f'{addressed}"next","payload":{reply}}}')
 
+        write_now = self._scope.get("extensions", {}).get(WRITE_NOW)
+        try_deliver = write_now and partial(write_now, f'{addressed}"next","payload":', "}")
+
         subscribes = request.kind is OperationType.SUBSCRIPTION
         ending = f'{addressed}"complete"}}'
         try:
-            context = await self._door.admit(self._token, self._scope)
+            context = await self._door.admit(self._token, self._scope, request.plan.is_batched)
             if subscribes:
-                await Subscription(request, context).stream(deliver)
+                await Subscription(request, context).stream(deliver, try_deliver)
             else:
                 reply = await request.execute(context)
                 if self._is_wanted(id):

@@ -42,7 +42,7 @@ class Courier:
         database, ends = self._hub.database, time.monotonic() + _SECONDS_A_TURN
         while job := await database.run(outbox.next_job, lease):
             await self._make(Attempt(job, database, self._settings, Remote(self._session)))
-            self._hub.look()
+            self._hub.announce()
             if time.monotonic() >= ends:
                 break
         await database.run(outbox.release, [lease])

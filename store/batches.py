@@ -1,0 +1,117 @@
+"""Lets the writes that are waiting share one statement and one commit.
+
+Writes queue in lanes. Each lane runs one batch at a time, of whatever has gathered meanwhile, so a
+lone write never waits. Nearly all go through the shared lane, which waits for no lock. A write
+whose channel is busy moves to that channel's lane, and the writes of a batch that failed each move
+to their author's lane. So a refused or blocked write keeps nobody else waiting.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from time import monotonic
+
+import asyncpg
+
+from crewline.core.errors import Code, Refusal
+from crewline.store.database import Database, Db
+from crewline.store.rows import Json
+
+# (db, writes, wait) -> one `write_outcome` row for each write
+BatchFunction = Callable[[Db, list[Json], bool], Awaitable[list[asyncpg.Record]]]
+
+_SHARED_LANE = 0  # the others go by the id of their channel or author
+_LARGEST_BATCH = 64
+_APART_SECONDS = 1.0  # after a refusal, in case its author keeps repeating it
+
+
+@dataclass(slots=True)
+class _Write:
+    function: BatchFunction
+    author_id: int
+    values: Json
+    outcome: "asyncio.Future[asyncpg.Record]"
+
+
+class _LockedOut(Exception):
+    """The shared lane would have had to wait for a lock."""
+
+
+_Lane = dict[int, deque[_Write]]  # by author, in the order of their turns
+
+
+class WriteQueue:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._lanes: dict[int, _Lane] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._apart_until: dict[int, float] = {}
+
+    def write(
+        self, function: BatchFunction, author_id: int, values: Json, *, is_large: bool = False
+    ) -> "asyncio.Future[asyncpg.Record]":
+        """The row of the message once it has committed. A large write holds up no batch."""
+        write = _Write(function, author_id, values, asyncio.get_running_loop().create_future())
+        apart = is_large or self._apart_until.get(author_id, 0) > monotonic()
+        self._enqueue(author_id if apart else _SHARED_LANE, write)
+        return write.outcome
+
+    def _enqueue(self, lane_id: int, write: _Write) -> None:
+        if lane_id not in self._lanes:
+            self._lanes[lane_id] = {}
+            task = asyncio.create_task(self._drain(lane_id))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.remove)
+        self._lanes[lane_id].setdefault(write.author_id, deque()).append(write)
+
+    async def _drain(self, lane_id: int) -> None:
+        lane = self._lanes[lane_id]
+        while lane:
+            batch = _next_batch(lane)
+            try:
+                outcomes = await self._database.run(_run, batch, wait=lane_id != _SHARED_LANE)
+            except Exception as error:
+                self._fail_or_split(batch, error)
+                continue
+            for outcome in outcomes:
+                write = batch[outcome["author_id"]]
+                if busy_channel_id := outcome["busy_channel_id"]:
+                    self._enqueue(busy_channel_id, write)
+                elif not write.outcome.done():
+                    write.outcome.set_result(outcome["message"])
+        del self._lanes[lane_id]
+
+    def _fail_or_split(self, batch: dict[int, _Write], error: Exception) -> None:
+        # Without a reply from the database the batch may have committed, so it is not tried again.
+        undone = not (isinstance(error, Refusal) and error.code is Code.UNAVAILABLE)
+        for author_id, write in batch.items():
+            if isinstance(error, _LockedOut) or (undone and len(batch) > 1):
+                self._enqueue(author_id, write)
+            elif not write.outcome.done():
+                write.outcome.set_exception(error)
+                if undone:
+                    self._apart_until[author_id] = monotonic() + _APART_SECONDS
+
+
+def _next_batch(lane: _Lane) -> dict[int, _Write]:
+    """The next write of each author, as far as they are of one kind."""
+    function = next(iter(lane.values()))[0].function
+    authors = [id for id, waiting in lane.items() if waiting[0].function is function]
+    batch = {}
+    for author_id in authors[:_LARGEST_BATCH]:
+        waiting = lane.pop(author_id)
+        batch[author_id] = waiting.popleft()
+        if waiting:
+            lane[author_id] = waiting
+    return batch
+
+
+async def _run(db: Db, batch: dict[int, _Write], wait: bool) -> list[asyncpg.Record]:
+    writes = list(batch.values())
+    try:
+        return await writes[0].function(db, [write.values for write in writes], wait)
+    except asyncpg.LockNotAvailableError:
+        if wait:
+            raise
+        raise _LockedOut from None
