@@ -9,9 +9,10 @@ from bench.crewline_server import Crewline, call
 from bench.machine import Machine
 from bench.texts import WORDS, chat_text
 from crewline.core.settings import Settings
-from crewline.store import event_log, posting
+from crewline.store import posting
 from crewline.store.callers import Caller
 from crewline.store.database import Database, Db
+from crewline.store.events import log
 from crewline.store.rows import TextBlock
 
 USERS = 50
@@ -67,8 +68,8 @@ async def add_messages(machine: Machine, database: str, count: int) -> None:
             for _ in range(count // 2 // _POSTS_A_COMMIT):
                 chosen = source.choices(rooms, cum_weights=weights, k=_POSTS_A_COMMIT)
                 await pool.transact(_post_in, chosen, source)
-                await pool.run(event_log.number)
-                await pool.run(event_log.sweep_numbered)
+                await pool.run(log.number)
+                await pool.run(log.vacuum_pending)
 
         await asyncio.gather(*map(fill, halves))
     await machine.settle(database)
@@ -95,4 +96,5 @@ async def _post_in(db: Db, rooms: list[_Room], source: random.Random) -> None:
         greeting = f"@{other.handle}" if source.random() < 0.1 else source.choice(WORDS)
         blocks: list[posting.BlockDraft] = [TextBlock(f"{greeting} {chat_text(source, 120)}")]
         draft = posting.Draft(room.id, source.choice(TOPICS), None, blocks, False, None)
-        await posting.post(db, author, draft, await posting.find_terms(draft), b"")
+        post = posting.new_post(author, draft, await posting.find_terms(draft), b"")
+        await posting.post_all(db, [post], wait=True)

@@ -9,7 +9,7 @@ from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.lookups import Lookup
 from crewline.store.paging import Listing
-from crewline.store.rows import Account
+from crewline.store.rows import Account, read_account
 
 # `sees_account` for lists of `accounts a`. IS TRUE has the planner hash the set once, so that a
 # page in handle order can stop early.
@@ -18,7 +18,7 @@ SEEN_BY_CALLER = """
 """
 
 
-lookup = Lookup("profiles", lambda row: Account(*row), visible_if="sees_account($caller, id)")
+lookup = Lookup("profiles", read_account, visible_if="sees_account($caller, id)")
 
 
 async def profiles(db: Db, caller: Caller, ids: list[int]) -> dict[int, Account]:
@@ -31,7 +31,7 @@ async def by_handle(
 ) -> dict[str, Account]:
     records = await db.rows(
         """
-        SELECT a.handle_key, p FROM accounts a JOIN profiles p USING (id)
+        SELECT a.handle_key, p.* FROM accounts a JOIN profiles p USING (id)
         WHERE a.handle_key = ANY ($keys) AND a.retired_at IS NULL
             AND ($unseen_too OR sees_account($caller, a.id))
         """,
@@ -39,7 +39,7 @@ async def by_handle(
         caller=caller.id,
         unseen_too=unseen_too,
     )
-    return {key: Account(*profile) for key, profile in records}
+    return {record["handle_key"]: read_account(record) for record in records}
 
 
 async def find(db: Db, caller: Caller, handle: str) -> Account | None:
@@ -106,7 +106,7 @@ def listing(kind: AccountKind | None, include_retired: bool) -> Listing[Account]
         "p.*",
         f"accounts a JOIN profiles p USING (id) WHERE {SEEN_BY_CALLER}",
         {"a.handle_key": str, "a.id": int},
-        lambda columns: Account(*columns),
+        read_account,
     )
     found.where_given("a.kind = $kind", kind=kind)
     if not include_retired:
@@ -139,7 +139,7 @@ async def insert(
             $organization, $parent, $approved, clock()
         FROM nextval('ids') id
         ON CONFLICT (handle_key) WHERE retired_at IS NULL DO NOTHING
-        RETURNING id, handle, display_name, kind, nullif(owner_id, id), retired_at
+        RETURNING id, handle, display_name, kind, nullif(owner_id, id) AS owner_id, retired_at
         """,
         kind=AccountKind.AGENT if owner_id else AccountKind.USER,
         handle=handle,
@@ -153,4 +153,4 @@ async def insert(
     )
     if record is None:
         raise taken(f"The handle {handle!r} is taken. Choose another.")
-    return Account(*record)
+    return read_account(record)

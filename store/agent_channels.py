@@ -9,7 +9,7 @@ from crewline.store import accounts, boards, channel_setup, organizations
 from crewline.store.callers import Caller
 from crewline.store.channel_setup import NewChannel
 from crewline.store.database import Db
-from crewline.store.rows import Account, Channel
+from crewline.store.rows import Account, Channel, read_channel
 
 
 @dataclass(slots=True)
@@ -87,4 +87,4 @@ async def _find(
         kind=kind,
         caller=caller.id,
     )
-    return None if record is None else Channel(*record)
+    return None if record is None else read_channel(record)

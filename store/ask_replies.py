@@ -2,7 +2,7 @@
 
 from crewline.store.callers import Caller
 from crewline.store.database import Db
-from crewline.store.rows import Message
+from crewline.store.rows import Message, read_message
 
 _MOST_LISTED = 100
 
@@ -17,13 +17,13 @@ async def of_messages(db: Db, caller: Caller, message_ids: list[int]) -> dict[in
                 FROM ask_replies r JOIN message_rows reply ON reply.id = r.reply_id
                 WHERE r.message_id = asking.id AND reply.state <> 'DELETED'
                 ORDER BY r.published DESC LIMIT {_MOST_LISTED}) latest
-            ORDER BY published)
+            ORDER BY published) AS replies
         FROM messages asking WHERE id = ANY ($ids) AND takes_part($caller, channel_id)
         """,
         ids=message_ids,
         caller=caller.id,
     )
-    return {message_id: [Message.of(row) for row in rows] for message_id, rows in records}
+    return {record["id"]: list(map(read_message, record["replies"])) for record in records}
 
 
 async def newer_than(db: Db, caller: Caller, message_id: int, after_id: int) -> list[int]:

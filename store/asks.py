@@ -10,7 +10,7 @@ from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.lookups import FOR_PARTICIPANTS, Lookup
 from crewline.store.paging import Listing
-from crewline.store.rows import Ask, FileBlock, Message, searched_texts
+from crewline.store.rows import Ask, FileBlock, Message, read_ask, read_message, searched_texts
 
 ON_A_BOARD = 20
 _CANCELLED_BECAUSE: dict[str | None, str] = {
@@ -27,7 +27,7 @@ _LOCKED_CHANNEL = """(
 """
 
 
-by_id = Lookup("ask_rows", Ask.of, visible_if=FOR_PARTICIPANTS).visible
+by_id = Lookup("ask_rows", read_ask, visible_if=FOR_PARTICIPANTS).visible
 
 
 async def find(db: Db, caller: Caller, ask_id: int) -> Ask | None:
@@ -49,10 +49,10 @@ def listing(state: AskState | None, author: str | None, for_me: bool) -> Listing
     """Newest first; but what waits for the caller comes oldest first."""
     found = Listing(
         "asks",
-        "(SELECT row FROM ask_rows row WHERE row.id = ask.id)",
+        "(SELECT row FROM ask_rows row WHERE row.id = ask.id) AS ask",
         f"asks ask WHERE {channels.joined_by_caller('ask.channel_id')}",
         {"ask.id": int},
-        lambda columns: Ask.of(columns[0]),
+        lambda record: read_ask(record["ask"]),
         descending=not for_me,
     )
     if for_me:
@@ -74,7 +74,7 @@ async def on_boards(db: Db, caller: Caller, agent_ids: list[int]) -> dict[int, l
     """Each agent's pending asks, then those answered in the last day; newest first in each."""
     records = await db.rows(
         f"""
-        SELECT agent.id, (SELECT row FROM ask_rows row WHERE row.id = shown.id)
+        SELECT agent.id AS agent_id, (SELECT row FROM ask_rows row WHERE row.id = shown.id) AS ask
         FROM unnest($agents::bigint[]) agent (id), LATERAL (
             SELECT id FROM (
                 SELECT id, channel_id, false AS answered FROM asks
@@ -92,8 +92,8 @@ async def on_boards(db: Db, caller: Caller, agent_ids: list[int]) -> dict[int, l
         caller=caller.id,
     )
     found: dict[int, list[Ask]] = {agent_id: [] for agent_id in agent_ids}
-    for agent_id, ask in records:
-        found[agent_id].append(Ask.of(ask))
+    for record in records:
+        found[record["agent_id"]].append(read_ask(record["ask"]))
     return found
 
 
@@ -103,13 +103,14 @@ async def respond(db: Db, caller: Caller, ask_id: int, answers: list[GivenAnswer
     if ask.author.id == caller.id:
         raise denied("An ask's author may never answer it.")
     # The state is read again: time may have run out while this waited for the lock.
-    may_answer, ask.state = await db.one(
+    now = await db.one(
         """
         SELECT may_answer(ask, $caller), ask_state(state, expires_at) FROM asks ask WHERE id = $ask
         """,
         **values,
     )
-    if not may_answer:
+    ask.state = now["ask_state"]
+    if not now["may_answer"]:
         named = ", ".join(f"@{account.handle}" for account in ask.to)
         raise denied(f"Only {named or 'a user'} may answer this ask.")
     _require_pending(ask)
@@ -168,7 +169,7 @@ async def cancel_if_abandoned(db: Db, ask_id: int) -> None:
 
 async def _enter(db: Db, caller: Caller, ask_id: int) -> tuple[Message, Ask]:
     """Locks the ask's channel. The ask is the message's own block, unless that is deleted."""
-    message = Message.of(
+    message = read_message(
         await db.one(
             """
             SELECT * FROM lock_message(

@@ -8,10 +8,10 @@ from crewline.core.cycles import edges_on_cycles
 from crewline.core.kinds import BlockerReason, HaltKind, TaskState, WaitingOn
 from crewline.core.names import handle_key
 from crewline.store import accounts, channels
-from crewline.store.boards import Board
+from crewline.store.boards import Board, read_board
 from crewline.store.callers import Caller
 from crewline.store.database import Db
-from crewline.store.rows import Account, Ask
+from crewline.store.rows import Account, Ask, read_ask
 
 
 @dataclass(slots=True)
@@ -31,7 +31,7 @@ async def list_all(db: Db, caller: Caller) -> list[Blocker]:
     """Longest blocked first."""
     board_records = await db.rows(
         f"""
-        SELECT b.agent, jsonb_path_query_array(b.tasks, '$[*] ? (exists(@.waiting[*]))'),
+        SELECT b.agent, jsonb_path_query_array(b.tasks, '$[*] ? (exists(@.waiting[*]))') AS tasks,
             b.focus_task_key, b.halt, b.written_turn, b.written_at, b.agent_id
         FROM board_rows b JOIN accounts a ON a.id = b.agent_id
         WHERE a.retired_at IS NULL AND {accounts.SEEN_BY_CALLER}
@@ -41,15 +41,17 @@ async def list_all(db: Db, caller: Caller) -> list[Blocker]:
     )
     ask_records = await db.rows(
         f"""
-        SELECT row, ARRAY(SELECT named FROM unnest(ask.to_ids) named WHERE may_answer(ask, named))
+        SELECT row.*,
+            ARRAY(SELECT named FROM unnest(ask.to_ids) named WHERE may_answer(ask, named))
+                AS answerer_ids
         FROM asks ask JOIN ask_rows row USING (id) JOIN accounts author ON author.id = ask.author_id
         WHERE ask.state = 'PENDING' AND row.state = 'PENDING' AND author.kind = 'AGENT'
             AND {channels.joined_by_caller("ask.channel_id")}
         """,
         caller=caller.id,
     )
-    boards = [Board.of(record) for record in board_records]
-    asks = [(Ask.of(ask), answerer_ids) for ask, answerer_ids in ask_records]
+    boards = [read_board(record) for record in board_records]
+    asks = [(read_ask(record), record["answerer_ids"]) for record in ask_records]
     agents = [board.agent for board in boards] + [ask.author for ask, _ in asks]
     owners = await accounts.profiles(db, caller, list({one.owner_id or 0 for one in agents}))
     waits = (wait for board in boards for task in board.tasks for wait in task.waiting)

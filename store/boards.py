@@ -13,7 +13,8 @@ from crewline.store.database import Db
 from crewline.store.events.log import emit
 from crewline.store.lookups import Lookup
 from crewline.store.paging import Listing, Window, fetch_page
-from crewline.store.rows import Account, Columns
+from crewline.store.records import each, reader
+from crewline.store.rows import Account, read_account
 
 MAX_BOARDS = 100
 
@@ -24,12 +25,6 @@ class Board(Contents):
     written_turn: int | None
     written_at: datetime | None
 
-    @staticmethod
-    def of(columns: Columns) -> "Board":
-        agent, tasks, focus, halt, turn, written_at, _ = columns
-        tasks = [Task.of(task) for task in tasks]
-        return Board(tasks, focus, halt and Halt(**halt), Account(*agent), turn, written_at)
-
 
 @dataclass(slots=True)
 class BoardView:
@@ -38,8 +33,9 @@ class BoardView:
     stale: bool
 
 
+read_board = reader(Board, tasks=each(Task.of), halt=lambda halt: Halt(**halt), agent=read_account)
 lookup = Lookup(
-    "board_rows", Board.of, key="agent_id", visible_if="sees_account($caller, agent_id)"
+    "board_rows", read_board, key="agent_id", visible_if="sees_account($caller, agent_id)"
 )
 
 
@@ -69,16 +65,16 @@ def listing(
     found = Listing(
         "boards",
         f"""
-        b, ARRAY({matching_tasks}),
+        b AS board, ARRAY({matching_tasks}) AS matching_task_keys,
         coalesce(b.written_at, a.created_at) <= clock() - interval '30 minutes'
-            AND (SELECT presence = 'WORKING' FROM roster_rows WHERE agent_id = a.id)
+            AND (SELECT presence = 'WORKING' FROM roster_rows WHERE agent_id = a.id) AS stale
         """,
         f"""
         accounts a JOIN board_rows b ON b.agent_id = a.id
         WHERE a.retired_at IS NULL AND {accounts.SEEN_BY_CALLER}
         """,
         {"a.handle_key": str},
-        lambda columns: BoardView(Board.of(columns[0]), *columns[1:]),
+        reader(BoardView, board=read_board),
         dict(task_filters),
     )
     if any(task_filters.values()):

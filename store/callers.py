@@ -9,6 +9,7 @@ from crewline.core.errors import denied
 from crewline.core.kinds import AccountKind
 from crewline.core.names import BOOTSTRAP_ADMIN
 from crewline.store.database import Db
+from crewline.store.records import reader
 
 
 @dataclass(slots=True)
@@ -43,14 +44,15 @@ def hash_secret(secret: str) -> bytes:
     return hashlib.sha256(secret.strip().encode(errors="replace")).digest()
 
 
+_read_caller = reader(Caller)
 _CALLERS = """
-    SELECT a.id, a.handle, a.kind, a.owner_id, a.paused, c.id,
+    SELECT a.id, a.handle, a.kind, a.owner_id, a.paused, c.id AS credential_id,
         CASE
             WHEN a.kind = 'AGENT'
                 THEN is_due_a_sighting((SELECT last_seen_at FROM presences WHERE agent_id = a.id))
             ELSE c.kind = 'SESSION'
                 AND coalesce(c.last_used_at, c.created_at) <= clock() - interval '5 minutes'
-        END,
+        END AS due_a_sighting,
         c.secret_hash
     FROM valid_credentials c JOIN accounts a ON a.id = c.account_id
     WHERE c.kind <> 'CODE'
@@ -59,17 +61,17 @@ _CALLERS = """
 
 async def by_secret_hash(db: Db, hashes: list[bytes]) -> dict[bytes, Caller]:
     records = await db.rows(f"{_CALLERS} AND c.secret_hash = ANY ($hashes)", hashes=hashes)
-    return {record[-1]: Caller(*record[:-1]) for record in records}
+    return {record["secret_hash"]: _read_caller(record) for record in records}
 
 
 async def by_credential(db: Db, credential_ids: list[int]) -> dict[int, Caller]:
     records = await db.rows(f"{_CALLERS} AND c.id = ANY ($ids)", ids=credential_ids)
-    return {record[5]: Caller(*record[:-1]) for record in records}
+    return {record["credential_id"]: _read_caller(record) for record in records}
 
 
 async def bootstrap_admin(db: Db) -> Caller:
     return Caller(
-        *await db.one(
+        **await db.one(
             "SELECT id, handle, kind, owner_id, paused FROM accounts WHERE handle_key = $handle",
             handle=BOOTSTRAP_ADMIN,
         )

@@ -12,7 +12,8 @@ from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.lookups import Lookup
 from crewline.store.paging import Listing
-from crewline.store.rows import Account, Channel
+from crewline.store.records import reader
+from crewline.store.rows import Account, Channel, read_account, read_channel
 
 _PARTICIPATION = {
     "joined": "p.account_id IS NOT NULL",
@@ -33,7 +34,7 @@ def joined_by_caller(column: str) -> str:
     return f"({column} IN (SELECT channel_id FROM participants WHERE account_id = $caller)) IS TRUE"
 
 
-lookup = Lookup("channel_rows", lambda row: Channel(*row), visible_if="sees_channel($caller, id)")
+lookup = Lookup("channel_rows", read_channel, visible_if="sees_channel($caller, id)")
 
 
 async def find(db: Db, caller: Caller, channel_id: int) -> Channel | None:
@@ -83,7 +84,7 @@ def listing(
         WHERE c.id IN (SELECT channel_id FROM visible_channels WHERE viewer_id = $caller)
         """,
         {last_active: int, "c.id": int} if by_activity else {"c.name_key": str, "c.id": int},
-        lambda columns: Channel(*columns),
+        read_channel,
         descending=by_activity,
     )
     found.where_given("c.organization_id = $organization", organization=organization_id)
@@ -107,14 +108,14 @@ IN_GROUP.where("c.group_id = parent.id")
 
 MEMBERS = Listing(  # the parent is a channel
     "members",
-    "profile, p.overseer, p.joined_at",
+    "profile AS account, p.overseer, p.joined_at",
     """
     participants p
     JOIN accounts a ON a.id = p.account_id JOIN profiles profile ON profile.id = p.account_id
     WHERE p.channel_id = parent.id AND sees_channel($caller, parent.id)
     """,
     {"a.handle_key": str},
-    lambda columns: Member(Account(*columns[0]), *columns[1:]),
+    reader(Member, account=read_account),
 )
 
 

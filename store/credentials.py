@@ -12,7 +12,7 @@ from crewline.core.names import clean_optional_name, handle_key
 from crewline.store import accounts
 from crewline.store.callers import Caller, hash_secret
 from crewline.store.database import Db
-from crewline.store.rows import Account
+from crewline.store.rows import Account, read_account
 
 SIGN_IN_LIFE = timedelta(days=30)
 CODE_LIFE = timedelta(hours=24)
@@ -77,7 +77,7 @@ async def list_keys(db: Db, caller: Caller, handle: str) -> list[ApiKey]:
         handle=handle_key(handle),
         **_manager(caller),
     )
-    return [ApiKey(*record) for record in records]
+    return [ApiKey(**record) for record in records]
 
 
 async def create_key(db: Db, caller: Caller, handle: str, label: str | None) -> NewApiKey:
@@ -151,8 +151,12 @@ async def open_session(
     db: Db, user_id: int, device: str | None, may_reset_password: bool = False
 ) -> SignIn:
     """The token is checked by its stored hash, so that it can be ended before it expires."""
-    now, profile = await db.one("SELECT clock(), profile($user)", user=user_id)
-    claims = {"sub": str(user_id), "exp": now + SIGN_IN_LIFE, "jti": secrets.token_urlsafe(24)}
+    user = await db.one("SELECT clock() AS now, profile($user)", user=user_id)
+    claims = {
+        "sub": str(user_id),
+        "exp": user["now"] + SIGN_IN_LIFE,
+        "jti": secrets.token_urlsafe(24),
+    }
     token = jwt.encode(claims, await server_secret(db), algorithm="HS256")
     _, expires_at = await _store(
         db,
@@ -163,7 +167,7 @@ async def open_session(
         life=SIGN_IN_LIFE,
         may_reset_password=may_reset_password,
     )
-    return SignIn(token, expires_at, Account(*profile))
+    return SignIn(token, expires_at, read_account(user["profile"]))
 
 
 async def list_devices(db: Db, caller: Caller) -> list[Device]:
@@ -255,4 +259,4 @@ async def _store(
         life=life,
         made_by=made_by,
     )
-    return stored[0], stored[1]
+    return stored["id"], stored["expires_at"]

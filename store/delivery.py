@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from crewline.core.kinds import MissReason, RecipientStatus
 from crewline.store.callers import Caller
 from crewline.store.database import Db
-from crewline.store.rows import Account, Ask
+from crewline.store.records import each, reader
+from crewline.store.rows import Account, Ask, read_account, read_ask
 
 _MOST_NAMED = 10
 # For one handle, and for several.
@@ -67,6 +68,14 @@ class Delivery:
                 yield (for_one if len(handles) == 1 else for_several).format(_listed(handles))
 
 
+_read_delivery = reader(
+    Delivery,
+    told=each(reader(Recipient, account=read_account)),
+    missed=each(reader(MissedMention)),
+    pending_ask=read_ask,
+)
+
+
 def _listed(handles: list[str]) -> str:
     named = ", ".join(f"@{handle}" for handle in handles[:_MOST_NAMED])
     more = len(handles) - _MOST_NAMED
@@ -86,33 +95,26 @@ async def of_messages(db: Db, caller: Caller, message_ids: list[int]) -> dict[in
                     WHEN a.paused THEN 'PAUSED'
                     WHEN is_offline((SELECT last_seen_at FROM presences WHERE agent_id = a.id))
                         THEN 'OFFLINE'
-                    ELSE 'TOLD' END)
+                    ELSE 'TOLD' END)::recipient_row
                 FROM inbox_items item JOIN accounts a ON a.id = item.account_id
                 WHERE item.message_id = m.id AND item.reason NOT IN ('ANSWER', 'LOOP_GUARD')
-                ORDER BY a.handle_key, a.id, item.id DESC),
+                ORDER BY a.handle_key, a.id, item.id DESC) AS told,
             ARRAY(
                 SELECT (missed.handle_key, CASE
                     WHEN (SELECT sees_account($caller, a.id) FROM accounts a
                         WHERE a.handle_key = missed.handle_key AND a.retired_at IS NULL)
-                    THEN 'NOT_A_PARTICIPANT' ELSE 'UNKNOWN_HANDLE' END)
+                    THEN 'NOT_A_PARTICIPANT' ELSE 'UNKNOWN_HANDLE' END)::missed_mention_row
                 FROM missed_mentions missed WHERE missed.message_id = m.id
-                ORDER BY missed.handle_key),
+                ORDER BY missed.handle_key) AS missed,
             (
                 SELECT ask FROM ask_rows ask
                 WHERE ask.message_id = m.reply_to_id AND ask.state = 'PENDING'
                     AND (ask.author).id <> $caller
-                ORDER BY ask.id LIMIT 1)
+                ORDER BY ask.id LIMIT 1) AS pending_ask
         FROM messages m
         WHERE m.id = ANY ($ids) AND m.author_id = $caller AND takes_part($caller, m.channel_id)
         """,
         ids=message_ids,
         caller=caller.id,
     )
-    return {
-        message_id: Delivery(
-            [Recipient(Account(*account), reason, status) for account, reason, status in told],
-            [MissedMention(*one) for one in missed],
-            ask and Ask.of(ask),
-        )
-        for message_id, told, missed, ask in records
-    }
+    return {record["id"]: _read_delivery(record) for record in records}

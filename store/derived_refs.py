@@ -12,6 +12,7 @@ from crewline.store.rows import Json
 # An agent, and each ref of its board with the keys of the tasks that name it.
 BoardRefs = tuple[int, tuple[tuple[str, tuple[str, ...]], ...]]
 
+_FACTS = ("kind", "url", "title", "state", "checks", "observed_at")
 _ANNOUNCE = """
     SELECT emit_board_changed(agent, NULL)
     FROM agents_naming($link, $number) agent
@@ -54,8 +55,11 @@ async def with_facts(
 ) -> dict[BoardRefs, list[DerivedRef]]:
     """From the links of each agent's own organization, if the caller is in it."""
     wanted = [(agent, ref) for agent, refs in boards for ref, _ in refs if "#" in ref]
-    records = wanted and await db.rows(
-        """
+    records = (
+        []
+        if not wanted
+        else await db.rows(
+            """
         SELECT wanted.*, f.kind, f.url, f.title, f.state, f.checks, f.observed_at
         FROM unnest($agents::bigint[], $refs::text[]) wanted (agent_id, ref)
         JOIN accounts agent ON agent.id = wanted.agent_id
@@ -64,14 +68,18 @@ async def with_facts(
         JOIN forge_refs f ON f.link_id = link.id AND f.number = ref_number(ref)
         WHERE viewer.account_id = $caller AND link.repository = ref_repository(ref)
         """,
-        agents=[agent for agent, _ in wanted],
-        refs=[ref for _, ref in wanted],
-        caller=caller.id,
+            agents=[agent for agent, _ in wanted],
+            refs=[ref for _, ref in wanted],
+            caller=caller.id,
+        )
     )
-    facts = {(agent, ref): known for agent, ref, *known in records}
+    facts = {
+        (record["agent_id"], record["ref"]): {name: record[name] for name in _FACTS}
+        for record in records
+    }
     return {
         (agent, refs): [
-            DerivedRef(ref, list(keys), *facts.get((agent, ref), ())) for ref, keys in refs
+            DerivedRef(ref, list(keys), **facts.get((agent, ref), {})) for ref, keys in refs
         ]
         for agent, refs in boards
     }
@@ -125,5 +133,5 @@ async def record(db: Db, link_id: int, number: int, facts: Facts | None, replies
             **asdict(facts),
             **values,
         )
-    if facts != (before and Facts(*before)):
+    if facts != (before and Facts(**before)):
         await db.rows(_ANNOUNCE, **values)

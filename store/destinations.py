@@ -9,6 +9,7 @@ from crewline.core.kinds import DeliveryHealth
 from crewline.store import tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.records import each, reader
 
 FAILURES_SHOWN = 20
 KEPT_BY_CALLER = "IN (SELECT destination_id FROM destination_keepers WHERE account_id = $caller)"
@@ -68,10 +69,11 @@ async def statuses(db: Db, caller: Caller, ids: list[int]) -> dict[int, Delivery
     """Only of those that the caller keeps."""
     records = await db.rows(
         f"""
-        SELECT d.id, d.key_id = $key, d.last_success_at,
+        SELECT d.id, d.key_id = $key AS has_key, d.last_success_at,
             (SELECT count(*) FROM outbox WHERE destination_id = d.id AND due_at IS NOT NULL
-                AND kind NOT IN ('REF', 'REPOSITORY')),
-            (SELECT count(*) FROM outbox WHERE destination_id = d.id AND error IS NOT NULL),
+                AND kind NOT IN ('REF', 'REPOSITORY')) AS waiting_count,
+            (SELECT count(*) FROM outbox WHERE destination_id = d.id AND error IS NOT NULL)
+                AS failure_count,
             ARRAY(
                 SELECT (job.kind,
                     (SELECT repository FROM linked_repositories WHERE id = d.id) || '#' ||
@@ -79,19 +81,18 @@ async def statuses(db: Db, caller: Caller, ids: list[int]) -> dict[int, Delivery
                             THEN (SELECT number FROM ask_mirrors WHERE ask_id = job.subject_id) END,
                     CASE job.kind WHEN 'ITEM' THEN job.subject_id END,
                     job.error, job.attempts, job.failed_at,
-                    CASE WHEN job.due_at IS NOT NULL THEN greatest(job.due_at, d.resting_until) END)
+                    CASE WHEN job.due_at IS NOT NULL THEN greatest(job.due_at, d.resting_until) END
+                )::delivery_failure_row
                 FROM outbox job WHERE job.destination_id = d.id AND job.error IS NOT NULL
-                ORDER BY job.failed_at DESC LIMIT {FAILURES_SHOWN})
+                ORDER BY job.failed_at DESC LIMIT {FAILURES_SHOWN}) AS failures
         FROM destinations d WHERE d.id = ANY ($ids) AND d.id {KEPT_BY_CALLER}
         """,
         ids=ids,
         caller=caller.id,
         key=sealing.key_id(db.settings),
     )
-    return {
-        id: DeliveryStatus(has_key, success, waiting, failed, [DeliveryFailure(*f) for f in shown])
-        for id, has_key, success, waiting, failed, shown in records
-    }
+    read = reader(DeliveryStatus, failures=each(reader(DeliveryFailure)))
+    return {record["id"]: read(record) for record in records}
 
 
 async def retry(db: Db, caller: Caller, destination_id: int) -> int:

@@ -13,7 +13,7 @@ from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.events.log import emit
 from crewline.store.lookups import Lookup
-from crewline.store.rows import Group
+from crewline.store.rows import Group, read_group
 
 _VISIBLE = """
     SELECT row.* FROM channel_groups g JOIN group_rows row USING (id)
@@ -23,7 +23,7 @@ _VISIBLE = """
 
 async def _select(db: Db, caller: Caller, condition: str, **values: object) -> list[Group]:
     sql = f"{_VISIBLE} AND ({condition}) ORDER BY g.path_key[2:], g.id"
-    return [Group(*record) for record in await db.rows(sql, caller=caller.id, **values)]
+    return [read_group(record) for record in await db.rows(sql, caller=caller.id, **values)]
 
 
 async def list_all(db: Db, caller: Caller, organization_id: int | None) -> list[Group]:
@@ -34,7 +34,7 @@ async def list_all(db: Db, caller: Caller, organization_id: int | None) -> list[
 
 lookup = Lookup(
     "group_rows",
-    lambda row: Group(*row),
+    read_group,
     visible_if="id IN (SELECT group_id FROM visible_groups WHERE viewer_id = $caller)",
 )
 

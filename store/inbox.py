@@ -8,13 +8,10 @@ from crewline.store import channels
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing
-from crewline.store.rows import Account, Columns
+from crewline.store.records import reader
+from crewline.store.rows import Account, read_account
 
-_SHOWN = """
-    item.account_id = $caller AND item.state = 'UNREAD'
-    AND CASE WHEN item.channel_id IS NULL THEN sees_account($caller, item.from_id)
-        ELSE takes_part($caller, item.channel_id) END
-"""
+_SHOWN = "item.account_id = $caller AND inbox_shows(item)"
 
 
 @dataclass(slots=True)
@@ -27,11 +24,6 @@ class InboxItem:
     ask_id: int | None
     notice: str | None
 
-    @staticmethod
-    def of(columns: Columns) -> "InboxItem":
-        sender, *rest = columns
-        return InboxItem(Account(*sender), *rest)
-
 
 @dataclass(slots=True)
 class Receipt:
@@ -41,20 +33,24 @@ class Receipt:
     acknowledged_at: datetime | None
 
 
+_read_item = reader(InboxItem, sender=read_account)
+_read_receipt = reader(Receipt, account=read_account)
+
+
 def listing(reasons: list[InboxReason] | None) -> Listing[InboxItem]:
     found = Listing(
         "inbox",
-        "profile(from_id), id, reason, created_at, message_id, ask_id, notice",
+        "profile(from_id) AS sender, id, reason, created_at, message_id, ask_id, notice",
         f"inbox_items item WHERE {_SHOWN}",
         {"item.id": int},
-        InboxItem.of,
+        _read_item,
     )
     found.where_given("item.reason = ANY ($reasons)", reasons=reasons)
     return found
 
 
 async def acknowledge(db: Db, caller: Caller, ids: list[int]) -> int:
-    count, _ = await db.one(
+    count = await db.value(
         f"""
         WITH done AS (
             UPDATE inbox_items item SET state = 'ACKNOWLEDGED', acknowledged_at = clock()
@@ -92,7 +88,8 @@ async def receipts(db: Db, caller: Caller, message_ids: list[int]) -> dict[int, 
     """Only for the caller's own messages."""
     records = await db.rows(
         """
-        SELECT m.id, profile(item.account_id), item.reason, item.state, item.acknowledged_at
+        SELECT m.id, profile(item.account_id) AS account, item.reason, item.state,
+            item.acknowledged_at
         FROM messages m LEFT JOIN inbox_items item
             ON item.message_id = m.id AND item.reason NOT IN ('ANSWER', 'LOOP_GUARD')
         WHERE m.id = ANY ($ids) AND m.author_id = $caller AND takes_part($caller, m.channel_id)
@@ -101,8 +98,8 @@ async def receipts(db: Db, caller: Caller, message_ids: list[int]) -> dict[int, 
         ids=message_ids,
         caller=caller.id,
     )
-    found: dict[int, list[Receipt]] = {record[0]: [] for record in records}
-    for message_id, account, *rest in records:
-        if account:
-            found[message_id].append(Receipt(Account(*account), *rest))
+    found: dict[int, list[Receipt]] = {record["id"]: [] for record in records}
+    for record in records:
+        if record["account"]:
+            found[record["id"]].append(_read_receipt(record))
     return found

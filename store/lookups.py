@@ -1,11 +1,10 @@
 """Loading many rows of one view by their ids, in one statement."""
 
-from collections.abc import Callable
 from typing import Generic, TypeVar
 
 from crewline.store.callers import Caller
 from crewline.store.database import Db
-from crewline.store.rows import Columns
+from crewline.store.records import Reader
 
 T = TypeVar("T")
 
@@ -15,10 +14,8 @@ FOR_PARTICIPANTS = "takes_part($caller, channel_id)"
 class Lookup(Generic[T]):
     """`visible_if` is the SQL condition under which `$caller` may see a row."""
 
-    def __init__(
-        self, view: str, build: Callable[[Columns], T], *, visible_if: str, key: str = "id"
-    ) -> None:
-        self.read = build
+    def __init__(self, view: str, read: Reader[T], *, visible_if: str, key: str = "id") -> None:
+        self.read = read
         self._view = view
         self._key = key
         self._any = f"SELECT * FROM {view} WHERE {key} = ANY ($ids)"

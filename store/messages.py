@@ -8,12 +8,12 @@ from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.lookups import FOR_PARTICIPANTS, Lookup
 from crewline.store.paging import Listing, Page, Window, fetch_pages
-from crewline.store.rows import Message
+from crewline.store.rows import Message, read_message
 
 _TOPIC = "topics WHERE channel_id = parent.id AND name_key = $topic"
 
 
-lookup = Lookup("message_rows", Message.of, visible_if=FOR_PARTICIPANTS)
+lookup = Lookup("message_rows", read_message, visible_if=FOR_PARTICIPANTS)
 
 
 async def find(db: Db, caller: Caller, message_id: int) -> Message | None:
@@ -22,7 +22,7 @@ async def find(db: Db, caller: Caller, message_id: int) -> Message | None:
 
 async def enter(db: Db, caller: Caller, message_id: int) -> Message:
     """Locks the channel of a message that the caller may read."""
-    return Message.of(
+    return read_message(
         await db.one(
             "SELECT * FROM lock_message($caller, $message, 'The message')",
             caller=caller.id,
@@ -48,7 +48,7 @@ def _listing(topic: str | None) -> Listing[Message]:
         "m.*",
         f"message_rows m WHERE {among} AND takes_part($caller, parent.id)",
         {"m.position": int},
-        Message.of,
+        read_message,
         {"topic": topic and fold(topic)},
         descending=True,
         total=f"SELECT {total} AND takes_part($caller, parent.id)",
@@ -79,7 +79,7 @@ async def page_around(
     return replace(
         older,
         nodes=newer.nodes + older.nodes,
-        places=newer.places + older.places,
+        sort_keys=newer.sort_keys + older.sort_keys,
         has_previous=newer.has_previous,
     )
 
@@ -90,7 +90,7 @@ async def file_contents(
     """By message and ordinal. A file that has been deleted since is empty."""
     records = await db.rows(
         """
-        SELECT message_id, ordinal, coalesce(substr(content, $start, $limit), '')
+        SELECT message_id, ordinal, coalesce(substr(content, $start, $limit), '') AS content
         FROM unnest($messages::bigint[], $ordinals::integer[]) wanted (message_id, ordinal)
         LEFT JOIN files USING (message_id, ordinal)
         WHERE takes_part($caller, (SELECT channel_id FROM messages WHERE id = message_id))
@@ -101,4 +101,4 @@ async def file_contents(
         start=min(offset + 1, 2**30),
         limit=min(limit, 2**29),
     )
-    return {(message_id, ordinal): content for message_id, ordinal, content in records}
+    return {(record["message_id"], record["ordinal"]): record["content"] for record in records}

@@ -5,7 +5,8 @@ from uuid import UUID
 
 from crewline.core.kinds import MirrorState
 from crewline.store.database import Db
-from crewline.store.rows import Ask
+from crewline.store.records import reader
+from crewline.store.rows import Ask, read_ask
 
 # A forge may still act on a request that its sender has given up.
 SETTLING_SECONDS = 60
@@ -26,17 +27,18 @@ class Mirror:
 async def find(db: Db, ask_id: int) -> Mirror | None:
     record = await db.row(
         f"""
-        SELECT ask, m.state = 'DELETED',
-            coalesce(m.layout @? '$[*] ? (!exists(@.ask))', false),
-            number, marker, comment_id, posting_at IS NOT NULL,
+        SELECT ask, m.state = 'DELETED' AS deleted,
+            coalesce(m.layout @? '$[*] ? (!exists(@.ask))', false) AS has_context,
+            number, marker, comment_id, posting_at IS NOT NULL AS maybe_posted,
             coalesce(posting_at > clock() - interval '{SETTLING_SECONDS} seconds', false)
+                AS settling
         FROM ask_mirrors mirror
         JOIN ask_rows ask ON ask.id = mirror.ask_id JOIN messages m ON m.id = ask.message_id
         WHERE mirror.ask_id = $ask
         """,
         ask=ask_id,
     )
-    return None if record is None else Mirror(Ask.of(record[0]), *record[1:])
+    return None if record is None else reader(Mirror, ask=read_ask)(record)
 
 
 async def begin_posting(db: Db, mirror: Mirror) -> bool:

@@ -36,7 +36,11 @@ async def recipient(db: Db, webhook_id: int) -> tuple[Caller, str] | None:
         """,
         id=webhook_id,
     )
-    return None if record is None else (Caller(*record[:-1]), record[-1])
+    if record is None:
+        return None
+    account = dict(record)
+    format = account.pop("format")
+    return Caller(**account), format
 
 
 async def read(db: Db, account: Caller, item_id: int) -> Notice | None:

@@ -12,7 +12,8 @@ from crewline.store.database import Db
 from crewline.store.events.log import emit
 from crewline.store.organizations import Organization
 from crewline.store.paging import Listing
-from crewline.store.rows import Account
+from crewline.store.records import reader
+from crewline.store.rows import Account, read_account
 
 
 @dataclass(slots=True)
@@ -23,7 +24,7 @@ class OrganizationMember:
 
 USERS = Listing(  # the parent is an organization
     "users",
-    "p, m.role",
+    "p AS account, m.role",
     """
     organization_members m
     JOIN accounts a ON a.id = m.account_id JOIN profiles p ON p.id = m.account_id
@@ -31,7 +32,7 @@ USERS = Listing(  # the parent is an organization
         SELECT FROM organization_members WHERE organization_id = parent.id AND account_id = $caller)
     """,
     {"a.handle_key": str},
-    lambda columns: OrganizationMember(Account(*columns[0]), columns[1]),
+    reader(OrganizationMember, account=read_account),
 )
 
 

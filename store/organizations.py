@@ -22,13 +22,13 @@ class Organization:
 async def of_account(db: Db, account_id: int) -> list[Organization]:
     records = await db.rows(
         """
-        SELECT o.id, o.name, m.role
+        SELECT o.id, o.name, m.role AS viewer_role
         FROM organization_members m JOIN organizations o ON o.id = m.organization_id
         WHERE m.account_id = $account ORDER BY o.id
         """,
         account=account_id,
     )
-    return [Organization(*record) for record in records]
+    return [Organization(**record) for record in records]
 
 
 async def of_caller(db: Db, caller: Caller) -> list[Organization]:

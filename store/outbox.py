@@ -64,13 +64,13 @@ async def lease_due(db: Db, most: int, busy: list[int]) -> list[Lease]:
                 AND id <> ALL ($busy) AND key_id = $key
                 AND greatest(leased_until, resting_until) <= clock()
             ORDER BY leased_until LIMIT $most FOR NO KEY UPDATE SKIP LOCKED))
-        RETURNING id, lease
+        RETURNING id AS destination_id, lease AS token
         """,
         most=most,
         busy=busy,
         key=sealing.key_id(db.settings),
     )
-    return [Lease(*record) for record in records]
+    return [Lease(**record) for record in records]
 
 
 async def next_job(db: Db, lease: Lease) -> Job | None:
@@ -83,13 +83,14 @@ async def next_job(db: Db, lease: Lease) -> Job | None:
             ORDER BY kind = 'REF', due_at, subject_id LIMIT 1) job
         WHERE d.id = $destination AND d.lease = $token AND d.key_id = $key
             AND d.resting_until <= clock()
-        RETURNING job.id, d.id, job.kind, job.subject_id, job.version, job.attempts, d.sealed
+        RETURNING job.id, job.destination_id, job.kind, job.subject_id, job.version, job.attempts,
+            d.sealed
         """,
         destination=lease.destination_id,
         token=lease.token,
         key=sealing.key_id(db.settings),
     )
-    return None if record is None else Job(*record)
+    return None if record is None else Job(**record)
 
 
 async def release(db: Db, leases: list[Lease]) -> None:
@@ -104,7 +105,7 @@ async def release(db: Db, leases: list[Lease]) -> None:
 
 
 async def finish(db: Db, job: Job, again_in: float | None, served: bool, rest: float) -> None:
-    """A job that got a new cause meanwhile stays due. `served` is whether the remote took part."""
+    """A job that was queued again meanwhile stays due. `served`: the remote accepted a request."""
     await _note(db, job, served, rest)
     if again_in is None:
         change = "DELETE FROM outbox WHERE id = $id AND (version = $version OR kind = 'ITEM')"

@@ -1,6 +1,6 @@
 """Keyset pages over any query, for one parent or for many in one statement."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -8,6 +8,7 @@ from crewline.core.cursors import decode_cursor, encode_cursor
 from crewline.core.names import not_negative
 from crewline.store.callers import Caller
 from crewline.store.database import Db
+from crewline.store.records import Reader
 
 T = TypeVar("T")
 
@@ -36,7 +37,7 @@ class Listing(Generic[T]):
     columns: str
     source: str  # FROM and WHERE, without the first word
     order: Mapping[str, type]  # expressions that together are unique, each an int or a str
-    build: Callable[[Sequence[Any]], T]
+    read: Reader[T]
     values: dict[str, object] = field(default_factory=dict)
     descending: bool = False
     total: str | None = None  # a cheaper way to the count than counting
@@ -68,14 +69,14 @@ class PageInfo:
 @dataclass(slots=True)
 class Page(Generic[T]):
     nodes: list[T]
-    places: list[Sequence[Any]]
+    sort_keys: list[Sequence[Any]]
     has_next: bool
     has_previous: bool
     listing: Listing[Any]
     parent: int
 
     def cursor_at(self, index: int) -> str:
-        return encode_cursor(self.listing.name, self.places[index])
+        return encode_cursor(self.listing.name, self.sort_keys[index])
 
     @property
     def edges(self) -> list[Edge[T]]:
@@ -91,23 +92,25 @@ async def fetch_pages(
     db: Db, caller: Caller, parents: list[int], listing: Listing[T], window: Window
 ) -> dict[int, Page[T]]:
     keys = ", ".join(listing.order)
+    key_names = [f"sort_key_{index}" for index in range(len(listing.order))]
+    named_keys = ", ".join(map("{} AS {}".format, listing.order, key_names))
     descending = listing.descending != window.backwards
     values = {"caller": caller.id, "size": window.size + 1, "skip": window.offset}
     past_cursor = ""
     if window.cursor is not None:
         types = list(listing.order.values())
-        place = decode_cursor(listing.name, window.cursor, types)
-        values |= {f"place_{index}": value for index, value in enumerate(place)}
+        start = decode_cursor(listing.name, window.cursor, types)
+        values |= {f"start_{index}": value for index, value in enumerate(start)}
         bounds = ", ".join(
-            f"$place_{index}::{'text' if kind is str else 'bigint'}"
+            f"$start_{index}::{'text' if kind is str else 'bigint'}"
             for index, kind in enumerate(types)
         )
         past_cursor = f"AND ({keys}) {'<' if descending else '>'} ({bounds})"
     records = await db.rows(
         f"""
-        SELECT item.*, parent.id
+        SELECT item.*, parent.id AS page_parent
         FROM unnest($parents::bigint[]) parent (id), LATERAL (
-            SELECT {listing.columns}, {keys} FROM {listing.source} {past_cursor}
+            SELECT {listing.columns}, {named_keys} FROM {listing.source} {past_cursor}
             ORDER BY {", ".join(f"{key} DESC" for key in listing.order) if descending else keys}
             LIMIT $size {"OFFSET $skip" if window.offset else ""}
         ) item
@@ -119,18 +122,17 @@ async def fetch_pages(
 
     started = window.cursor is not None or window.offset > 0
     pages: dict[int, Page[T]] = {id: Page([], [], False, started, listing, id) for id in parents}
-    width, build = -len(listing.order) - 1, listing.build
     for record in records:
-        page = pages[record[-1]]
+        page = pages[record["page_parent"]]
         if len(page.nodes) == window.size:
             page.has_next = True
         else:
-            page.nodes.append(build(record[:width]))
-            page.places.append(record[width:-1])
+            page.nodes.append(listing.read(record))
+            page.sort_keys.append(list(map(record.get, key_names)))
     if window.backwards:
         for page in pages.values():
             page.nodes.reverse()
-            page.places.reverse()
+            page.sort_keys.reverse()
             page.has_next, page.has_previous = page.has_previous, page.has_next
     return pages
 

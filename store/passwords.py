@@ -23,15 +23,16 @@ class StoredPassword:
 async def find(db: Db, handle: str, caller: Caller | None = None) -> StoredPassword | None:
     record = await db.row(
         """
-        SELECT id, password_hash,
+        SELECT id AS user_id, password_hash AS hash,
             $local OR EXISTS (SELECT FROM credentials WHERE id = $credential AND may_reset_password)
+                AS may_reset
         FROM accounts WHERE handle_key = $handle AND kind = 'USER'
         """,
         handle=handle_key(handle),
         local=caller is not None and caller.credential_id is None,
         credential=caller and caller.credential_id,
     )
-    return None if record is None else StoredPassword(*record)
+    return None if record is None else StoredPassword(**record)
 
 
 async def own(db: Db, caller: Caller) -> StoredPassword | None:

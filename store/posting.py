@@ -21,6 +21,7 @@ from crewline.store.rows import (
     Json,
     Message,
     TextBlock,
+    read_message,
     searched_texts,
     written_texts,
 )
@@ -91,7 +92,7 @@ async def post(
         caller.require_agent("stream a message")
     values = new_post(caller, draft, terms, secret)
     is_large = len(terms.words or "") + sum(map(len, values["files"])) > _LARGE_POST
-    return Message.of(await queue.write(post_all, caller.id, values, is_large=is_large))
+    return read_message(await queue.write(post_all, caller.id, values, is_large=is_large))
 
 
 def new_post(caller: Caller, draft: Draft, terms: Terms, secret: bytes) -> Json:

@@ -6,7 +6,7 @@ A revision that comes with new word rules puts all messages into `reindex_ranges
 from crewline.core.long_text import in_thread_if_long
 from crewline.core.search_index import index_words
 from crewline.store.database import Db
-from crewline.store.rows import Message, searched_texts
+from crewline.store.rows import read_message, searched_texts
 
 _MESSAGES_A_STEP = 200
 _FILE_BYTES_A_STEP = 100_000  # or one message, however large
@@ -36,7 +36,7 @@ async def step(db: Db) -> bool:
     )
     if claimed is None:
         return False
-    range_id, first, last = claimed
+    range_id, first, last = claimed["id"], claimed["first_message_id"], claimed["last_message_id"]
     ids = await _newest_ids(db, first, last)
     if not await _reindex(db, ids):
         return False
@@ -71,13 +71,14 @@ async def _reindex(db: Db, ids: list[int]) -> bool:
     """False if one has changed meanwhile. It is left as it is, so erased words never come back."""
     records = await db.rows(
         """
-        SELECT m.id, m.xmin::text, (SELECT row FROM message_rows row WHERE row.id = m.id),
-            ARRAY(SELECT content FROM files WHERE message_id = m.id ORDER BY ordinal)
+        SELECT m.id, m.xmin::text AS version,
+            (SELECT row FROM message_rows row WHERE row.id = m.id) AS message,
+            ARRAY(SELECT content FROM files WHERE message_id = m.id ORDER BY ordinal) AS files
         FROM messages m WHERE m.id = ANY ($ids) AND m.state IN ('PUBLISHED', 'INTERRUPTED')
         """,
         ids=ids,
     )
-    texts = [searched_texts(Message.of(row).blocks, contents) for _, _, row, contents in records]
+    texts = [searched_texts(read_message(one["message"]).blocks, one["files"]) for one in records]
     size = sum(len(text) for of_one in texts for text in of_one)
     words = await in_thread_if_long(size, lambda: [index_words(of_one) for of_one in texts])
     unchanged: int = await db.value(
@@ -93,8 +94,8 @@ async def _reindex(db: Db, ids: list[int]) -> bool:
             WHERE m.id = unchanged.id AND m.words IS DISTINCT FROM unchanged.words)
         SELECT count(*) FROM unchanged
         """,
-        ids=[record[0] for record in records],
-        versions=[record[1] for record in records],
+        ids=[record["id"] for record in records],
+        versions=[record["version"] for record in records],
         words=words,
     )
     return unchanged == len(records)

@@ -36,13 +36,13 @@ async def list_all(db: Db, caller: Caller, organization_id: int | None) -> list[
         caller=caller.id,
         organization=organization_id,
     )
-    return [LinkedRepository(*record) for record in records]
+    return [LinkedRepository(**record) for record in records]
 
 
 async def reached(db: Db, link_id: int) -> LinkedRepository | None:
     """Unchecked: for the outbox's worker."""
     record = await db.row("SELECT * FROM linked_repositories WHERE id = $id", id=link_id)
-    return None if record is None else LinkedRepository(*record)
+    return None if record is None else LinkedRepository(**record)
 
 
 async def link(

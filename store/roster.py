@@ -10,7 +10,8 @@ from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.lookups import Lookup
 from crewline.store.paging import Listing
-from crewline.store.rows import Account, Columns
+from crewline.store.records import reader
+from crewline.store.rows import Account, read_account
 
 _AROUND_VANTAGE = {
     RosterScope.NEIGHBORHOOD: """
@@ -32,21 +33,17 @@ class RosterEntry:
     activity: str | None
     last_seen_at: datetime | None
 
-    @staticmethod
-    def of(columns: Columns) -> "RosterEntry":
-        agent, *status, _ = columns
-        return RosterEntry(Account(*agent), *status)
 
-
+_read_entry = reader(RosterEntry, agent=read_account)
 lookup = Lookup(
-    "roster_rows", RosterEntry.of, key="agent_id", visible_if="sees_account($caller, agent_id)"
+    "roster_rows", _read_entry, key="agent_id", visible_if="sees_account($caller, agent_id)"
 )
 
 
 def listing(scope: RosterScope, vantage: str) -> Listing[RosterEntry]:
     return Listing(
         "roster",
-        "(SELECT row FROM roster_rows row WHERE row.agent_id = a.id)",
+        "(SELECT row FROM roster_rows row WHERE row.agent_id = a.id) AS entry",
         f"""
         accounts vantage JOIN accounts a ON a.owner_id = vantage.owner_id
         WHERE vantage.handle_key = $vantage AND vantage.retired_at IS NULL
@@ -56,7 +53,7 @@ def listing(scope: RosterScope, vantage: str) -> Listing[RosterEntry]:
                 OR (a.organization_id = vantage.organization_id AND ({_AROUND_VANTAGE[scope]})))
         """,
         {"a.handle_key": str},
-        lambda columns: RosterEntry.of(columns[0]),
+        lambda record: _read_entry(record["entry"]),
         {"vantage": handle_key(vantage)},
     )
 

@@ -1,7 +1,7 @@
 """What the store returns. These stand in for the GraphQL types of the same names.
 
-Fields follow the columns of the views in migrations/rules/30_rows.sql. A field that the API
-shows as an enum holds that enum's value as a plain string.
+Each `read_*` builds one from a row of its view in migrations/rules/30_rows.sql. A field that the
+API shows as an enum holds that enum's value as a plain string.
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,11 +10,13 @@ from datetime import datetime
 from itertools import count
 from typing import Any
 
+from asyncpg import Record
+
 from crewline.core.names import BOOTSTRAP_ADMIN
 from crewline.core.questions import Question
+from crewline.store.records import each, reader
 
 Json = dict[str, Any]
-Columns = Iterable[Any]
 
 BLOCK_SEPARATOR = "\n\n"
 
@@ -87,16 +89,6 @@ class Ask:
     mirror_state: str
     mirror_url: str | None
 
-    @staticmethod
-    def of(columns: Columns) -> "Ask":
-        ask: Any = Ask(*columns)
-        ask.author = Account(*ask.author)
-        ask.to = [Account(*named) for named in ask.to]
-        ask.questions = [Question.of(question) for question in ask.questions]
-        ask.answered_by = ask.answered_by and Account(*ask.answered_by)
-        ask.cancelled_by = ask.cancelled_by and Account(*ask.cancelled_by)
-        return ask  # type: ignore[no-any-return]
-
 
 @dataclass(slots=True)
 class TextBlock:
@@ -129,18 +121,36 @@ class Message:
     created_at: datetime
     edited_at: datetime | None
 
-    @staticmethod
-    def of(columns: Columns) -> "Message":
-        id, channel, place, topic, author, reply, state, text, layout, asks, made, edited, _ = (
-            columns
-        )
-        blocks: list[Block]
-        if layout is None:
-            blocks = [TextBlock(text)] if text else []
-        else:
-            blocks = _laid_out(id, layout, text, asks)
-        topic, author = Topic(*topic), Account(*author)
-        return Message(id, channel, place, topic, author, reply, state, text, blocks, made, edited)
+
+read_account = reader(Account)
+read_group = reader(Group)
+read_channel = reader(Channel)
+read_topic = reader(Topic)
+read_ask = reader(
+    Ask,
+    author=read_account,
+    to=each(read_account),
+    questions=each(Question.of),
+    answered_by=read_account,
+    cancelled_by=read_account,
+)
+
+
+def read_message(record: Record) -> Message:
+    text = record["text"]
+    return Message(
+        id=record["id"],
+        channel_id=record["channel_id"],
+        position=record["position"],
+        topic=read_topic(record["topic"]),
+        author=read_account(record["author"]),
+        reply_to_id=record["reply_to_id"],
+        state=record["state"],
+        text=text,
+        blocks=_laid_out(record) if record["layout"] else [TextBlock(text)] if text else [],
+        created_at=record["created_at"],
+        edited_at=record["edited_at"],
+    )
 
 
 def searched_texts(blocks: Sequence[object], file_contents: Iterable[str] = ()) -> list[str]:
@@ -160,20 +170,26 @@ def written_texts(blocks: Iterable[object]) -> list[str]:
     return texts
 
 
-def _laid_out(message_id: int, layout: list[Json], text: str, asks: list[Columns]) -> list[Block]:
+def _laid_out(message: Record) -> list[Block]:
     """A layout entry is {"text": length}, {"file": name, "length": length} or {"ask": true}.
 
     That of a document is a file's, with "document": true.
     """
     blocks: list[Block] = []
-    start, file_ordinals, stored_asks = 0, count(1), iter(asks)
-    for entry in layout:
+    start, file_ordinals, stored_asks = 0, count(1), iter(message["asks"])
+    for entry in message["layout"]:
         if "text" in entry:
-            blocks.append(TextBlock(text[start : start + entry["text"]]))
+            blocks.append(TextBlock(message["text"][start : start + entry["text"]]))
             start += entry["text"] + len(BLOCK_SEPARATOR)
         elif "file" in entry:
-            file = entry["file"], entry["length"], "document" in entry
-            blocks.append(FileBlock(message_id, next(file_ordinals), *file))
+            file = FileBlock(
+                message_id=message["id"],
+                ordinal=next(file_ordinals),
+                name=entry["file"],
+                length=entry["length"],
+                document="document" in entry,
+            )
+            blocks.append(file)
         else:
-            blocks.append(Ask.of(next(stored_asks)))
+            blocks.append(read_ask(next(stored_asks)))
     return blocks

@@ -13,7 +13,7 @@ from crewline.core.search_query import SearchQuery, parse_query
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing, Page, Window, fetch_page
-from crewline.store.rows import FileBlock, Message, searched_texts
+from crewline.store.rows import FileBlock, Message, read_message, searched_texts
 
 MATCHES_CONSIDERED = 10_000
 _LONGEST_SECONDS = 10
@@ -49,10 +49,10 @@ async def search(
     query = parse_query(text)
     hits = Listing(
         f"search.{order.lower()}",
-        "(SELECT row FROM message_rows row WHERE row.id = m.id)",
+        "(SELECT row FROM message_rows row WHERE row.id = m.id) AS message",
         f"{_MATCHES.format(_QUERY, '$before', '$most')} m WHERE true",
         {"m.id": int},
-        lambda columns: SearchHit(Message.of(columns[0]), query),
+        lambda record: SearchHit(read_message(record["message"]), query),
         {
             "query": query.tsquery,
             "channel": channel_id,

@@ -19,7 +19,7 @@ from crewline.store import editing, messages, tokens
 from crewline.store.batches import WriteQueue
 from crewline.store.callers import Caller
 from crewline.store.database import Db
-from crewline.store.rows import Json, Message
+from crewline.store.rows import Json, Message, read_message
 
 _GATHER_SECONDS = 0.01
 _IDLE = "state = 'STREAMING' AND streamed_at <= clock() - interval '5 minutes'"
@@ -80,7 +80,7 @@ async def grow(
         "at": piece.at,
         "replace": piece.replace,
     }
-    return Message.of(await queue.write(_grow_all, caller.id, values))
+    return read_message(await queue.write(_grow_all, caller.id, values))
 
 
 def _grow_all(db: Db, pieces: list[Json], wait: bool) -> Awaitable[list[Record]]:

@@ -51,7 +51,7 @@ async def grant(db: Db, caller: Caller, handle: str, new_balance: int) -> int:
 async def request_challenge(db: Db, caller: Caller) -> Challenge:
     caller.require_agent("request a challenge")
     puzzle = new_challenge()
-    challenge_id, expires_at = await db.one(
+    stored = await db.one(
         """
         WITH crowded_out AS (
             DELETE FROM challenges WHERE id IN (
@@ -63,7 +63,7 @@ async def request_challenge(db: Db, caller: Caller) -> Challenge:
         answer=puzzle.answer,
         kept=_OPEN_CHALLENGES - 1,
     )
-    return Challenge(challenge_id, puzzle.question, expires_at)
+    return Challenge(question=puzzle.question, **stored)
 
 
 async def answer_challenge(db: Db, caller: Caller, challenge_id: int, answer: str) -> int | None:

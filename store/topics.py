@@ -9,12 +9,12 @@ from crewline.store.database import Db
 from crewline.store.events.log import emit
 from crewline.store.lookups import FOR_PARTICIPANTS, Lookup
 from crewline.store.paging import Listing
-from crewline.store.rows import Topic
+from crewline.store.rows import Topic, read_topic
 
 DEFAULT_TOPIC = "general"
 
 
-lookup = Lookup("topic_rows", lambda row: Topic(*row), visible_if=FOR_PARTICIPANTS)
+lookup = Lookup("topic_rows", read_topic, visible_if=FOR_PARTICIPANTS)
 
 
 def listing(channel_id: int, include_archived: bool) -> Listing[Topic]:
@@ -23,7 +23,7 @@ def listing(channel_id: int, include_archived: bool) -> Listing[Topic]:
         "t.id, t.channel_id, t.name, t.archived",
         "topics t WHERE t.channel_id = $channel AND takes_part($caller, $channel)",
         {"t.last_position": int},
-        lambda columns: Topic(*columns),
+        read_topic,
         {"channel": channel_id},
         descending=True,
     )

@@ -13,7 +13,8 @@ from crewline.store import accounts, destinations, tokens
 from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.destinations import KEPT_BY_CALLER
-from crewline.store.rows import Account
+from crewline.store.records import reader
+from crewline.store.rows import Account, read_account
 
 MAX_WEBHOOKS = 10
 SECRET_PREFIX = "whsec_"
@@ -37,7 +38,7 @@ class NewWebhook:
 async def list_all(db: Db, caller: Caller, handle: str | None) -> list[Webhook]:
     records = await db.rows(
         f"""
-        SELECT profile(a.id), w.id, w.format, w.origin, d.created_at
+        SELECT profile(a.id) AS account, w.id, w.format, w.origin, d.created_at
         FROM webhooks w JOIN destinations d USING (id) JOIN accounts a ON a.id = w.account_id
         WHERE w.id {KEPT_BY_CALLER} AND a.handle_key = coalesce($handle, a.handle_key)
         ORDER BY a.handle_key, w.id
@@ -45,7 +46,7 @@ async def list_all(db: Db, caller: Caller, handle: str | None) -> list[Webhook]:
         caller=caller.id,
         handle=None if handle is None else handle_key(handle),
     )
-    return [Webhook(Account(*account), *rest) for account, *rest in records]
+    return list(map(reader(Webhook, account=read_account), records))
 
 
 async def create(

@@ -26,7 +26,7 @@ def local_routes(services: Services) -> list[BaseRoute]:
 
     # The bootstrap admin may make a key for any user, so this grants nothing new. It spares
     # a command from making one, which would be left behind if the command were killed.
-    async def admit_owner(token: str | None, scope: Scope) -> Context:
+    async def admit_owner(token: str | None, scope: Scope, is_batched: bool) -> Context:
         admin, handle = await services.identify_local(), scope["path_params"]["handle"]
         return Context(services, await services.database.run(_owner_of, admin, handle), "local")
 

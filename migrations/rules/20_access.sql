@@ -75,6 +75,13 @@ BEGIN
     END;
 END $$;
 
+-- An item about a channel shows only while its account takes part there.
+CREATE FUNCTION inbox_shows(item inbox_items) RETURNS boolean LANGUAGE sql STABLE
+RETURN item.state = 'UNREAD' AND CASE
+    WHEN item.channel_id IS NULL THEN sees_account(item.account_id, item.from_id)
+    ELSE takes_part(item.account_id, item.channel_id)
+END;
+
 -- Pausing is no part of this: it ends an agent's streams, which then resume without a gap.
 CREATE VIEW audiences AS
 SELECT 'participants'::text AS audience, channel_id AS scope_id, account_id FROM participants

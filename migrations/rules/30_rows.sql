@@ -1,4 +1,4 @@
--- The shapes that the store reads. Columns stand in the order of the fields in store/rows.py.
+-- The shapes that the store reads. Columns are named as the fields of their row classes.
 
 CREATE VIEW profiles AS
 SELECT id, handle, display_name, kind, nullif(owner_id, id) AS owner_id, retired_at FROM accounts;
@@ -24,7 +24,7 @@ RETURN CASE WHEN state = 'PENDING' AND expires_at <= clock() THEN 'EXPIRED' ELSE
 
 CREATE VIEW ask_rows AS
 SELECT id, message_id, channel_id, profile(author_id) AS author,
-    ARRAY(SELECT profile(named) FROM unnest(to_ids) named) AS addressees,
+    ARRAY(SELECT profile(named) FROM unnest(to_ids) named) AS "to",
     ask_state(state, expires_at) AS state, questions, ref, created_at, expires_at,
     profile(answered_by_id) AS answered_by, answered_at, cancel_reason,
     profile(cancelled_by_id) AS cancelled_by, mirror_state, mirror_url
@@ -64,3 +64,10 @@ CROSS JOIN LATERAL (
     OFFSET 0
 ) unread
 WHERE t.last_position > coalesce(mark.position, 0);
+
+-- Only a named type brings its columns' names along inside an array.
+CREATE TYPE recipient_row AS (account profiles, reason text, status text);
+CREATE TYPE missed_mention_row AS (handle text, reason text);
+CREATE TYPE delivery_failure_row AS (
+    kind text, ref text, item_id bigint, error text, attempts integer, failed_at timestamptz,
+    next_attempt_at timestamptz);

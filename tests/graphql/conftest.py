@@ -29,7 +29,7 @@ async def http(open_door):
 
 @asynccontextmanager
 async def toy_server(world, settings):
-    async def admit(token, scope):
+    async def admit(token, scope, is_batched):
         if world.outage:
             raise world.outage
         return Context(world, world.callers.get(token))

@@ -86,7 +86,7 @@ async def test_a_paused_agents_inbox_keeps_filling(server, ana, scout, room):
 
 
 async def test_a_wait_does_not_poll_and_ends_empty_when_time_is_up(scout):
-    await scout.home()
+    await scout.nodes("inbox", "id", waitSeconds=1)  # lets the log reader pass earlier events
     with recorded_statements() as statements:
         assert await scout.nodes("inbox", "id", waitSeconds=1) == []
     assert len(statements) <= 3  # a read at each end, and the credential's check

@@ -174,10 +174,14 @@ async def test_a_reply_goes_into_the_topic_that_it_answers(ana, bo, room):
         await bo.post(room, "no", replyTo=elsewhere)
 
 
-async def test_one_idempotency_key_sent_twice_at_once(database, ana, bo, scout, room):
+async def test_one_idempotency_key_sent_twice_at_once(deployment, database, ana, bo, scout, room):
+    twins = [scout, scout.on(await deployment.start())]
     cursor = await ana.query("eventCursor")
     async with holding(database, "channels", id=room) as lock:
-        tries = [await lock.queue(scout.post(room, "@bo @bo", idempotencyKey="k")) for _ in "12"]
+        tries = [await lock.queue(one.post(room, "@bo @bo", idempotencyKey="k")) for one in twins]
+        tries += [
+            asyncio.ensure_future(one.post(room, "@bo @bo", idempotencyKey="k")) for one in twins
+        ]
     assert len(set(await asyncio.gather(*tries))) == 1
     assert posted_texts(await logged(ana, cursor)) == await ana.texts(room) == ["@bo @bo"]
     assert await scout.balance() == FULL - 1000

@@ -39,9 +39,12 @@ def recorded_statements():
 
     with (
         patch.object(Db, "rows", recorded),
-        patch.object(Services, "identify", _then_recording(Services.identify, statements)),
-        patch.object(
-            Services, "identify_local", _then_recording(Services.identify_local, statements)
+        patch.multiple(
+            Services,
+            **{
+                name: _then_recording(getattr(Services, name), statements)
+                for name in ("identify", "identify_writer", "identify_local")
+            },
         ),
     ):
         yield statements

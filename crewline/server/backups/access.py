@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from crewline.store.database import Db
+from crewline.store.records import reader
 
 
 @dataclass(frozen=True)
@@ -48,18 +49,19 @@ _LISTED = """
         SELECT account_id, channel_id::text, 'CHANNEL', channel_id, 'place in a channel'
         FROM {schema}.participants
     )
-    SELECT (a.id, a.created_at, held.kind, identity)::text,
-        '@' || a.handle, held.kind, held.id::text, description
+    SELECT (a.id, a.created_at, held.kind, identity)::text AS identity,
+        '@' || a.handle AS holder, held.kind, held.id::text, description
     FROM held JOIN {schema}.accounts a ON a.id = held.account_id
     UNION ALL
     SELECT (d.id, d.created_at)::text, o.name, 'REPOSITORY', d.id::text, 'link to ' || repository
     FROM {schema}.linked_repositories link JOIN {schema}.destinations d USING (id)
     JOIN {schema}.organizations o ON o.id = link.organization_id
-    ORDER BY 2, 3, 4
+    ORDER BY holder, kind, id
 """
 CREDENTIAL_KINDS = {"KEY", "SESSION", "CODE", "PASSWORD", "WEBHOOK", "REPOSITORY"}
 
 
 async def listed(db: Db, schema: str) -> dict[str, Access]:
     records = await db.rows(_LISTED.format(schema=schema))
-    return {identity: Access(*rest) for identity, *rest in records}
+    read = reader(Access)
+    return {record["identity"]: read(record) for record in records}

@@ -17,7 +17,7 @@ Parameters = tuple[str, Json | None, str | None]  # document, variables, operati
 @dataclass(frozen=True, slots=True)
 class Door:
     engine: Engine
-    # (bearer token, connection, Plan.is_batched) -> the resolvers' context, whose `identity` may be None
+    # (bearer token, connection, Plan.is_batched) -> the resolvers' context
     admit: Callable[[str | None, Scope, bool], Awaitable[Any]]
 
 
