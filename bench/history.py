@@ -9,10 +9,10 @@ from bench.crewline_server import Crewline, call
 from bench.machine import Machine
 from bench.texts import WORDS, chat_text
 from crewline.core.settings import Settings
-from crewline.store import posting
-from crewline.store.callers import Caller
+from crewline.store.accounts.callers import Caller
 from crewline.store.database import Database, Db
 from crewline.store.events import log
+from crewline.store.messages import posting
 from crewline.store.rows import TextBlock
 
 USERS = 50

@@ -21,7 +21,7 @@ from tests.support.puzzles import solve
 SIZES = [Size("small", 5, 0, 5), Size("large", 1_000, 4, 200)]
 REPETITIONS = 15
 
-Door = Callable[[World, Case, dict[str, object]], Awaitable[None]]
+Api = Callable[[World, Case, dict[str, object]], Awaitable[None]]
 Timer = Callable[[World, Case], Awaitable[float]]
 
 # The webhooks and the forge are the measured server itself.
@@ -56,7 +56,7 @@ async def _call_api(world: World, case: Case, values: dict[str, object]) -> None
     await world.call(case.who, case.document, **values)
 
 
-async def _until_reply(door: Door, world: World, case: Case) -> float:
+async def _until_reply(door: Api, world: World, case: Case) -> float:
     values = await _fresh_values(world, case)
     start = time.perf_counter()
     await door(world, case, values)

@@ -17,14 +17,14 @@ from crewline.schema.channels import (
 from crewline.schema.context import Info
 from crewline.schema.declare import After, ChannelId, First, Handle, InOrganization, about, resolved
 from crewline.schema.pages import Connection
-from crewline.store import (
+from crewline.store import rows
+from crewline.store.channels import (
     agent_channels,
     channel_setup,
     channels,
     direct_channels,
     groups,
     members,
-    rows,
     topics,
 )
 from crewline.store.paging import Page, Window, fetch_page

@@ -28,7 +28,7 @@ class Query:
     @staticmethod
     async def event_cursor(info: Info) -> str:
         """Read this, then the lists, then subscribe after it: nothing is missed."""
-        info.context.admit()
+        info.context.require_caller()
         return (await info.context.services.hub.head()).cursor
 
     @resolved(Connection[CommsEvent], cost=500)
@@ -41,7 +41,7 @@ class Query:
         first: First = 50,
     ) -> Page[Event]:
         """The audit trail: the events of `comms`, from the beginning, page by page."""
-        info.context.admit()
+        info.context.require_caller()
         only, size = replay.Filter(_ids(channel_ids), actor), Window.forward(first, None).size
         head = await info.context.services.hub.head()
         return await info.context.read(replay.page, only, _position(after), head, size)

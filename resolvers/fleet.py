@@ -5,13 +5,14 @@ from typing import Annotated
 import strawberry
 
 from crewline.core.kinds import RosterScope
-from crewline.schema.board_patches import BoardFilter, BoardPatch
-from crewline.schema.boards import Board, BoardView
 from crewline.schema.context import Info
 from crewline.schema.declare import After, First, Handle, about, resolved
-from crewline.schema.fleet import AgentWorkspace, Blocker, RosterEntry
+from crewline.schema.fleet.board_patches import BoardFilter, BoardPatch
+from crewline.schema.fleet.boards import Board, BoardView
+from crewline.schema.fleet.roster import AgentWorkspace, Blocker, RosterEntry
 from crewline.schema.pages import Connection
-from crewline.store import agent_channels, blockers, boards, roster
+from crewline.store.channels import agent_channels
+from crewline.store.fleet import blockers, boards, roster
 from crewline.store.paging import Page, Window, fetch_page
 
 
@@ -41,7 +42,7 @@ class Query:
         after: After = None,
     ) -> Page[boards.BoardView]:
         """The boards of visible agents, by handle; at most 100 a page."""
-        info.context.admit()
+        info.context.require_caller()
         listing = boards.listing(**vars(filter)) if filter else boards.listing()
         window = Window.forward(first, after, boards.MAX_BOARDS)
         return await info.context.read(fetch_page, listing, window)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from strawberry import ID
 
 from crewline.core.kinds import ChannelAccess, ChannelKind, GroupVisibility, MembershipMode
-from crewline.schema.accounts import WHICH_ORGANIZATION, Account
+from crewline.schema.accounts.accounts import WHICH_ORGANIZATION, Account
 from crewline.schema.context import Info
 from crewline.schema.declare import (
     After,
@@ -21,15 +21,18 @@ from crewline.schema.declare import (
     resolved,
 )
 from crewline.schema.pages import Connection
-from crewline.store import accounts, channels, groups, inbox, messages, rows, unread
+from crewline.store import rows
+from crewline.store.accounts import accounts
+from crewline.store.channels import channels, groups
+from crewline.store.messages import inbox, messages, unread
 from crewline.store.paging import Page, Window, fetch_pages
 
 if TYPE_CHECKING:
-    from crewline.schema.messages import Message
+    from crewline.schema.messages.messages import Message
 
 GroupType = Annotated["ChannelGroup", later("channels")]
 ChannelType = Annotated["Channel", later("channels")]
-MessageType = Annotated["Message", later("messages")]
+MessageType = Annotated["Message", later("messages.messages")]
 
 
 @output()

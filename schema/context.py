@@ -13,9 +13,9 @@ from crewline.core.errors import Code, Refusal, credential_ended, not_found, pau
 from crewline.core.rates import PIECE_WEIGHT
 from crewline.live import waits
 from crewline.schema.services import Services
-from crewline.store import accounts, callers
+from crewline.store.accounts import accounts, callers
+from crewline.store.accounts.callers import Caller
 from crewline.store.batches import WriteQueue
-from crewline.store.callers import Caller
 from crewline.store.database import Db
 from crewline.store.events import live
 from crewline.store.events.entries import Event
@@ -63,7 +63,7 @@ class Context:
             raise paused()
         return self._identity
 
-    def admit(self) -> None:
+    def require_caller(self) -> None:
         """Refuses a missing or paused caller before its input is looked at."""
         _ = self.caller
 
@@ -166,7 +166,7 @@ class Context:
             if refusal.code is not Code.UNAVAILABLE:
                 self._distrust()
                 await self._check_credential_if_late()
-                self.admit()
+                self.require_caller()
             raise
 
     def _distrust(self) -> None:

@@ -5,12 +5,12 @@ from datetime import datetime
 import strawberry
 from strawberry import ID
 
-from crewline.schema.accounts import Account
-from crewline.schema.boards import Board
+from crewline.schema.accounts.accounts import Account
 from crewline.schema.channels import Channel, ChannelGroup, Topic
 from crewline.schema.declare import field, output
-from crewline.schema.fleet import RosterEntry
-from crewline.schema.messages import Message
+from crewline.schema.fleet.boards import Board
+from crewline.schema.fleet.roster import RosterEntry
+from crewline.schema.messages.messages import Message
 from crewline.store.events.entries import Event
 
 

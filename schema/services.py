@@ -7,11 +7,11 @@ from crewline.core.names import BOOTSTRAP_ADMIN
 from crewline.core.rates import WriteLimiter
 from crewline.core.settings import Settings
 from crewline.live.hub import Hub
-from crewline.store import accounts, callers, credentials
+from crewline.store.accounts import accounts, callers, credentials
+from crewline.store.accounts.callers import Caller, hash_secret
 from crewline.store.batches import WriteQueue
-from crewline.store.callers import Caller, hash_secret
 from crewline.store.database import Database
-from crewline.store.streaming import Pacer
+from crewline.store.messages.streaming import Pacer
 
 _RECENT_SECONDS = 1.0
 
@@ -64,7 +64,7 @@ class Services:
 
     async def _look_up_callers(self, hashes: list[bytes]) -> dict[bytes, Caller]:
         found = await self.database.run(callers.by_secret_hash, hashes)
-        if any(caller.due_a_sighting for caller in found.values()):
-            await self.database.run(callers.record_sightings, found.values())
+        if any(caller.last_seen_due for caller in found.values()):
+            await self.database.run(callers.record_last_seen, found.values())
             self.hub.announce()
         return found

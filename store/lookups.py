@@ -2,7 +2,7 @@
 
 from typing import Generic, TypeVar
 
-from crewline.store.callers import Caller
+from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
 from crewline.store.records import Reader
 

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from crewline.core.cursors import decode_cursor, encode_cursor
 from crewline.core.names import not_negative
-from crewline.store.callers import Caller
+from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
 from crewline.store.records import Reader
 

@@ -27,10 +27,10 @@ def parse_networks(listed: str) -> tuple[IPv4Network | IPv6Network, ...]:
 def is_allowed(address: str, allowed_networks: str) -> bool:
     """What cannot be read as an IP address is not allowed."""
     try:
-        reached = _unwrapped(ip_address(address))
+        target = _unwrapped(ip_address(address))
     except ValueError:
         return False
-    return _is_public(reached) or any(reached in one for one in parse_networks(allowed_networks))
+    return _is_public(target) or any(target in one for one in parse_networks(allowed_networks))
 
 
 def clean_url(text: str, field: str, allowed_networks: str) -> HttpUrl:

@@ -12,8 +12,8 @@ from crewline.core.event_kinds import EventKind
 from crewline.core.settings import Settings
 from crewline.live.hints import Hints
 from crewline.live.listeners import Listener
-from crewline.store import callers
-from crewline.store.callers import Caller
+from crewline.store.accounts import callers
+from crewline.store.accounts.callers import Caller
 from crewline.store.database import Database
 from crewline.store.events import live, log
 from crewline.store.events.entries import Event
@@ -213,7 +213,7 @@ class Hub:
                 listener.end(credential_ended())
             elif caller.paused:
                 listener.end(paused())
-        await self.database.run(callers.record_sightings, present.values())
+        await self.database.run(callers.record_last_seen, present.values())
 
 
 async def survive(step: Callable[[], Awaitable[object]]) -> None:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 
 from crewline.core.errors import Refusal
-from crewline.store.callers import Caller
+from crewline.store.accounts.callers import Caller
 from crewline.store.events.entries import Event
 
 MOST_QUEUED = 400

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Callable
 
 from crewline.live.hub import Hub
 from crewline.live.pieces import PieceTracker
-from crewline.store.callers import Caller
+from crewline.store.accounts.callers import Caller
 from crewline.store.events import replay
 from crewline.store.events.entries import Event
 from crewline.store.events.positions import LogPosition

@@ -7,7 +7,7 @@ from typing import TypeVar
 from crewline.core.errors import Code
 from crewline.core.names import not_negative
 from crewline.live.hub import Hub
-from crewline.store.callers import Caller
+from crewline.store.accounts.callers import Caller
 from crewline.store.events.entries import Event
 
 T = TypeVar("T")

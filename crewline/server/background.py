@@ -11,14 +11,14 @@ logger = logging.getLogger(__name__)
 
 RETRY_SECONDS = 2
 
-Life = Callable[[asyncio.Event], Awaitable[None]]  # sets the event once it is up
+Service = Callable[[asyncio.Event], Awaitable[None]]  # sets the event once it is up
 
 
 @asynccontextmanager
-async def kept_alive(*lives: Life) -> AsyncIterator[None]:
+async def kept_alive(*services: Service) -> AsyncIterator[None]:
     """Runs each again whenever it ends. A failure of a first start is raised to the caller."""
-    starts = [asyncio.Event() for _ in lives]
-    tasks = [asyncio.create_task(_repeat(*pair)) for pair in zip(lives, starts, strict=True)]
+    starts = [asyncio.Event() for _ in services]
+    tasks = [asyncio.create_task(_repeat(*pair)) for pair in zip(services, starts, strict=True)]
     try:
         for task, started in zip(tasks, starts, strict=True):
             await started.wait()
@@ -34,13 +34,13 @@ async def kept_alive(*lives: Life) -> AsyncIterator[None]:
             raise failures[0]
 
 
-async def _repeat(life: Life, started: asyncio.Event) -> None:
+async def _repeat(service: Service, started: asyncio.Event) -> None:
     task = asyncio.current_task()
     assert task
     try:
         while not task.cancelling():
             try:
-                await life(started)
+                await service(started)
             except Exception as error:
                 if task.cancelling() or not started.is_set():
                     raise

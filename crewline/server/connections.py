@@ -12,7 +12,7 @@ from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIO
 from websockets.frames import Frame, Opcode
 
 from crewline.core.errors import Code
-from crewline.server.tally import CONNECTIONS, CUT_OFF, tally
+from crewline.server.counters import CONNECTIONS, CUT_OFF, counters
 
 # An ASGI extension: `write_now(before, after, text)` sends a text frame if the peer keeps up.
 WRITE_NOW = "crewline.write_now"
@@ -42,7 +42,7 @@ class _Guarded(asyncio.Protocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._hold(0)
-        tally.row[CONNECTIONS] -= 1
+        counters.row[CONNECTIONS] -= 1
         super().connection_lost(exc)
 
     def _hold(self, size: int) -> bool:
@@ -59,7 +59,7 @@ class _Guarded(asyncio.Protocol):
 class HttpConnection(_Guarded, HttpToolsProtocol):
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
-        tally.add(CONNECTIONS)  # an upgraded connection is counted off by WebSocketConnection
+        counters.add(CONNECTIONS)  # an upgraded connection is counted off by WebSocketConnection
         self._awaited_since: float | None = time.monotonic()
         self._last_whole: object = None
         self._header_bytes = 0  # or those of trailers: all that came since the last progress
@@ -109,7 +109,7 @@ class HttpConnection(_Guarded, HttpToolsProtocol):
     def _refuse(self, reason: str, status: int, message: str) -> None:
         if self.transport.is_closing():
             return
-        tally.add(CUT_OFF[reason])
+        counters.add(CUT_OFF[reason])
         cycle = self.cycle
         answered = cycle and cycle.response_started and cycle.more_body
         # A reply now would be taken for that of an earlier request, or land inside it.
@@ -159,12 +159,12 @@ class WebSocketConnection(_Guarded, WebSocketsSansIOProtocol):
         if self._unread_pongs <= MAX_UNREAD_PONGS:
             super().handle_ping()
         elif not self.transport.is_closing():
-            tally.add(CUT_OFF["flood"])
+            counters.add(CUT_OFF["flood"])
             self.transport.abort()
 
     def _refuse(self, reason: str, code: int, message: str) -> None:
         if not self.transport.is_closing():
-            tally.add(CUT_OFF[reason])
+            counters.add(CUT_OFF[reason])
             self.conn.fail(code, message)
             self.transport.write(b"".join(self.conn.data_to_send()))
             self.close_sent = True

@@ -8,12 +8,12 @@ from starlette.types import Scope
 from crewline.resolvers.root import schema
 from crewline.schema.context import Context
 from crewline.schema.services import Services
-from crewline.server.graphql.door import Door
 from crewline.server.graphql.engine import Engine
 from crewline.server.graphql.http import HttpEndpoint
-from crewline.server.listeners import url_of
-from crewline.store import accounts
-from crewline.store.callers import Caller
+from crewline.server.graphql.requests import Api
+from crewline.server.sockets import url_of
+from crewline.store.accounts import accounts
+from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
 
 
@@ -26,11 +26,11 @@ def local_routes(services: Services) -> list[BaseRoute]:
 
     # The bootstrap admin may make a key for any user, so this grants nothing new. It spares
     # a command from making one, which would be left behind if the command were killed.
-    async def admit_owner(token: str | None, scope: Scope, is_batched: bool) -> Context:
+    async def authenticate_owner(token: str | None, scope: Scope, is_batched: bool) -> Context:
         admin, handle = await services.identify_local(), scope["path_params"]["handle"]
         return Context(services, await services.database.run(_owner_of, admin, handle), "local")
 
-    as_owner = HttpEndpoint(Door(Engine(schema, settings), admit_owner))
+    as_owner = HttpEndpoint(Api(Engine(schema, settings), authenticate_owner))
     return [Route("/addresses", addresses), Route("/owner-of/{handle}/graphql", as_owner)]
 
 

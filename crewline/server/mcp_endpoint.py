@@ -12,9 +12,9 @@ from crewline.core.errors import Refusal
 from crewline.resolvers.root import schema
 from crewline.schema.context import Context
 from crewline.schema.services import Services
-from crewline.server.graphql.door import bearer_token
 from crewline.server.graphql.engine import Engine
 from crewline.server.graphql.origins import may_connect
+from crewline.server.graphql.requests import bearer_token
 
 
 class McpEndpoint:

@@ -14,9 +14,9 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from crewline.schema.services import Services
-from crewline.server import tally as columns
-from crewline.server.graphql.door import bearer_token
-from crewline.server.tally import tally
+from crewline.server import counters as columns
+from crewline.server.counters import counters
+from crewline.server.graphql.requests import bearer_token
 
 DATABASE_PATIENCE_SECONDS = 2
 
@@ -46,8 +46,8 @@ def monitoring_routes(services: Services, local: bool) -> list[BaseRoute]:
 
 
 def take_readings(services: Services) -> None:
-    tally.row[columns.LISTENERS] = len(services.hub.listeners())
-    tally.row[columns.MEMORY] = psutil.Process().memory_info().rss
+    counters.row[columns.LISTENERS] = len(services.hub.listeners())
+    counters.row[columns.MEMORY] = psutil.Process().memory_info().rss
 
 
 def _is_operator(request: Request, token: str | None) -> bool:
@@ -78,12 +78,12 @@ class _Snapshot(Collector):
         yield _counter("errors", "GraphQL errors sent.", "code", columns.ERRORS)
         yield _counter("cut_off", "Connections ended for a limit.", "reason", columns.CUT_OFF)
         yield CounterMetricFamily(
-            "crewline_worker_restarts", "Workers replaced.", tally.total(columns.WORKER_RESTARTS)
+            "crewline_worker_restarts", "Workers replaced.", counters.total(columns.WORKER_RESTARTS)
         )
         for name, meaning, value in [
-            ("connections", "Open connections.", tally.total(columns.CONNECTIONS)),
-            ("listeners", "Open subscriptions and waits.", tally.total(columns.LISTENERS)),
-            ("resident_memory_bytes", "Of all processes.", tally.total(columns.MEMORY)),
+            ("connections", "Open connections.", counters.total(columns.CONNECTIONS)),
+            ("listeners", "Open subscriptions and waits.", counters.total(columns.LISTENERS)),
+            ("resident_memory_bytes", "Of all processes.", counters.total(columns.MEMORY)),
             ("database_up", "1 if the database answers.", self._events is not None),
             ("event_log_position", "Events ever logged, by all servers.", self._events),
         ]:
@@ -96,14 +96,14 @@ def _durations() -> Metric:
     )
     bounds = [*map(str, map(float, columns.DURATION_BOUNDS)), "+Inf"]
     for kind in columns.KINDS:
-        counts = accumulate(map(tally.total, columns.BUCKETS[kind]))
+        counts = accumulate(map(counters.total, columns.BUCKETS[kind]))
         buckets = list(zip(bounds, counts, strict=True))
-        family.add_metric([kind], buckets, tally.total(columns.SECONDS[kind]))
+        family.add_metric([kind], buckets, counters.total(columns.SECONDS[kind]))
     return family
 
 
 def _counter(name: str, meaning: str, label: str, by_label: dict[str, int]) -> Metric:
     family = CounterMetricFamily(f"crewline_{name}", meaning, labels=[label])
     for value, column in by_label.items():
-        family.add_metric([value], tally.total(column))
+        family.add_metric([value], counters.total(column))
     return family

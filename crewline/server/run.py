@@ -9,10 +9,10 @@ from pathlib import Path
 from crewline.core.settings import Settings
 from crewline.schema.services import Services
 from crewline.server.data_folder import ADMIN_SOCKET_NAME, locked_data_folder
-from crewline.server.listeners import listen_on_path, listen_on_tcp, url_of
 from crewline.server.postgres import embedded_postgres
-from crewline.server.shifts import Shifts
+from crewline.server.serving import Serving
 from crewline.server.socket_paths import connectable
+from crewline.server.sockets import listen_on_path, listen_on_tcp, url_of
 from crewline.server.workers import workers
 
 logger = logging.getLogger(__name__)
@@ -24,11 +24,11 @@ class Running:
     public_url: str
     data_dir: Path
     socket_path: Path
-    shifts: Shifts
+    serving: Serving
 
     @property
     def services(self) -> Services:
-        return self.shifts.services
+        return self.serving.services
 
 
 @asynccontextmanager
@@ -54,9 +54,9 @@ async def running(settings: Settings) -> AsyncIterator[Running]:
         )
         # With workers, this process serves only admin.sock, so no caller's load can end it.
         own = [local, tcp] if settings.workers == 1 else [local]
-        shifts = await stack.enter_async_context(Shifts(settings, database_url, own).working())
+        serving = await stack.enter_async_context(Serving(settings, database_url, own).running())
         if settings.workers > 1:
             await stack.enter_async_context(workers(settings, database_url, tcp))
         logger.info("Serving at %s.", url)
         stack.callback(logger.info, "Stopping.")
-        yield Running(url, public_url, data_dir, socket_path, shifts)
+        yield Running(url, public_url, data_dir, socket_path, serving)

@@ -6,13 +6,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from crewline.core.settings import Settings
+from crewline.jobs import outbox, scheduled
 from crewline.live.hub import Hub
 from crewline.schema.services import Services
 from crewline.server.secret_key import with_secret_key
-from crewline.store import credentials
+from crewline.store.accounts import credentials
 from crewline.store.database import Database
 from crewline.store.events import log
-from crewline.workers import outbox, timed
 
 
 @asynccontextmanager
@@ -24,7 +24,7 @@ async def open_services(settings: Settings, database_url: str) -> AsyncIterator[
         # Deployments that share a Redis do not wake each other.
         name = f"crewline:{hmac.digest(secret, b'hints', 'sha256').hex()[:16]}"
         hub = Hub(database, settings, name, head)
-        works = (hub.run(), timed.run(hub, settings), outbox.run(hub, settings))
+        works = (hub.run(), scheduled.run(hub, settings), outbox.run(hub, settings))
         background = [asyncio.create_task(work) for work in works]
         try:
             yield Services(settings, database, hub, secret)

@@ -2,7 +2,7 @@ CREATE FUNCTION is_offline(last_seen_at timestamptz) RETURNS boolean LANGUAGE sq
 RETURN coalesce(last_seen_at <= clock() - interval '90 seconds', true);
 
 -- A busy agent is recorded as seen only this often.
-CREATE FUNCTION is_due_a_sighting(last_seen_at timestamptz) RETURNS boolean LANGUAGE sql STABLE
+CREATE FUNCTION is_last_seen_due(last_seen_at timestamptz) RETURNS boolean LANGUAGE sql STABLE
 RETURN coalesce(last_seen_at <= clock() - interval '10 seconds', true);
 
 CREATE VIEW roster_rows AS
@@ -34,7 +34,7 @@ BEGIN
     END IF;
 END $$;
 
-CREATE FUNCTION record_sightings(agents bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION record_last_seen(agents bigint[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     agent bigint;
 BEGIN

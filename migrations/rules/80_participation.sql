@@ -1,3 +1,6 @@
+-- The caller of each function here that writes must hold the organization's lock, which
+-- organizations.lock() takes in the store. They take the channels' locks themselves.
+
 -- Who should take part in a channel: its live members, and their owners as overseers.
 CREATE FUNCTION entitled(channel channels) RETURNS TABLE (account_id bigint, overseer boolean)
 LANGUAGE sql STABLE AS $$
@@ -21,7 +24,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 -- The only writer of `participants`: makes it match `entitled`, and tells those concerned.
--- With `quietly`, only newcomers hear of it. Needs the organization's lock.
+-- With `quietly`, only newcomers hear of it.
 CREATE FUNCTION sync_participants(channel bigint, actor bigint, quietly boolean DEFAULT false)
 RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
@@ -74,7 +77,7 @@ END $$;
 
 -- Takes agents of one owner, just retired, out of their channels. The owner leaves with her last
 -- one, unless no other owner set takes part: then she becomes a member, or the history would be
--- lost to everybody. Needs the organization's lock.
+-- lost to everybody.
 CREATE FUNCTION remove_retired(agents bigint[], owner bigint, actor bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
@@ -92,7 +95,7 @@ BEGIN
 END $$;
 
 -- After a change of parent or approval: recomputes lineage and pause from these agents down,
--- then the TREE channels that they entered or left. Needs the organization's lock.
+-- then the TREE channels that they entered or left.
 CREATE FUNCTION sync_subtrees(tops bigint[], actor bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     changed bigint[];

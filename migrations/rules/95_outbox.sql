@@ -40,7 +40,7 @@ CREATE TRIGGER enqueue_released_item AFTER UPDATE OF state ON inbox_items FOR EA
 WHEN (OLD.state = 'HELD' AND NEW.state = 'UNREAD') EXECUTE FUNCTION enqueue_released_item();
 
 -- Who may see a destination's failures, retry them and remove it.
-CREATE VIEW destination_keepers AS
+CREATE VIEW destination_managers AS
 SELECT link.id AS destination_id, m.account_id
 FROM linked_repositories link
 JOIN organization_members m USING (organization_id)

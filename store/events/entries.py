@@ -9,9 +9,12 @@ from typing import Any
 from asyncpg import Record
 
 from crewline.core.event_kinds import Audience, EventKind, Subject
-from crewline.store import accounts, boards, channels, groups, messages, roster, topics
+from crewline.store.accounts import accounts
+from crewline.store.channels import channels, groups, topics
 from crewline.store.events.positions import LogPosition
+from crewline.store.fleet import boards, roster
 from crewline.store.lookups import Lookup
+from crewline.store.messages import messages
 from crewline.store.rows import Account
 
 log = logging.getLogger(__name__)

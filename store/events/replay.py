@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from crewline.core.errors import paused
 from crewline.core.names import handle_key
-from crewline.store.callers import Caller
+from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
 from crewline.store.events.entries import Event, content_columns, merged, read_event
 from crewline.store.events.positions import CURSOR_NAME, LogPosition

@@ -1,2 +1,2 @@
 # Its server may call the receiver, so that webhooks and linked repositories are covered too.
-from tests.outside.conftest import receiver, server  # noqa: F401
+from tests.integrations.conftest import receiver, server  # noqa: F401

@@ -17,7 +17,7 @@ from graphql import (
     is_required_argument,
 )
 
-from tests.outside.helpers import add_webhook
+from tests.integrations.helpers import add_webhook
 from tests.support.clients import document_for, printed_schema
 from tests.support.signing_in import sign_in_by_code
 from tests.support.streams import StreamEnded

@@ -9,7 +9,7 @@ from graphql import get_named_type, is_leaf_type
 from crewline.live.listeners import Listener
 from crewline.resolvers.root import schema
 from crewline.server.graphql.plan import declaration
-from crewline.store import messages
+from crewline.store.messages import messages
 from tests.support.talk import ask, ask_block, post_asks, until_listening
 
 # A shared field is rendered once for all subscribers. Here is the way to each, from `hidden`.

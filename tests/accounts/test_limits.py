@@ -6,8 +6,8 @@ from unittest.mock import AsyncMock
 
 from crewline.core import rates
 from crewline.core.settings import Settings
-from crewline.resolvers import accounts
-from crewline.store import groups
+from crewline.resolvers.accounts import accounts
+from crewline.store.channels import groups
 from tests.support.clients import refused
 from tests.support.races import holding, outcome
 from tests.support.waiting import eventually

@@ -1,6 +1,6 @@
 """What was made with a credential, or before a password, does not outlive it."""
 
-from tests.outside.helpers import add_webhook
+from tests.integrations.helpers import add_webhook
 from tests.support.clients import refused
 from tests.support.races import holding, outcome
 from tests.support.signing_in import code_for, redeem, sign_in_by_code, works

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 import pytest
 from graphql import get_named_type
 
-from tests.outside.helpers import add_webhook
+from tests.integrations.helpers import add_webhook
 from tests.support.clients import printed_schema, refused
 from tests.support.races import HeldLock, holding, outcome
 from tests.support.signing_in import sign_in_by_code

@@ -9,7 +9,7 @@ from gql import Client, gql
 from gql.transport.websockets import WebsocketsTransport
 from redis.asyncio import Redis
 
-from crewline.store import channels
+from crewline.store.channels import channels
 from tests.support.races import holding
 from tests.support.streams import StreamEnded
 from tests.support.talk import logged, patch_board, posted_texts

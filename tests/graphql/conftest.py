@@ -8,8 +8,8 @@ import pytest
 from starlette.applications import Starlette
 
 from crewline.core.settings import Settings
-from crewline.server.graphql.door import Door
 from crewline.server.graphql.engine import Engine
+from crewline.server.graphql.requests import Api
 from crewline.server.graphql.transports import transport_routes
 from crewline.server.http import serving
 from tests.graphql.toy import Context, World, schema
@@ -29,12 +29,12 @@ async def http(open_door):
 
 @asynccontextmanager
 async def toy_server(world, settings):
-    async def admit(token, scope, is_batched):
+    async def authenticate(token, scope, is_batched):
         if world.outage:
             raise world.outage
         return Context(world, world.callers.get(token))
 
-    app = Starlette(routes=transport_routes(Door(Engine(schema, settings), admit)))
+    app = Starlette(routes=transport_routes(Api(Engine(schema, settings), authenticate)))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         async with serving(app, listener, settings):
             yield f"http://127.0.0.1:{listener.getsockname()[1]}/graphql"

@@ -2,7 +2,7 @@
 
 import threading
 
-from crewline.store import posting
+from crewline.store.messages import posting
 from tests.support.clients import refused
 from tests.support.talk import YES, answer, ask_block, found, post_asks, tables_holding, told
 from tests.support.waiting import eventually

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from crewline.store import reindexing
+from crewline.store.messages import reindexing
 from tests.support.talk import found, tables_holding
 from tests.support.waiting import eventually
 

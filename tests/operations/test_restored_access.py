@@ -2,11 +2,11 @@
 
 import pytest
 
+from tests.integrations.github import GitHub
+from tests.integrations.helpers import OUTSIDE, add_webhook, link
+from tests.integrations.receiver import Receiver
 from tests.operations.helpers import WHO
 from tests.operations.test_backups import elsewhere, on
-from tests.outside.github import GitHub
-from tests.outside.helpers import OUTSIDE, add_webhook, link
-from tests.outside.receiver import Receiver
 from tests.support.clients import refused
 from tests.upgrade.cases import signed_in
 

@@ -13,6 +13,7 @@ from subprocess import CompletedProcess
 import aiohttp
 import psutil
 
+from crewline.cli.agent_shells import MARKERS
 from crewline.server.data_folder import ADMIN_SOCKET_NAME
 from crewline.server.socket_paths import connectable
 from tests.support.servers import TEST_SETTINGS, Reachable
@@ -24,8 +25,9 @@ CREWLINE = str(Path(sys.executable).with_name("crewline"))
 def environment(**settings):
     """This process's, but with only these fields of Settings as `CREWLINE_…` variables."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("CREWLINE_")}
-    # With it, each process would compile all its imports again.
-    kept.pop("PYTHONDONTWRITEBYTECODE", None)
+    # With the first, each process would compile all its imports again.
+    for name in ("PYTHONDONTWRITEBYTECODE", *MARKERS):
+        kept.pop(name, None)
     return kept | {f"CREWLINE_{name.upper()}": str(value) for name, value in settings.items()}
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from aiohttp import web
 
-from tests.outside import helpers as outside
+from tests.integrations import helpers as outside
 from tests.support.clients import refused
 from tests.support.processes import next_line, started
 from tests.support.puzzles import solve

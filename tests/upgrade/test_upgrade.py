@@ -12,9 +12,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from tests.outside.github import GitHub
-from tests.outside.helpers import add_webhook
-from tests.outside.receiver import Receiver
+from tests.integrations.github import GitHub
+from tests.integrations.helpers import add_webhook
+from tests.integrations.receiver import Receiver
 from tests.support.clients import refused
 from tests.upgrade import kept, mended  # noqa: F401 (they register)
 from tests.upgrade.cases import Filling, cases_for, new_code, redeemed, signed_in

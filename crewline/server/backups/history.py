@@ -38,7 +38,7 @@ async def compare(db: Db, taken_at: datetime, last_position: int) -> History:
     )
     if shared is None:
         return History(None, [])
-    position, occurred_at = shared
+    position, occurred_at = shared["position"], shared["occurred_at"]
     changed = await db.column(
         """
         SELECT DISTINCT subject_id FROM (

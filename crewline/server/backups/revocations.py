@@ -7,8 +7,9 @@ import asyncpg
 from crewline.core.kinds import Role
 from crewline.server.backups import access, history
 from crewline.server.backups.access import CREDENTIAL_KINDS, Access, AccessReport
-from crewline.store import callers, organization_setup, repositories
+from crewline.store.accounts import callers, organization_setup
 from crewline.store.database import Db
+from crewline.store.integrations import repositories
 
 # With the time, since another server may have used the same id.
 _SAME_ACCOUNTS = "accounts a JOIN crewline_replaced.accounts replaced USING (id, created_at)"
@@ -132,7 +133,7 @@ async def _keep_pauses(db: Db, changed: list[int]) -> None:
 async def _keep_removals(db: Db, changed: list[int]) -> None:
     """From organizations, and from the role of admin."""
     admin = await callers.bootstrap_admin(db)
-    for organization_id, handle, role in await db.rows(
+    for member in await db.rows(
         f"""
         SELECT m.organization_id, a.handle, place.role
         FROM {_SAME_ACCOUNTS}
@@ -146,7 +147,8 @@ async def _keep_removals(db: Db, changed: list[int]) -> None:
         changed=changed,
         admin=admin.id,
     ):
-        if role is None:
+        organization_id, handle = member["organization_id"], member["handle"]
+        if member["role"] is None:
             await organization_setup.remove_user(db, admin, organization_id, handle)
         else:
             await organization_setup.add_user(db, admin, organization_id, handle, Role.MEMBER)

@@ -1,4 +1,8 @@
-"""The GraphQL door: transports, limits and the executor.
+"""The GraphQL transports, limits and executor.
+
+Strawberry defines the schema, and graphql-core parses and validates. Their executors decide again
+for every value what its field calls for, which costs several times all the rest of a request, so
+this package plans each document once and keeps the plan.
 
 A request goes `http`, `sse` or `websocket` → `engine`, which caches what `documents`, `plan` and
 `compiler` make of its text and checks `cost` → `execution`, which calls the resolvers.

@@ -13,13 +13,13 @@ from graphql.execution.values import VariableValues
 
 from crewline.core.errors import invalid
 from crewline.core.settings import Settings
+from crewline.server.counters import counters
 from crewline.server.graphql.compiler import Compiler
 from crewline.server.graphql.cost import cost
 from crewline.server.graphql.documents import Operation, read_operation
 from crewline.server.graphql.errors import Json, shown
 from crewline.server.graphql.execution import Complete, Run
 from crewline.server.graphql.plan import Field, Planner, descendants
-from crewline.server.tally import tally
 
 logger = logging.getLogger("crewline.operations")
 
@@ -71,7 +71,7 @@ class Request:
         else:
             reply = run.reply(data)
         seconds = perf_counter() - began
-        tally.operation(self.plan.counted_as, seconds)
+        counters.operation(self.plan.counted_as, seconds)
         if logger.isEnabledFor(logging.INFO):
             self._log(context, reply, seconds)
         return reply

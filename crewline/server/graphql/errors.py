@@ -8,7 +8,7 @@ from typing import Any
 from graphql import GraphQLError
 
 from crewline.core.errors import Code, Refusal
-from crewline.server.tally import ERRORS, tally
+from crewline.server.counters import ERRORS, counters
 
 logger = logging.getLogger("crewline.graphql")
 
@@ -27,17 +27,17 @@ class BadRequest(Exception):
 def shown(error: Exception) -> list[Json]:
     """The GraphQL errors that stand for `error`. An unexpected one is logged and masked."""
     if isinstance(error, Refusal):
-        tally.add(ERRORS[error.code])
+        counters.add(ERRORS[error.code])
         return [{"message": error.message, "extensions": error.extensions}]
     if isinstance(error, BadRequest):
-        tally.add(ERRORS[Code.INVALID_ARGUMENT])
+        counters.add(ERRORS[Code.INVALID_ARGUMENT])
         extensions = {"code": Code.INVALID_ARGUMENT.value}
         return [
             {**each.formatted, "message": each.message[:LONGEST_MESSAGE], "extensions": extensions}
             for each in error.errors
         ]
     _log(error)
-    tally.add(ERRORS[Code.INTERNAL])
+    counters.add(ERRORS[Code.INTERNAL])
     return [{"message": "Internal error.", "extensions": {"code": Code.INTERNAL.value}}]
 
 

@@ -14,8 +14,14 @@ from starlette.types import Receive, Scope, Send
 
 from crewline.core.errors import Code, Refusal
 from crewline.server.graphql import media, sse
-from crewline.server.graphql.door import Door, Parameters, bearer_token, read_json, read_parameters
 from crewline.server.graphql.errors import Json, shown
+from crewline.server.graphql.requests import (
+    Api,
+    Parameters,
+    bearer_token,
+    read_json,
+    read_parameters,
+)
 
 Headers = dict[bytes, bytes]
 
@@ -37,9 +43,9 @@ class HttpRefusal(Refusal):
 
 
 class HttpEndpoint:
-    def __init__(self, door: Door) -> None:
-        self._door = door
-        self._largest_body = door.engine.settings.max_request_bytes
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._largest_body = api.engine.settings.max_request_bytes
         self._page = files(__package__).joinpath("graphiql.html").read_bytes()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -68,10 +74,10 @@ class HttpEndpoint:
     ) -> None:
         status = 200
         try:
-            request = self._door.engine.prepare(*parameters)
+            request = self._api.engine.prepare(*parameters)
             _check_kind(request.kind, scope["method"], accepted)
             token = bearer_token(headers.get(b"authorization", b"").decode("latin-1"))
-            context = await self._door.admit(token, scope, request.plan.is_batched)
+            context = await self._api.authenticate(token, scope, request.plan.is_batched)
             if request.kind is OperationType.SUBSCRIPTION:
                 await _while_connected(sse.stream(request, context, send), receive)
                 return
@@ -109,16 +115,21 @@ class HttpEndpoint:
         raise HttpRefusal(405, "Use GET or POST.", (b"allow", b"GET, POST"))
 
     async def _body(self, receive: Receive, headers: Headers) -> bytes:
-        announced, received, chunks = int(headers.get(b"content-length", 0)), 0, []
-        while announced <= self._largest_body >= received:
+        self._require_fits(int(headers.get(b"content-length", 0)))
+        size, chunks = 0, []
+        while True:
             message = await receive()
             if message["type"] == "http.disconnect":
                 raise ClientDisconnect
             chunks.append(chunk := message.get("body", b""))
-            received += len(chunk)
-            if not message.get("more_body") and received <= self._largest_body:
+            size += len(chunk)
+            self._require_fits(size)
+            if not message.get("more_body"):
                 return b"".join(chunks)
-        raise HttpRefusal(413, f"The request is larger than {self._largest_body:,} bytes.")
+
+    def _require_fits(self, size: int) -> None:
+        if size > self._largest_body:
+            raise HttpRefusal(413, f"The request is larger than {self._largest_body:,} bytes.")
 
 
 def _asks_for_page(scope: Scope) -> bool:

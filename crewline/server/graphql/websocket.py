@@ -17,10 +17,10 @@ from starlette.types import Receive, Scope, Send
 
 from crewline.core.errors import Refusal, rate_limited
 from crewline.server.connections import WRITE_NOW
-from crewline.server.graphql.door import Door, bearer_token, read_json, read_parameters
 from crewline.server.graphql.engine import Request
 from crewline.server.graphql.errors import Json, is_unavailable, shown
 from crewline.server.graphql.origins import may_connect
+from crewline.server.graphql.requests import Api, bearer_token, read_json, read_parameters
 from crewline.server.graphql.subscriptions import Subscription
 
 PROTOCOL = "graphql-transport-ws"
@@ -52,27 +52,27 @@ class Closing(Exception):
 
 
 class SocketEndpoint:
-    def __init__(self, door: Door) -> None:
-        self._door = door
+    def __init__(self, api: Api) -> None:
+        self._api = api
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await receive()
         with suppress(Gone, OSError):
-            if not may_connect(scope, self._door.engine.settings):
+            if not may_connect(scope, self._api.engine.settings):
                 await send({"type": "websocket.close"})
             elif PROTOCOL not in scope["subprotocols"]:
                 await send({"type": "websocket.accept"})
                 await _close(send, Closing(BAD_SUBPROTOCOL, f"Use {PROTOCOL}."))
             else:
                 await send({"type": "websocket.accept", "subprotocol": PROTOCOL})
-                await _Socket(self._door, scope, send).serve(receive)
+                await _Socket(self._api, scope, send).serve(receive)
 
 
 class _Socket:
-    __slots__ = ("_by_id", "_door", "_ended", "_initialised", "_scope", "_send", "_tasks", "_token")
+    __slots__ = ("_api", "_by_id", "_ended", "_initialised", "_scope", "_send", "_tasks", "_token")
 
-    def __init__(self, door: Door, scope: Scope, send: Send) -> None:
-        self._door = door
+    def __init__(self, api: Api, scope: Scope, send: Send) -> None:
+        self._api = api
         self._scope = scope
         self._send = send
         self._token = bearer_token(
@@ -87,7 +87,7 @@ class _Socket:
     async def serve(self, receive: Receive) -> None:
         try:
             async with asyncio.timeout(
-                self._door.engine.settings.socket_sign_in_seconds
+                self._api.engine.settings.socket_sign_in_seconds
             ) as deadline:
                 while await self._take(await receive(), deadline):
                     await asyncio.sleep(0)  # a flood of frames must leave others their turn
@@ -141,7 +141,7 @@ class _Socket:
             raise Closing(REPEATED_INIT, "Too many initialisation requests")
         self._token = _token_in(payload) or self._token
         try:
-            context = await self._door.admit(self._token, self._scope, False)
+            context = await self._api.authenticate(self._token, self._scope, False)
         except Exception as error:
             raise Closing(TRY_AGAIN_LATER, shown(error)[0]["extensions"]["code"]) from None
         # Without a credential the socket stays until the deadline, to be told UNAUTHENTICATED.
@@ -155,11 +155,11 @@ class _Socket:
             raise Closing(UNAUTHORIZED, "Unauthorized")
         if id in self._by_id:
             raise Closing(DUPLICATE_ID, "A subscriber with that id already exists")
-        limit = self._door.engine.settings.max_socket_operations
+        limit = self._api.engine.settings.max_socket_operations
         try:
             if sum(not task.cancelling() for task in self._tasks) >= limit:
                 raise rate_limited(f"operations at once on this socket (the limit is {limit})", 1)
-            request = self._door.engine.prepare(*read_parameters(payload))
+            request = self._api.engine.prepare(*read_parameters(payload))
         except Exception as error:
             await self._write(_error_frame(id, shown(error)))
             return
@@ -186,7 +186,9 @@ class _Socket:
         subscribes = request.kind is OperationType.SUBSCRIPTION
         ending = f'{addressed}"complete"}}'
         try:
-            context = await self._door.admit(self._token, self._scope, request.plan.is_batched)
+            context = await self._api.authenticate(
+                self._token, self._scope, request.plan.is_batched
+            )
             if subscribes:
                 await Subscription(request, context).stream(deliver, try_deliver)
             else:

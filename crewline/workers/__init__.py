@@ -1,1 +1,0 @@
-"""Background work that any number of servers may run at once."""

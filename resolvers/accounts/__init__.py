@@ -1,0 +1,1 @@
+"""The root fields for accounts, organizations and credentials."""

@@ -1,0 +1,93 @@
+"""Linked repositories, webhooks and their failures."""
+
+from typing import Annotated
+
+import strawberry
+from strawberry import ID
+
+from crewline.core.kinds import WebhookFormat
+from crewline.core.names import parse_id, parse_optional_id
+from crewline.schema.context import Info
+from crewline.schema.declare import Handle, InOrganization, about, resolved
+from crewline.schema.integrations import LinkedRepository, LinkRepositoryInput, NewWebhook, Webhook
+from crewline.store.integrations import destinations, repositories, webhooks
+
+WebhookId = Annotated[ID, about("A webhook's id.")]
+
+
+@strawberry.type
+class Query:
+    @resolved(list[LinkedRepository])
+    @staticmethod
+    async def linked_repositories(
+        info: Info, organization_id: InOrganization = None
+    ) -> list[repositories.LinkedRepository]:
+        """Those of the caller's organizations, by name."""
+        return await info.context.read(repositories.list_all, parse_optional_id(organization_id))
+
+    @resolved(list[Webhook])
+    @staticmethod
+    async def webhooks(
+        info: Info, handle: Annotated[str | None, about("Only this account's.")] = None
+    ) -> list[webhooks.Webhook]:
+        """The caller's own and its agents', by handle."""
+        return await info.context.read(webhooks.list_all, handle)
+
+
+@strawberry.type
+class Mutation:
+    @resolved(LinkedRepository)
+    @staticmethod
+    async def link_repository(
+        info: Info, input: Annotated[LinkRepositoryInput, about("The repository.")]
+    ) -> repositories.LinkedRepository:
+        """For an organization's admin. Linking it again replaces its token and `mirrorAsks`.
+
+        The token is tried in the background: see `status`.
+        """
+        return await info.context.write(
+            repositories.link,
+            parse_optional_id(input.organization_id),
+            input.forge,
+            input.repository,
+            input.base_url,
+            input.token,
+            input.mirror_asks,
+        )
+
+    @resolved(bool)
+    @staticmethod
+    async def unlink_repository(info: Info, id: Annotated[ID, about("The link's id.")]) -> bool:
+        """Forgets its token and its refs' facts. Comments on the forge stay as they are."""
+        return await info.context.write(repositories.unlink, parse_id(id))
+
+    @resolved(NewWebhook)
+    @staticmethod
+    async def create_webhook(
+        info: Info,
+        handle: Handle,
+        url: Annotated[str, about("Where to POST.")],
+        format: Annotated[WebhookFormat, about("What to send.")] = WebhookFormat.STANDARD,
+    ) -> webhooks.NewWebhook:
+        """Sends the new inbox items of the caller, or of one of its agents, to a URL."""
+        return await info.context.write(webhooks.create, handle, url, format)
+
+    @resolved(bool)
+    @staticmethod
+    async def delete_webhook(info: Info, id: WebhookId) -> bool:
+        """Also drops what was still to be sent to it."""
+        return await info.context.write(webhooks.delete, parse_id(id))
+
+    @resolved(bool)
+    @staticmethod
+    async def test_webhook(info: Info, id: WebhookId) -> bool:
+        """Queues a test message. Its `status` shows how that went."""
+        return await info.context.write(webhooks.send_test, parse_id(id))
+
+    @resolved(int)
+    @staticmethod
+    async def retry_deliveries(
+        info: Info, id: Annotated[ID, about("A webhook's or a linked repository's id.")]
+    ) -> int:
+        """Tries its failures again now, and returns how many. A link also rereads its refs."""
+        return await info.context.write(destinations.retry, parse_id(id))

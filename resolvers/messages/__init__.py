@@ -1,0 +1,1 @@
+"""The root fields for messages, asks and the inbox."""

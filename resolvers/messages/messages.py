@@ -1,0 +1,130 @@
+"""Reading, searching, posting and changing messages."""
+
+from typing import Annotated
+
+import strawberry
+from strawberry import ID
+
+from crewline.core.errors import invalid
+from crewline.core.kinds import SearchOrder
+from crewline.core.names import not_negative, parse_id, parse_optional_id
+from crewline.schema.channels import Channel
+from crewline.schema.context import Info
+from crewline.schema.declare import (
+    After,
+    ByAuthor,
+    ChannelId,
+    First,
+    InTopic,
+    MessageId,
+    about,
+    resolved,
+)
+from crewline.schema.messages.messages import Message, SearchHit
+from crewline.schema.messages.posts import PostMessageInput, StreamMessageInput
+from crewline.schema.pages import Connection
+from crewline.store import rows
+from crewline.store.messages import editing, messages, posting, search, streaming, unread
+from crewline.store.paging import MAX_PAGE_SIZE, Page, Window
+
+
+@strawberry.type
+class Query:
+    @resolved(Message | None)
+    @staticmethod
+    async def message(info: Info, id: MessageId) -> rows.Message | None:
+        """A message in a channel where the caller takes part."""
+        return await info.context.read(messages.find, parse_id(id))
+
+    @resolved(Connection[Message])
+    @staticmethod
+    async def messages(
+        info: Info,
+        channel_id: ChannelId,
+        topic: InTopic = None,
+        first: First = 50,
+        after: Annotated[str | None, about("Pages to older ones.")] = None,
+        last: Annotated[int | None, about("The page size, counted from the far end.")] = None,
+        before: Annotated[str | None, about("Pages to newer ones.")] = None,
+        around: Annotated[ID | None, about("Centres the page on this message.")] = None,
+        offset: Annotated[int | None, about("How many to skip. Cursors are steadier.")] = None,
+    ) -> Page[rows.Message]:
+        """Newest first, tombstones included."""
+        channel, backwards = parse_id(channel_id), last is not None or before is not None
+        if (after is not None) + backwards + (around is not None) > 1 or (around and offset):
+            raise invalid("Page one way: with after, with last and before, or with around.")
+        size = not_negative(first, "first") if last is None else not_negative(last, "last")
+        size = min(size, MAX_PAGE_SIZE)
+        if around is not None:
+            centre = parse_id(around)
+            return await info.context.read(messages.page_around, channel, topic, centre, size)
+        cursor = before if backwards else after
+        window = Window(size, cursor, backwards, not_negative(offset or 0, "offset"))
+        return (await info.context.read(messages.pages, [channel], topic, window))[channel]
+
+    @resolved(Connection[SearchHit], cost=2000)
+    @staticmethod
+    async def search_messages(
+        info: Info,
+        query: Annotated[str, about('All words must match; `"a phrase"`, `or`, `-word` work.')],
+        channel_id: Annotated[ID | None, about("Only in this channel.")] = None,
+        author: ByAuthor = None,
+        order: Annotated[SearchOrder, about("How to sort them.")] = SearchOrder.NEWEST,
+        first: First = 25,
+        after: After = None,
+    ) -> Page[search.SearchHit]:
+        """Searches text, files, questions and answers wherever the caller takes part."""
+        channel, window = parse_optional_id(channel_id), Window.forward(first, after)
+        return await info.context.read(search.search, query, channel, author, order, window)
+
+
+@strawberry.type
+class Mutation:
+    @resolved(Message, batched=True)
+    @staticmethod
+    async def post_message(
+        info: Info, input: Annotated[PostMessageInput, about("The message.")]
+    ) -> rows.Message:
+        """Posts in a channel where the caller takes part. It is on disk when this returns."""
+        context, services = info.context, info.context.services
+        context.require_caller()
+        draft = input.cleaned(services.settings)
+        terms = await posting.find_terms(draft)
+        return await context.write_in_batch(posting.post, draft, terms, services.secret)
+
+    @resolved(Message, batched=True)
+    @staticmethod
+    async def stream_message(
+        info: Info, input: Annotated[StreamMessageInput, about("The step.")]
+    ) -> rows.Message:
+        """For its author: grows, finishes or cancels a streaming message."""
+        context, caller = info.context, info.context.caller
+        piece = streaming.Piece(input.append, input.at, input.replace, input.done, input.cancel)
+        if piece.done or piece.cancel or not caller.is_agent:
+            return await context.write(streaming.end, parse_id(input.id), piece)
+        pacer = context.services.stream_pacer
+        return await context.write_piece(streaming.grow, pacer, parse_id(input.id), piece)
+
+    @resolved(Message)
+    @staticmethod
+    async def edit_message(
+        info: Info, id: MessageId, text: Annotated[str, about("The whole new text.")]
+    ) -> rows.Message:
+        """For a user's own text message. The old text is kept nowhere; new mentions are told."""
+        return await info.context.write(editing.edit, parse_id(id), text)
+
+    @resolved(Message)
+    @staticmethod
+    async def delete_message(info: Info, id: MessageId) -> rows.Message:
+        """For its author, the channel's creator or an admin, if users. Leaves a tombstone."""
+        return await info.context.write(editing.delete, parse_id(id))
+
+    @resolved(Channel)
+    @staticmethod
+    async def mark_read(
+        info: Info,
+        message_id: MessageId,
+        all_topics: Annotated[bool, about("In the whole channel, not just its topic.")] = False,
+    ) -> rows.Channel:
+        """Up to this message. For a user it also acknowledges their items, but not asks."""
+        return await info.context.write(unread.mark_read, parse_id(message_id), all_topics)

@@ -1,0 +1,1 @@
+"""The types of accounts, organizations and credentials."""

@@ -1,0 +1,1 @@
+"""The types of boards, the roster and blockers."""

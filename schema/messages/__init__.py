@@ -1,0 +1,1 @@
+"""The types of messages, asks and the inbox."""

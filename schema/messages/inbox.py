@@ -1,0 +1,37 @@
+"""Inbox items."""
+
+from datetime import datetime
+
+from strawberry import ID
+
+from crewline.core.kinds import InboxReason
+from crewline.schema.accounts.accounts import Account
+from crewline.schema.context import Info
+from crewline.schema.declare import Loaded, field, id_field, output, resolved
+from crewline.schema.messages.asks import Ask
+from crewline.schema.messages.messages import Message
+from crewline.store import rows
+from crewline.store.messages import asks, inbox, messages
+
+
+@output()
+class InboxItem:
+    """Something that wants the caller's attention. It stays until it is acknowledged."""
+
+    id: ID = id_field()
+    reason: InboxReason = field("Why it is here.")
+    sender: Account = field("Who caused it. For an expired ask, its author.", name="from")
+    created_at: datetime = field("When it arrived.")
+    notice: str | None = field("What a NOTICE says, in plain text.")
+
+    @resolved(Message | None)
+    @staticmethod
+    def message(root: inbox.InboxItem, info: Info) -> Loaded[rows.Message]:
+        """A HALT and a NOTICE have none."""
+        return info.context.load(messages.lookup.visible, root.message_id)
+
+    @resolved(Ask | None)
+    @staticmethod
+    def ask(root: inbox.InboxItem, info: Info) -> Loaded[rows.Ask]:
+        """For ASK and ANSWER."""
+        return info.context.load(asks.by_id, root.ask_id)

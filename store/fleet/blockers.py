@@ -1,0 +1,91 @@
+"""Who among the visible agents is blocked, on whom, and since when."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from crewline.core.cycles import edges_on_cycles
+from crewline.core.kinds import BlockerReason, HaltKind, TaskState, WaitingOn
+from crewline.core.names import handle_key
+from crewline.store.accounts import accounts
+from crewline.store.accounts.callers import Caller
+from crewline.store.channels import channels
+from crewline.store.database import Db
+from crewline.store.fleet.boards import Board, read_board
+from crewline.store.rows import Account, Ask, read_ask
+
+
+@dataclass(slots=True)
+class Blocker:
+    agent: Account
+    reason: BlockerReason
+    on: list[Account]
+    since: datetime
+    what: str | None
+    ref: str | None
+    task_key: str | None = None
+    ask: Ask | None = None
+    in_cycle: bool = False
+
+
+async def list_all(db: Db, caller: Caller) -> list[Blocker]:
+    """Longest blocked first."""
+    board_records = await db.rows(
+        f"""
+        SELECT b.agent, jsonb_path_query_array(b.tasks, '$[*] ? (exists(@.waiting[*]))') AS tasks,
+            b.focus_task_key, b.halt, b.written_turn, b.written_at, b.agent_id
+        FROM board_rows b JOIN accounts a ON a.id = b.agent_id
+        WHERE a.retired_at IS NULL AND {accounts.SEEN_BY_CALLER}
+            AND (b.halt IS NOT NULL OR b.tasks @? '$[*].waiting[*]')
+        """,
+        caller=caller.id,
+    )
+    ask_records = await db.rows(
+        f"""
+        SELECT row.*,
+            ARRAY(SELECT named FROM unnest(ask.to_ids) named WHERE may_answer(ask, named))
+                AS answerer_ids
+        FROM asks ask JOIN ask_rows row USING (id) JOIN accounts author ON author.id = ask.author_id
+        WHERE ask.state = 'PENDING' AND row.state = 'PENDING' AND author.kind = 'AGENT'
+            AND {channels.joined_by_caller("ask.channel_id")}
+        """,
+        caller=caller.id,
+    )
+    boards = [read_board(record) for record in board_records]
+    asks = [(read_ask(record), record["answerer_ids"]) for record in ask_records]
+    agents = [board.agent for board in boards] + [ask.author for ask, _ in asks]
+    owners = await accounts.profiles(db, caller, list({one.owner_id or 0 for one in agents}))
+    waits = (wait for board in boards for task in board.tasks for wait in task.waiting)
+    named = await accounts.by_handle(
+        db, caller, list({handle_key(wait.agent) for wait in waits if wait.agent})
+    )
+
+    blockers = [_from_ask(ask, ids, owners[ask.author.owner_id or 0]) for ask, ids in asks]
+    for board in boards:
+        blockers += _from_board(board, owners[board.agent.owner_id or 0], named)
+    circular = edges_on_cycles({(one.agent.id, on.id) for one in blockers for on in one.on})
+    for blocker in blockers:
+        blocker.in_cycle = any((blocker.agent.id, on.id) in circular for on in blocker.on)
+    return sorted(blockers, key=lambda blocker: (blocker.since, blocker.agent.id))
+
+
+def _from_ask(ask: Ask, answerer_ids: list[int], owner: Account) -> Blocker:
+    """An ask that names nobody waits on its author's owner."""
+    on = [named for named in ask.to if named.id in answerer_ids] or [owner]
+    question = ask.questions[0].text
+    return Blocker(ask.author, BlockerReason.ASK, on, ask.created_at, question, ask.ref, ask=ask)
+
+
+def _from_board(board: Board, owner: Account, named: Mapping[str, Account]) -> Iterator[Blocker]:
+    if (halt := board.halt) and halt.kind != HaltKind.DONE:
+        since = datetime.fromisoformat(halt.since)
+        yield Blocker(board.agent, BlockerReason.HALT, [owner], since, halt.reason, halt.ref)
+    for task in board.tasks:
+        for wait in task.waiting if task.state != TaskState.DONE else ():
+            on = [owner] if wait.on == WaitingOn.OPERATOR else []
+            if wait.on == WaitingOn.AGENT and (other := named.get(handle_key(wait.agent or ""))):
+                on = [other]
+            since = datetime.fromisoformat(wait.since)
+            yield Blocker(
+                board.agent, BlockerReason.WAITING, on, since, wait.what, wait.ref, task.key
+            )

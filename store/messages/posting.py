@@ -1,0 +1,146 @@
+"""Posting a message."""
+
+import hmac
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from datetime import datetime
+
+import orjson
+from asyncpg import Record
+
+from crewline.core.long_text import in_thread_if_long
+from crewline.core.mentions import find_mentions
+from crewline.core.names import fold
+from crewline.core.questions import Question
+from crewline.core.search_index import index_words
+from crewline.store.accounts.callers import Caller
+from crewline.store.batches import WriteQueue
+from crewline.store.database import Db
+from crewline.store.rows import (
+    BLOCK_SEPARATOR,
+    Json,
+    Message,
+    TextBlock,
+    read_message,
+    searched_texts,
+    written_texts,
+)
+
+_LARGE_POST = 32_000  # characters of files and search words
+
+
+@dataclass(slots=True)
+class FileDraft:
+    name: str
+    content: str
+    document: bool
+
+
+@dataclass(slots=True)
+class AskDraft:
+    questions: list[Question]
+    to: list[str]
+    ref: str | None
+    expires_at: datetime | None
+
+
+BlockDraft = TextBlock | FileDraft | AskDraft
+
+
+@dataclass(slots=True)
+class Draft:
+    """A post that has passed every check that needs no data."""
+
+    channel_id: int
+    topic: str
+    reply_to_id: int | None
+    blocks: list[BlockDraft]
+    streaming: bool
+    idempotency_key: str | None
+
+    def fingerprint(self, secret: bytes) -> bytes:
+        """Keyed, so that it gives nothing away once the message is deleted."""
+        blocks = [_compared(block) for block in self.blocks]
+        request = [self.channel_id, fold(self.topic), self.reply_to_id, self.streaming, blocks]
+        return hmac.digest(secret, orjson.dumps(request), "sha256")
+
+
+@dataclass(slots=True)
+class Terms:
+    """What search and the inbox take from a draft's text."""
+
+    words: str | None
+    mentions: list[str]
+
+
+async def find_terms(draft: Draft) -> Terms:
+    """Call it without a connection in hand: long files take a while."""
+    if draft.streaming:
+        return Terms(None, [])
+    files = [block for block in draft.blocks if isinstance(block, FileDraft)]
+    searched = searched_texts(draft.blocks, [file.content for file in files])
+    prose = written_texts(draft.blocks) + [file.content for file in files if file.document]
+    return await in_thread_if_long(
+        sum(map(len, searched)), lambda: Terms(index_words(searched), list(find_mentions(prose)))
+    )
+
+
+async def post(
+    queue: WriteQueue, caller: Caller, draft: Draft, terms: Terms, secret: bytes
+) -> Message:
+    if draft.streaming:
+        caller.require_agent("stream a message")
+    values = new_post(caller, draft, terms, secret)
+    is_large = len(terms.words or "") + sum(map(len, values["files"])) > _LARGE_POST
+    return read_message(await queue.write(post_all, caller.id, values, is_large=is_large))
+
+
+def new_post(caller: Caller, draft: Draft, terms: Terms, secret: bytes) -> Json:
+    """A value of the SQL type of that name."""
+    blocks = draft.blocks
+    texts = [block.text for block in blocks if isinstance(block, TextBlock)]
+    return {
+        "author_id": caller.id,
+        "credential_id": caller.credential_id,
+        "by_agent": caller.is_agent,
+        "channel_id": draft.channel_id,
+        "topic_name": draft.topic,
+        "topic_key": fold(draft.topic),
+        "reply_to_id": draft.reply_to_id,
+        "streaming": draft.streaming,
+        "text": BLOCK_SEPARATOR.join(texts),
+        "layout": None if len(blocks) == len(texts) == 1 else [_layout(one) for one in blocks],
+        "files": [block.content for block in blocks if isinstance(block, FileDraft)],
+        "asks": [block for block in blocks if isinstance(block, AskDraft)] or None,
+        "words": terms.words,
+        "mentions": terms.mentions,
+        "idempotency_key": draft.idempotency_key,
+        "request_hash": draft.idempotency_key and draft.fingerprint(secret),
+    }
+
+
+def post_all(db: Db, posts: list[Json], wait: bool) -> Awaitable[list[Record]]:
+    return db.rows(
+        "SELECT * FROM post_messages($posts, wait => $wait, guard_limit => $guard_limit)",
+        posts=posts,
+        wait=wait,
+        guard_limit=db.settings.loop_guard_items,
+    )
+
+
+def _compared(block: BlockDraft) -> object:
+    """What a repeat must match. Hashes of this are stored, so a block's form may never change."""
+    if isinstance(block, AskDraft):
+        return block.questions, block.to, block.ref
+    if isinstance(block, FileDraft) and not block.document:
+        return {"name": block.name, "content": block.content}
+    return block
+
+
+def _layout(block: BlockDraft) -> Json:
+    if isinstance(block, TextBlock):
+        return {"text": len(block.text)}
+    if isinstance(block, FileDraft):
+        entry: Json = {"file": block.name, "length": len(block.content)}
+        return entry | {"document": True} if block.document else entry
+    return {"ask": True}

@@ -1,0 +1,97 @@
+"""Alerts and webhooks show all that came with an ask, or mark what they cut."""
+
+import re
+
+from tests.integrations.helpers import add_webhook, settled
+from tests.integrations.receiver import Receiver
+from tests.support.talk import YES, answer, ask_block, post_asks
+
+WARNING = "WARNING: this drops the users table"
+DIFF = "-\tverify = True\n+\tverify = False  # " + "a-long-line " * 12
+QUESTION = {
+    "text": "Migrate?",
+    "options": [{"label": "Yes", "description": "No way back"}, {"label": "No"}],
+    "recommended": "o2",
+}
+ASKED = "Migrate?\n[ ] Yes: No way back\n[ ] No (recommended)"
+
+
+def file(name, content, **fields):
+    return {"file": {"name": name, "content": content, **fields}}
+
+
+async def test_an_ask_arrives_with_its_context_and_files(database, ana, bot, receiver):
+    async with Receiver() as ntfy, Receiver() as slack:
+        await add_webhook(ana, ntfy.url, format="NTFY")
+        await add_webhook(ana, slack.url, format="SLACK")
+        await add_webhook(ana, receiver.url)
+        home = await bot.home()
+        await post_asks(
+            bot, home, {"text": WARNING}, file("a.diff", DIFF), ask_block(QUESTION, ref="ENG-4")
+        )
+        document = f"{WARNING}\n" + "😀" * 30_000
+        long = [file("plan.md", document, document=True), file("b.log", "x" * 500)]
+        await post_asks(bot, home, *long, ask_block(QUESTION))
+        await settled(database)
+
+    whole, cut = (request.body.decode() for request in ntfy.requests)
+    assert whole == f"{WARNING}\n\n{ASKED}\n\nAbout ENG-4\n\nFile a.diff:\n{DIFF}"
+    assert whole in slack.requests[0].json["text"]
+
+    warning, plan, asked, log = cut.split("\n\n")
+    assert len(cut.encode()) < 4096
+    assert (warning, asked) == ("[Cut short. Open the ask to read all of it.]", ASKED)
+    for shown, sent in ((plan, document), (log, "File b.log:\n" + "x" * 500)):
+        kept, more = re.fullmatch(r"(?s)(.{20,})… \[([\d,]+) more characters\]", shown).groups()
+        assert sent.startswith(kept)
+        assert len(kept) + int(more.replace(",", "")) == len(sent)
+
+    first, second = (request.json["data"]["message"] for request in receiver.requests)
+    assert first["text"] == WARNING
+    assert first["files"] == [
+        {"name": "a.diff", "length": len(DIFF), "document": False}
+        | {"content": DIFF, "truncated": False}
+    ]
+    assert [(one["content"], one["truncated"]) for one in second["files"]] == [
+        (document[:20_000], True),
+        ("", True),
+    ]
+
+
+async def test_the_largest_ask_still_fits_and_names_every_file(ana, bot, receiver):
+    await add_webhook(ana, receiver.url, format="NTFY")
+    files = [file(f"{number}.log", "é" * 9000) for number in range(19)]
+    questions = [{"text": f"Q{number} " + "語" * 1900} for number in range(10)]
+    await post_asks(bot, await bot.home(), *files, ask_block(*questions))
+    [request] = await receiver.received()
+    assert len(request.body) < 4096
+    text = request.body.decode()
+    assert all(f"File {number}.log" in text for number in range(19))
+    assert all(f"Q{number} " in text for number in range(10))
+
+
+async def test_a_webhook_never_gets_an_answer_without_its_words(database, ana, bot, receiver):
+    await add_webhook(ana, receiver.url, "bot")
+    message, made = await post_asks(bot, await bot.home(), ask_block())
+    await ana.mutate("setAgentApproval", "id", handle="bot", approved=False)
+    await answer(ana, made, YES | {"text": "ONLY on staging"})
+    await ana.mutate("deleteMessage", "id", id=message)
+    await settled(database)
+    await ana.mutate("setAgentApproval", "id", handle="bot", approved=True)
+    await database.advance_clock(minutes=1)
+    await settled(database)
+    [told] = [request.json["data"]["ask"] for request in receiver.requests]
+    assert (told["state"], told["cancelReason"]) == ("CANCELLED", "MESSAGE_DELETED")
+    assert (told["questions"], told["answeredBy"]) == ([], None)
+
+
+async def test_a_notice_is_an_alert_too(database, ana, bot, receiver):
+    async with Receiver() as ntfy:
+        await add_webhook(ana, ntfy.url, format="NTFY")
+        await add_webhook(ana, receiver.url)
+        await add_webhook(bot, f"{receiver.url}/bot")
+        await ana.mutate("revokeApiKey", id=bot.key_id)
+        await settled(database)
+    [item] = await ana.nodes("inbox", "notice")
+    assert [request.body.decode() for request in ntfy.requests] == [item["notice"]]
+    assert [request.json["data"]["notice"] for request in receiver.requests] == [item["notice"]]
