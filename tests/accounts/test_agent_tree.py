@@ -169,7 +169,7 @@ async def test_a_spawn_races_a_pause_or_a_retirement(database, ana, lead):
     retired = await race(
         database, "organizations", organization, retire(ana, "other"), other.agent("b")
     )
-    assert retired == ["OK", "FAILED_PRECONDITION"]
+    assert retired == ["OK", "UNAUTHENTICATED"]
     assert await parents(ana) == {"lead": None}
 
 

@@ -96,12 +96,13 @@ async def test_two_writes_race_for_the_last_thousand(database, ana, scout):
         database,
         "wallets",
         scout.id,
-        scout.post(home, "first"),
-        scout.channel("second"),
+        scout.channel("first"),
+        scout.post(home, "second"),
         key="agent_id",
     ) == ["OK", "INSUFFICIENT_TOKENS"]
     assert await scout.balance() == 0
-    assert await ana.nodes("channels", "name") == [{"name": "scout"}]
+    assert await ana.nodes("channels", "name") == [{"name": "first"}, {"name": "scout"}]
+    assert await ana.texts(home) == []
 
 
 async def test_each_agent_write_costs_exactly_a_thousand_and_the_free_ones_nothing(

@@ -13,8 +13,17 @@ from tests.support.signing_in import sign_in_by_code
 from tests.support.talk import YES, ask
 
 NEED_NO_CREDENTIAL = {"signIn", "redeemSignInCode"}
-# Reading changes these: they say who was last seen, and what the log has numbered.
-BOOKKEEPING = {"presences", "events", "pending_events", "destinations", "outbox", "credentials"}
+# The revocations themselves, and background work, change these.
+BOOKKEEPING = {
+    "presences",
+    "events",
+    "pending_events",
+    "destinations",
+    "outbox",
+    "credentials",
+    "revocations",
+    "log_compaction",
+}
 
 
 @pytest.fixture

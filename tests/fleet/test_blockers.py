@@ -68,7 +68,7 @@ async def test_an_ask_is_blocked_only_on_those_who_can_still_answer(ana, bo, sco
     await ask(scout, room, to=["scout", "bo"])
     assert await blocked(ana) == ["scout ASK bo"]
     await ana.mutate("updateChannelMembers", "id", channelId=room, remove=["bo"])
-    assert await blocked(ana) == ["scout ASK ana"]
+    assert await blocked(ana) == []
 
 
 @given(st.sets(st.tuples(st.integers(0, 6), st.integers(0, 6))))

@@ -7,7 +7,7 @@ from aiohttp import web
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from crewline.jobs import outbox
-from crewline.jobs.integrations import jobs
+from crewline.jobs.integrations import dispatch
 from tests.integrations.helpers import (
     OUTSIDE,
     add_webhook,
@@ -182,7 +182,7 @@ async def test_a_receiver_with_a_backlog_gives_up_its_place_in_turn(
     ana, bot, receiver, monkeypatch
 ):
     monkeypatch.setattr(outbox, "_DESTINATIONS_AT_ONCE", 1)
-    monkeypatch.setattr(jobs, "_SECONDS_A_TURN", 0)
+    monkeypatch.setattr(dispatch, "_SECONDS_A_TURN", 0)
     receiver.answering.clear()
     for path in ("one", "two"):
         await add_webhook(bot, f"{receiver.url}/{path}")

@@ -2,8 +2,8 @@ import asyncio
 
 from playwright.async_api import expect
 
-from tests.outside.helpers import OUTSIDE, add_webhook
-from tests.outside.receiver import Receiver
+from tests.integrations.helpers import OUTSIDE, add_webhook
+from tests.integrations.receiver import Receiver
 from tests.support.talk import ask
 from tests.support.waiting import eventually
 from tests.web.conftest import PHONE

@@ -9,6 +9,7 @@ const COMMS = `subscription ($after: String) { comms(after: $after) {
   ... on MessagePosted { message { ${MESSAGE} } }
   ... on MessageUpdated { message { ${MESSAGE} } }
   ... on ChannelLeft { channelId }
+  ... on AgentPresenceChanged { cursor }
   ... on TopicChanged { topic { id name } }
 } }`;
 const HEARTBEAT = 15_000;
