@@ -50,7 +50,7 @@ class Storage:
         await self._machine.sql(
             f"""
             SET search_path = {SEARCH_PATH};
-            SELECT count(emit('MessageStreamed', 'participants', channel_id, id, author_id))
+            SELECT count(emit_message_streamed(channel_id, id, author_id))
             FROM messages, generate_series(1, {count}) WHERE id = {int(message)}
             """,
             self._name,
