@@ -17,10 +17,14 @@ def _description(of: object) -> str:
     return " ".join((inspect.getdoc(of) or "").split())
 
 
-def output(stands_in: type | None = None) -> Callable[[C], C]:
-    """An object type, described by its docstring. A union's members name their row class."""
+def output(stands_in: type | None = None, row_cost: int = 0) -> Callable[[C], C]:
+    """An object type, described by its docstring. A union's members name their row class.
+
+    `row_cost` is for a type whose rows hold much text, which is loaded whatever is selected.
+    """
 
     def declare(cls: C) -> C:
+        cls.row_cost = row_cost  # type: ignore[attr-defined]
         if stands_in is not None:
             cls.is_type_of = staticmethod(lambda row, _: type(row) is stands_in)  # type: ignore[attr-defined]
         return strawberry.type(cls, description=_description(cls))
@@ -36,13 +40,19 @@ def field(description: str, **options: Any) -> Any:
     return strawberry.field(description=description, **options)
 
 
+def long_text(description: str) -> Any:
+    """A plain field whose length counts against the size of a reply."""
+    return field(description, metadata={"long": True})
+
+
 def resolved(
     graphql_type: object, *, name: str | None = None, **metadata: object
 ) -> Callable[[Callable[..., Any]], Any]:
     """A field whose resolver returns rows, described by its docstring.
 
     `shared=True` declares the result the same for all who see the parent, which lets subscribers
-    share a rendering. `cost` and `size` weigh the field against the cost cap.
+    share a rendering. `cost` and `size` weigh the field against the cost cap, and
+    `characters(row, **arguments)` says how much text it is about to load.
     """
     return lambda resolver: strawberry.field(
         resolver,

@@ -75,11 +75,11 @@ def serve(
 async def _serve(settings: "Settings") -> None:
     import asyncio
 
-    from crewline.server.garbage import collect_seldom
+    from crewline.server.interpreter import tune_for_serving
     from crewline.server.run import running
 
     async with running(settings) as server:
-        collect_seldom()
+        tune_for_serving()
         typer.echo(_greeting(server, await server.services.first_sign_in_code()))
         await asyncio.Event().wait()
 

@@ -28,7 +28,7 @@ class Batcher(Generic[K, V]):
         return future
 
     async def _work(self) -> None:
-        while batch := self._waiting:
+        while batch := [entry for entry in self._waiting if not entry[1].cancelled()]:
             self._waiting = []
             try:
                 found = await self._load(list(dict.fromkeys(key for key, _ in batch)))

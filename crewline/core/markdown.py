@@ -11,6 +11,7 @@ import nh3
 from cachetools import LRUCache, cached
 
 from crewline.core.code_colours import colour_code
+from crewline.core.long_text import inline
 from crewline.core.markdown_blocks import (
     Block,
     Code,
@@ -70,11 +71,12 @@ def render_html_soon(text: str) -> str | Awaitable[str]:
     if html is not None:
         return html
     if (
-        len(text) <= _QUICK_CHARACTERS
+        inline.has_room
+        and len(text) <= _QUICK_CHARACTERS
         and sum(map(text.count, "\n`*_~|@[>/")) <= _QUICK_MARKS
         and not any(sign in text for sign in ("```", "~~~", "Traceback", 'File "'))
     ):
-        return render_html(text)
+        return inline.run(lambda: render_html(text))
     return asyncio.get_running_loop().run_in_executor(_worker, render_html, text)
 
 

@@ -23,8 +23,8 @@ from crewline.core.errors import StartupError
 from crewline.core.settings import Settings
 from crewline.server.background import kept_alive
 from crewline.server.counters import CONNECTIONS, WORKER_RESTARTS, counters
-from crewline.server.garbage import collect_seldom
 from crewline.server.http import GRACE_SECONDS
+from crewline.server.interpreter import tune_for_serving
 from crewline.server.logs import start_logging
 from crewline.server.serving import Serving
 
@@ -109,7 +109,7 @@ async def _serve_until_input_closes(options: WorkerOptions) -> None:
     async def work() -> None:
         listener = socket.socket(fileno=options.listener)
         async with Serving(options.settings, options.database_url, [listener]).running():
-            collect_seldom()
+            tune_for_serving()
             print(SERVING, flush=True)
             await asyncio.Event().wait()
 

@@ -45,7 +45,7 @@ class Halt:
     ref: str | None = field("Where to follow it.")
 
 
-@output()
+@output(row_cost=50)
 class Board:
     """What the agent wrote, and nothing else."""
 

@@ -22,7 +22,7 @@ from crewline.core.settings import Settings
 from crewline.schema.accounts.accounts import Account
 from crewline.schema.channels import Channel, MessageType
 from crewline.schema.context import Info
-from crewline.schema.declare import Loaded, field, id_field, input_type, output, resolved
+from crewline.schema.declare import Loaded, field, id_field, input_type, long_text, output, resolved
 from crewline.store import rows
 from crewline.store.channels import channels
 from crewline.store.messages import ask_replies, asks, messages
@@ -37,7 +37,7 @@ class Option:
 
     key: str = field("What an answer names it by.")
     label: str = field("A few words.")
-    description: str | None = field("What choosing it means.")
+    description: str | None = long_text("What choosing it means.")
 
 
 @output()
@@ -45,7 +45,7 @@ class Answer:
     """The answer to one question."""
 
     option_keys: list[str] = field("The options chosen.")
-    text: str | None = field("Free text.")
+    text: str | None = long_text("Free text.")
 
 
 @output()
@@ -53,13 +53,13 @@ class Question:
     """One question. It always takes free text too."""
 
     key: str = field("What an answer names it by.")
-    text: str = field("The question.")
+    text: str = long_text("The question.")
     options: list[Option] = field("The choices, if any.")
     allow_multiple: bool = field("Whether several may be chosen.")
     recommended: str | None = field("The key of the option that the author would take.")
     answer: Answer | None = field("Set once the ask is ANSWERED.")
 
-    @resolved(str, shared=True, cost=10)
+    @resolved(str, shared=True, cost=10, characters=lambda question: len(question.text))
     @staticmethod
     def html(root: questions.Question) -> str | Awaitable[str]:
         """Its text as rendered Markdown, safe to put into a page."""

@@ -14,7 +14,7 @@ from crewline.core.names import not_negative
 from crewline.schema.accounts.accounts import Account
 from crewline.schema.channels import Channel, MessageType, Topic
 from crewline.schema.context import Info
-from crewline.schema.declare import Loaded, about, field, id_field, output, resolved
+from crewline.schema.declare import Loaded, about, field, id_field, long_text, output, resolved
 from crewline.schema.messages.asks import Ask
 from crewline.schema.messages.delivery import Delivery, Receipt
 from crewline.store import rows
@@ -28,9 +28,9 @@ _WHOLE_FILE = 2**29  # one limit for all, so that a page's documents are loaded 
 class TextBlock:
     """Markdown."""
 
-    text: str = field("Exactly as sent.")
+    text: str = long_text("Exactly as sent.")
 
-    @resolved(str, shared=True, cost=10)
+    @resolved(str, shared=True, cost=10, characters=lambda block: len(block.text))
     @staticmethod
     def html(root: rows.TextBlock) -> str | Awaitable[str]:
         """Rendered Markdown, safe to put into a page."""
@@ -45,7 +45,12 @@ class FileBlock:
     length: int = field("In code points.")
     document: bool = field("Whether it is Markdown prose, to be shown like the message's text.")
 
-    @resolved(str, shared=True, cost=50)
+    @resolved(
+        str,
+        shared=True,
+        cost=50,
+        characters=lambda file, offset, limit: min(file.length - offset, limit),
+    )
     @staticmethod
     def content(
         root: rows.FileBlock,
@@ -58,7 +63,9 @@ class FileBlock:
         file = root.message_id, root.ordinal
         return info.context.load_required(messages.file_contents, file, *stretch)
 
-    @resolved(str | None, shared=True, cost=100)
+    @resolved(
+        str | None, shared=True, cost=100, characters=lambda file: file.length * file.document
+    )
     @staticmethod
     def html(root: rows.FileBlock, info: Info) -> Loaded[str]:
         """A whole document, rendered and safe to put into a page. Null for a plain file."""
@@ -79,7 +86,7 @@ Block = Annotated[
 ]
 
 
-@output()
+@output(row_cost=20)
 class Message:
     """A post in a channel's topic."""
 
@@ -89,7 +96,7 @@ class Message:
     topic: Topic = field("Its topic.")
     author: Account = field("Who wrote it.")
     state: MessageState = field("Whether it is still growing, complete or deleted.")
-    text: str = field("The text blocks, joined by blank lines.")
+    text: str = long_text("The text blocks, joined by blank lines.")
     blocks: list[Block] = field("Its parts in order. A tombstone has none.", metadata={"size": 1})
     created_at: datetime = field("When it was posted.")
     edited_at: datetime | None = field("When its author last edited it.")
@@ -120,13 +127,17 @@ class Message:
         return info.context.load(delivery.of_messages, root.id) if own else None
 
 
-@output()
+def _file_characters(message: rows.Message) -> int:
+    return sum(block.length for block in message.blocks if isinstance(block, rows.FileBlock))
+
+
+@output(row_cost=20)
 class SearchHit:
     """A message that matched."""
 
     message: Message = field("The message.")
 
-    @resolved(list[str])
+    @resolved(list[str], characters=lambda hit: _file_characters(hit.message) // 4)
     @staticmethod
     async def highlights(root: search.SearchHit, info: Info) -> list[str]:
         """The words that matched, as they stand in it."""

@@ -41,7 +41,7 @@ def resolver_call(schema: strawberry.Schema, field: Field) -> Call:
     def call(source: Any, run: Run) -> Any:
         arguments = run.arguments.get(field)
         if arguments is None:
-            arguments = _converted(_argument_values(field, run), converters, {})
+            arguments = _converted(argument_values(field, run), converters, {})
             if info_name:
                 arguments[info_name] = schema.config.info_class(run.info(field), declared)
             run.arguments[field] = arguments
@@ -56,10 +56,10 @@ def _wrapped_call(field: Field) -> Call:
     """Introspection, and fields with extensions, are called as graphql-core calls them."""
     resolve = field.definition.subscribe or field.definition.resolve
     assert resolve
-    return lambda source, run: resolve(source, run.info(field), **_argument_values(field, run))
+    return lambda source, run: resolve(source, run.info(field), **argument_values(field, run))
 
 
-def _argument_values(field: Field, run: Run) -> Json:
+def argument_values(field: Field, run: Run) -> Json:
     try:
         return get_argument_values(field.definition, field.nodes[0], run.variables)
     except GraphQLError as error:

@@ -24,14 +24,15 @@ from graphql import (
 )
 from graphql.pyutils import is_awaitable, is_iterable
 
-from crewline.core.errors import invalid
-from crewline.server.graphql.calls import resolver_call
+from crewline.server.graphql.calls import Call, argument_values, resolver_call
 from crewline.server.graphql.execution import Complete, Run
 from crewline.server.graphql.plan import Field, declaration
 
 # A value of exactly this class goes into the reply as it is. orjson writes a datetime as
 # `isoformat` does, ten times faster.
 READY_CLASSES = {"String": str, "ID": str, "Boolean": bool, "DateTime": datetime}
+
+CHARACTERS_A_VALUE = 32  # how text counts against the size of a reply
 
 # The classes met so far whose instances are neither null, an exception nor awaitable.
 _ordinary: set[type] = set()
@@ -66,6 +67,8 @@ class Compiler:
             name = field.parent.name
             return field.key, None, None, lambda source, run, holder, slot: name
         complete = self.value(field, field.definition.type)
+        if field.declared and field.metadata("long", False):
+            return field.key, field.declared.python_name, None, _long_text(complete)
         if field.declared and field.declared.is_basic_field:
             inner = get_nullable_type(field.definition.type)
             ready = READY_CLASSES.get(inner.name) if isinstance(inner, GraphQLScalarType) else None
@@ -73,6 +76,8 @@ class Compiler:
         if field.definition.subscribe:
             return field.key, None, None, complete  # the source is the event
         call = resolver_call(self._schema, field)
+        if characters := field.metadata("characters", None):
+            call = _paid_in_advance(call, field, characters)
 
         def resolve(source: Any, run: Run, holder: Any, slot: Any) -> Any:
             return complete(call(source, run), run, holder, slot)
@@ -156,10 +161,7 @@ def _list(field: Field, complete_item: Complete, special: "Special") -> Complete
             if not is_iterable(value):
                 raise _unfit(field, value)
         items = [*value]
-        # The cost cap has to guess how long an unpaged list is. This holds when it guessed low.
-        run.allowance -= len(items) * width
-        if run.allowance < 0:
-            raise invalid("The reply would be too large. Ask for fewer nested lists at once.")
+        run.spend(len(items) * width)
         for index, item in enumerate(items):
             try:
                 items[index] = complete_item(item, run, items, index)
@@ -168,6 +170,27 @@ def _list(field: Field, complete_item: Complete, special: "Special") -> Complete
         return items
 
     return complete
+
+
+def _long_text(complete: Complete) -> Complete:
+    def counted(text: Any, run: Run, holder: Any, slot: Any) -> Any:
+        if type(text) is not str:
+            return complete(text, run, holder, slot)
+        if len(text) > CHARACTERS_A_VALUE * 8:  # shorter ones are within the field's own cost
+            run.spend(len(text) // CHARACTERS_A_VALUE)
+        return text
+
+    return counted
+
+
+def _paid_in_advance(call: Call, field: Field, characters: Callable[..., int]) -> Call:
+    """Counts the text that a resolver is about to load, so that too much is never loaded."""
+
+    def paid(source: Any, run: Run) -> Any:
+        run.spend(max(characters(source, **argument_values(field, run)), 0) // CHARACTERS_A_VALUE)
+        return call(source, run)
+
+    return paid
 
 
 def _width(fields: list[Field]) -> int:

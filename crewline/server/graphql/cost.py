@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from graphql import GraphQLList, IntValueNode, VariableNode, get_nullable_type
+from graphql import GraphQLList, IntValueNode, VariableNode, get_named_type, get_nullable_type
 from graphql.utilities.coerce_input_value import coerce_default_value
 
 from crewline.server.graphql.errors import Json
-from crewline.server.graphql.plan import Field
+from crewline.server.graphql.plan import Field, declaration
 
 LARGEST_PAGE = 200
 PAGE_ARGUMENTS = ("first", "last")
@@ -29,6 +29,8 @@ def cost(fields: list[Field], variables: Json | None, page: int | None = None) -
         below = max(
             (cost(each, variables, handed_down) for each in field.selections.values()), default=0
         )
+        if declared := declaration(get_named_type(field.definition.type)):
+            below += getattr(getattr(declared, "origin", None), "row_cost", 0)
         if is_list:
             below = _length(field, page if own_page is None else own_page) * max(below, 1)
         total += 1 + field.metadata("cost", 0) + REPEAT_COST * repeats[field.name] + below

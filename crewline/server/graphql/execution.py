@@ -21,6 +21,7 @@ from graphql import (
 from graphql.execution.values import VariableValues
 from graphql.pyutils import is_awaitable
 
+from crewline.core.errors import Refusal, invalid
 from crewline.server.graphql.documents import Operation
 from crewline.server.graphql.errors import Json, shown
 from crewline.server.graphql.plan import Field
@@ -59,7 +60,7 @@ class Run:
         self.operation = operation
         self.variables = variables
         self.context = context
-        self.allowance = allowance  # how many more values lists may add to the reply
+        self.allowance = allowance  # how many more values the reply may hold
         self.waiting: list[tuple[Awaitable[Any], Complete, Any, Any]] = []
         self.arguments: dict[Field, Json] = {}
         self.infos: dict[Field, GraphQLResolveInfo[Any]] = {}
@@ -78,6 +79,12 @@ class Run:
             )  # fmt: skip
         return self.infos[field]
 
+    def spend(self, values: int) -> None:
+        """The cost cap has to guess how long lists and texts are. This holds if it guessed low."""
+        self.allowance -= values
+        if self.allowance < 0:
+            raise _too_large()
+
     def fail(self, error: Exception) -> Failure:
         self.failed = True
         return Failure(error)
@@ -86,6 +93,9 @@ class Run:
         """Fills in what is awaited, a wave at a time, so that loaders see whole batches."""
         while wave := self.waiting:
             self.waiting = []
+            if self.allowance < 0:
+                _abandon(wave, self)
+                return
             values = await _outcomes([awaited for awaited, _, _, _ in wave])
             for value, (_, complete, holder, slot) in zip(values, wave, strict=True):
                 try:
@@ -157,3 +167,14 @@ async def _outcomes(awaited: list[Awaitable[Any]]) -> list[Any]:
             await asyncio.gather(*started, return_exceptions=True)
             raise
     return outcomes
+
+
+def _abandon(wave: list[tuple[Awaitable[Any], Complete, Any, Any]], run: Run) -> None:
+    """Loads nothing more for a reply that is already too large."""
+    for awaited, _, holder, slot in wave:
+        asyncio.ensure_future(awaited).cancel()
+        holder[slot] = run.fail(_too_large())
+
+
+def _too_large() -> Refusal:
+    return invalid("The reply would be too large. Ask for fewer nested lists, or for less text.")
