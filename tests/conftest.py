@@ -1,37 +1,74 @@
-"""Fixtures: one PostgreSQL for the run, and a database and a server for each test."""
+"""Fixtures: one PostgreSQL for the run, and clean data and a new server for each test."""
 
+import inspect
 import os
 from contextlib import AsyncExitStack
+from unittest.mock import patch
 
 import aiohttp
 import pytest
+from argon2 import PasswordHasher, profiles
 from hypothesis import settings
 
-from crewline.server.postgres import embedded_postgres
+from crewline.core import passwords
+from crewline.server.garbage import collect_seldom
+from crewline.server.postgres import embedded_postgres, supervisor
 from tests.support.cli import Terminal
 from tests.support.databases import Cluster
 from tests.support.manual import ROOT
 from tests.support.programs import require_program
 from tests.support.redis import RedisServer
+from tests.support.reuse import ReusedDatabase, compiling_once
 from tests.support.servers import Deployment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# The run's PostgreSQL is thrown away. Tests that crash one start their own.
+THROWAWAY = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _lower_fixed_costs():
+    collect_seldom()
+    cheap_hasher = PasswordHasher.from_parameters(profiles.CHEAPEST)
+    with compiling_once(), patch.object(passwords, "_hasher", cheap_hasher):
+        yield
+
 
 @pytest.fixture(scope="session")
 async def cluster(tmp_path_factory):
-    """The embedded PostgreSQL, or the one that TEST_DATABASE_URL names."""
+    """The embedded PostgreSQL, or the one that TEST_DATABASE_URL names, as a superuser."""
     async with AsyncExitStack() as stack:
-        url = os.environ.get("TEST_DATABASE_URL") or await stack.enter_async_context(
-            embedded_postgres(tmp_path_factory.mktemp("postgres"))
-        )
+        if not (url := os.environ.get("TEST_DATABASE_URL")):
+            with (
+                patch.dict(supervisor.GUARANTEES, THROWAWAY),
+                patch.object(supervisor, "INITDB_OPTIONS", [*supervisor.INITDB_OPTIONS, "-N"]),
+            ):
+                folder = tmp_path_factory.mktemp("postgres")
+                url = await stack.enter_async_context(embedded_postgres(folder))
         yield await stack.enter_async_context(Cluster(url))
 
 
+@pytest.fixture(scope="session")
+async def reused_database(cluster):
+    async with ReusedDatabase(cluster) as made:
+        yield made
+
+
 @pytest.fixture
-async def database(cluster):
-    async with cluster.migrated_database() as made:
+async def database(request, cluster, reused_database):
+    """Newly migrated, as far as a test can tell.
+
+    A test that may work on it before any server does, or is marked `own_database`, gets a copy
+    that nothing has been connected to.
+    """
+    asks_for_it = "database" in inspect.signature(request.function).parameters
+    serves_first = "server" in request.fixturenames or (
+        "deployment" in request.fixturenames and not asks_for_it
+    )
+    reuses = serves_first and not request.node.get_closest_marker("own_database")
+    async with reused_database.lent() if reuses else cluster.migrated_database() as made:
         yield made
 
 

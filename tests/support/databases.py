@@ -9,12 +9,15 @@ from sqlalchemy import make_url
 
 from crewline.migrations.runner import SEARCH_PATH, migrate
 
+HOUSEKEEPING = "test housekeeping"  # the application name of connections that no test has made
+
 
 class Database:
     def __init__(self, name, url):
         self.name = name
         self.url = url
         self.clock_offset = timedelta()
+        self.is_finished = False  # its test has ended, and the servers are being cleared away
 
     @asynccontextmanager
     async def connect(self):
@@ -50,6 +53,11 @@ class Cluster:
 
     async def create(self, template="template0"):
         name = f"test_{secrets.token_hex(6)}"
+        # Nobody may be connected to a database that is copied.
+        await self.execute(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+            f" WHERE datname = '{template}' AND application_name = '{HOUSEKEEPING}'"
+        )
         await self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         # Every connection to it commits without waiting for the disk, which only crashes notice.
         await self.execute(f"ALTER DATABASE {name} SET synchronous_commit = off")

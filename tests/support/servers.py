@@ -75,5 +75,6 @@ class Deployment:
         return self
 
     async def __aexit__(self, *_):
+        self.database.is_finished = True
         for server in self.servers:
             await server.stop()
