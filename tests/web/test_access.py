@@ -75,12 +75,18 @@ async def test_roles_the_built_in_admin_and_a_removal_seen_from_all_sides(server
     await his.reload()
     await press(his.get_by_role("dialog", name="You were removed from Lab"), "Close")
 
+    below = colleagues.locator(".row").last
+    before = await below.bounding_box()
     await press(hers, "Remove bo")
     await press(hers, "Remove")
     await expect(his.locator("h1")).to_have_text(f"You were removed from {name}")
     await his.reload()
     await expect(his.locator("h1")).to_have_text(f"You were removed from {name}")
-    await expect(colleagues.locator(".row .name", has_text="bo")).to_have_count(0)
+    await expect(colleagues.locator(".row", has_text="Removed").locator(".name")).to_have_text("bo")
+    assert await below.bounding_box() == before
+    await expect(hers.locator(".row .name")).to_have_text(["Admin", "ana", "cy"])
+    await press(colleagues, "New direct message")
+    await expect(colleagues.locator(".picker .name")).to_have_text(["ana"])
 
     await press(hers, "Add existing")
     await fill_in(hers, handle="bo")

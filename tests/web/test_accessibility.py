@@ -48,7 +48,7 @@ async def test_a_forges_state_and_an_offline_agent_are_pills_like_any_other(ana,
     async def with_a_forges_state(route):
         reply = await (await route.fetch()).json()
         if "agentBoards" in route.request.post_data:
-            for view in reply["data"]["page"]["nodes"]:
+            for view in reply["data"]["agentBoards"]["nodes"]:
                 for ref in view["derivedRefs"]:
                     ref.update(state="MERGED", checks="FAILED")
         await route.fulfill(json=reply)

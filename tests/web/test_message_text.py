@@ -80,7 +80,7 @@ async def test_long_text_goes_as_a_document_and_a_log_reads_as_a_log(ana, bo, vi
     assert await composer(page).input_value() == too_long
 
     await page.goto("/#/search?q=quokkaqueue")
-    await expect(page.locator(".hit .document")).to_contain_text("quokkaqueue")
+    await expect(page.locator(".hit .document mark")).to_have_text("quokkaqueue")
 
 
 async def test_a_document_that_loads_late_or_is_drawn_again_moves_nothing(ana, bo, scout, visit):
@@ -136,6 +136,7 @@ async def test_the_sender_is_told_whom_a_post_an_edit_or_a_reply_missed(ana, bo,
     await say(page, "@bo @sleeper @scuot look")
     for missed in ("@bo", "@sleeper", "offline", "@scuot"):
         await expect(note).to_contain_text(missed)
+    await expect(note).to_be_in_viewport(ratio=1)
     await press(note, "Dismiss")
     await expect(note).to_be_empty()
 

@@ -47,7 +47,7 @@ async function start() {
   }
 
   // The cursor is read first, so that nothing falls between the lists and the stream.
-  const { eventCursor } = await request("{ eventCursor }");
+  const { eventCursor } = await request("query { eventCursor }");
   const resources = [viewer, channels, groups, counts, accounts, roster, asks, inbox, blockers];
   await Promise.all(resources.map((resource) => resource.load()));
   forgetOtherUsers();

@@ -1,6 +1,7 @@
 import { recall, remember } from "../lib/storage.js";
+import { withFragments } from "./fragments.js";
 
-const PATIENCE = 20_000;
+const TIMEOUT = 20_000;
 
 export class ApiError extends Error {
   /** @param {string} code @param {string} message */
@@ -8,7 +9,7 @@ export class ApiError extends Error {
     super(message);
     this.code = code;
     /** Whether the same request may work later. */
-    this.passing = code === "UNAVAILABLE" || code === "RATE_LIMITED";
+    this.retryable = code === "UNAVAILABLE" || code === "RATE_LIMITED";
   }
 }
 
@@ -22,17 +23,22 @@ export function switchTo(next) {
 }
 
 /**
- * @param {string} query @param {object} variables @param {string | null} bearer
- * @returns {Promise<any>}
+ * Runs a query or a mutation. Its types come from its text, through `npm run check`.
+ * @template {keyof GraphQLDocuments} Document
+ * @param {Document} document
+ * @param {{} extends VariablesOf<Document> ? [variables?: VariablesOf<Document>, bearer?: string | null]
+ *   : [variables: VariablesOf<Document>, bearer?: string | null]} rest
+ * @returns {Promise<ResultOf<Document>>}
  */
-export async function request(query, variables = {}, bearer = token()) {
+export async function request(document, ...rest) {
+  const [variables = {}, bearer = token()] = rest;
   let reply;
   try {
     const response = await fetch("graphql", {
       method: "POST",
       headers: { "Content-Type": "application/json", ...(bearer && { Authorization: `Bearer ${bearer}` }) },
-      body: JSON.stringify({ query, variables }),
-      signal: AbortSignal.timeout(PATIENCE),
+      body: JSON.stringify({ query: withFragments(document), variables }),
+      signal: AbortSignal.timeout(TIMEOUT),
     });
     reply = await response.json();
   } catch {}
@@ -45,21 +51,18 @@ export async function request(query, variables = {}, bearer = token()) {
   throw new ApiError(code, error.message);
 }
 
-export const MORE = "pageInfo { hasNextPage endCursor }";
-
 /**
  * Every node of a list.
- * @param {string} query It takes `$after`, and selects `nodes` and MORE in a field aliased `page`.
- * @param {object} variables @param {(data: any) => any} parent Finds what holds `page`.
- * @returns {Promise<any[]>}
+ * @template Node
+ * @param {(after: string | null) => Promise<{nodes: Node[], pageInfo: NextPage} | undefined>} readPage
  */
-export async function requestAll(query, variables = {}, parent = (data) => data) {
+export async function allPages(readPage) {
+  /** @type {Node[]} */
   const nodes = [];
-  for (let after = null; ; ) {
-    /** @type {any} */
-    const page = parent(await request(query, { ...variables, after }))?.page;
-    nodes.push(...(page?.nodes ?? []));
-    if (!page?.pageInfo.hasNextPage) return nodes;
-    after = page.pageInfo.endCursor;
+  let page = await readPage(null);
+  while (page) {
+    nodes.push(...page.nodes);
+    page = page.pageInfo.hasNextPage ? await readPage(page.pageInfo.endCursor) : undefined;
   }
+  return nodes;
 }

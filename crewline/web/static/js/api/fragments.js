@@ -1,15 +1,66 @@
-// Nothing here differs between callers, so the server renders an event once for all browsers.
+// The fragments that any document may spread. `npm run check` makes a global type of each, under its name.
 
-export const ACCOUNT = "id handle displayName kind builtIn";
+export const FRAGMENTS = [
+  "fragment NextPage on PageInfo { hasNextPage endCursor }",
 
-export const OWNED_ACCOUNT = `${ACCOUNT} owner { id handle }`;
+  "fragment Account on Account { id handle displayName kind builtIn }",
+  "fragment OwnedAccount on Account { ...Account owner { id handle } }",
+  "fragment Organization on Organization { id name viewerRole }",
+  "fragment OrganizationMember on OrganizationMember { role account { ...Account } }",
+  "fragment Device on Device { id name current createdAt lastUsedAt }",
 
-export const ASK = `
-  __typename id channelId messageId state ref mirrorUrl expiresAt answeredAt cancelReason cancelledBy { ${ACCOUNT} }
-  author { ${ACCOUNT} owner { id } } to { ${ACCOUNT} } answeredBy { ${ACCOUNT} }
-  questions { key text html allowMultiple recommended options { key label description } answer { optionKeys text } }`;
+  "fragment Group on ChannelGroup { id name ref parent { id } }",
+  `fragment Channel on Channel {
+    id name displayName kind access membership archived joined subscribed organizationId
+    group { id } anchor { ...Account } createdBy { id }
+    members(first: 18) { totalCount nodes { overseer account { ...Account } } } }`,
+  "fragment ChannelCounts on Channel { id unreadCount heldCount }",
+  "fragment Member on Member { overseer account { ...OwnedAccount } }",
+  "fragment Topic on Topic { id name unreadCount }",
 
-export const MESSAGE = `
-  id channelId position state text createdAt editedAt topic { id name } author { ${ACCOUNT} }
-  replyTo { id text state author { ${ACCOUNT} } }
-  blocks { __typename ... on TextBlock { text html } ... on FileBlock { name length document } ... on Ask { ${ASK} } }`;
+  // No field of a message differs between callers, so the server renders its event once for all browsers.
+  `fragment Message on Message {
+    id channelId position state text createdAt editedAt topic { id name } author { ...Account }
+    replyTo { id text state author { ...Account } }
+    blocks { __typename ... on TextBlock { text html } ... on FileBlock { name length document } ...Ask } }`,
+  "fragment MessageDelivery on Message { id channelId delivery { warnings } }",
+  "fragment SearchHit on SearchHit { highlights message { ...Message } }",
+  `fragment Ask on Ask {
+    __typename id channelId messageId state ref mirrorUrl expiresAt answeredAt cancelReason cancelledBy { ...Account }
+    author { ...Account owner { id } } to { ...Account } answeredBy { ...Account } questions { ...Question } }`,
+  `fragment Question on Question {
+    key text html allowMultiple recommended options { key label description } answer { optionKeys text } }`,
+  "fragment Reply on Message { id text author { ...Account } blocks { __typename } }",
+  "fragment PendingAsk on Ask { ...Ask message { ...Message } replies { ...Reply } }",
+  "fragment InboxItem on InboxItem { id reason notice createdAt from { ...Account } message { ...Message } }",
+
+  `fragment RosterEntry on RosterEntry {
+    agent { ...Account owner { ...Account } } parent { id } approved approvedItself presence activity lastSeenAt }`,
+  `fragment Blocker on Blocker {
+    agent { ...Account } on { ...Account } reason since what ref taskKey inCycle
+    ask { id mayAnswer channelId to { ...Account } } }`,
+  `fragment BoardView on BoardView {
+    matchingTaskKeys stale derivedRefs { ...DerivedRef }
+    board { agent { id } focusTaskKey halt { kind reason ref } tasks { ...Task } } }`,
+  "fragment Task on Task { key title state note waiting { on agent what } }",
+  "fragment DerivedRef on DerivedRef { ref taskKeys url title state checks }",
+
+  "fragment DeliveryStatus on DeliveryStatus { health problem failureCount waitingCount }",
+  "fragment Webhook on Webhook { id format origin account { ...Account } status { ...DeliveryStatus } }",
+  "fragment LinkedRepository on LinkedRepository { id repository baseUrl mirrorAsks status { ...DeliveryStatus } }",
+];
+
+const byName = new Map(FRAGMENTS.map((fragment) => [fragment.split(" ")[1], fragment]));
+
+/** Appends the fragments that a document needs, and no others, since GraphQL refuses unused ones. @param {string} document */
+export function withFragments(document) {
+  const parts = new Set([document]);
+  // The loop also visits what it adds, and so finds fragments within fragments.
+  for (const part of parts) {
+    for (const [, name] of part.matchAll(/\.\.\.\s*(\w+)/g)) {
+      const fragment = byName.get(name);
+      if (fragment) parts.add(fragment);
+    }
+  }
+  return [...parts].join("\n");
+}

@@ -1,17 +1,21 @@
 // The one subscription. It resumes after its last cursor, so no event is missed or repeated.
 
 import { Cell } from "../lib/cell.js";
+import { unknownKind } from "../lib/exhaustive.js";
 import { request, token } from "./client.js";
-import { MESSAGE } from "./fragments.js";
+import { withFragments } from "./fragments.js";
 
 const COMMS = `subscription ($after: String) { comms(after: $after) {
   __typename cursor
-  ... on MessagePosted { message { ${MESSAGE} } }
-  ... on MessageUpdated { message { ${MESSAGE} } }
+  ... on MessagePosted { message { ...Message } }
+  ... on MessageUpdated { message { ...Message } }
   ... on ChannelLeft { channelId }
   ... on AgentPresenceChanged { cursor }
   ... on TopicChanged { topic { id name } }
 } }`;
+/** @typedef {ResultOf<typeof COMMS>["comms"]} CommsEvent */
+/** @typedef {CommsEvent["__typename"]} EventKind */
+
 const HEARTBEAT = 15_000;
 const LONGEST_WAIT = 5_000;
 
@@ -19,10 +23,13 @@ const LONGEST_WAIT = 5_000;
 export const connection = new Cell(/** @type {"connecting" | "live" | "offline"} */ ("connecting"));
 const events = new EventTarget();
 
-/** @param {string[]} types @param {(event: CommsEvent) => void} listener @param {AbortSignal} [signal] */
-export function onEvent(types, listener, signal) {
-  for (const type of types) {
-    events.addEventListener(type, (event) => listener(/** @type {CustomEvent} */ (event).detail), { signal });
+/**
+ * @template {EventKind} Kind
+ * @param {Kind[]} kinds @param {(event: CommsEvent & {__typename: Kind}) => void} listener @param {AbortSignal} [signal]
+ */
+export function onEvent(kinds, listener, signal) {
+  for (const kind of kinds) {
+    events.addEventListener(kind, (event) => listener(/** @type {CustomEvent} */ (event).detail), { signal });
   }
 }
 
@@ -30,7 +37,7 @@ export function onEvent(types, listener, signal) {
 export function onMessage(listener, signal) {
   onEvent(
     ["MessagePosted", "MessageUpdated"],
-    (event) => event.message && listener(event.message, event.__typename === "MessagePosted"),
+    (event) => listener(event.message, event.__typename === "MessagePosted"),
     signal,
   );
 }
@@ -41,20 +48,35 @@ export async function follow(cursor) {
   /** @param {CommsEvent} event */
   function deliver(event) {
     cursor = event.cursor;
-    if (event.__typename === "ResyncRequired") location.reload();
-    if (event.__typename === "CaughtUp") {
-      wait = 0;
-      connection.set("live");
+    switch (event.__typename) {
+      case "ResyncRequired":
+        return location.reload();
+      case "CaughtUp":
+        wait = 0;
+        return connection.set("live");
+      // A kind belongs here once the resources and views that it affects listen for it.
+      case "AccountChanged":
+      case "AgentBoardChanged":
+      case "AgentPresenceChanged":
+      case "ChannelChanged":
+      case "ChannelGroupChanged":
+      case "ChannelLeft":
+      case "InboxChanged":
+      case "MessagePosted":
+      case "MessageUpdated":
+      case "TopicChanged":
+        return events.dispatchEvent(new CustomEvent(event.__typename, { detail: event }));
+      default:
+        return unknownKind(event, undefined);
     }
-    events.dispatchEvent(new CustomEvent(event.__typename, { detail: event }));
   }
   for (;;) {
     await subscribe(cursor, deliver);
     connection.set("offline");
     wait = Math.min(2 * wait + 150, LONGEST_WAIT);
-    await nextChance(wait * (0.5 + Math.random() / 2));
+    await waitToReconnect(wait * (0.5 + Math.random() / 2));
     // If the credential is what ended the stream, this leads to the sign-in page.
-    await request("{ eventCursor }").catch(() => {});
+    await request("query { eventCursor }").catch(() => {});
   }
 }
 
@@ -69,6 +91,8 @@ function subscribe(after, deliver) {
     const socket = new WebSocket(url, "graphql-transport-ws");
     /** @param {object} message */
     const send = (message) => socket.send(JSON.stringify(message));
+    /** @type {VariablesOf<typeof COMMS>} */
+    const variables = { after };
     // A phone that changes networks leaves a socket that looks open for minutes.
     let heard = true;
     const heartbeat = setInterval(() => {
@@ -92,7 +116,7 @@ function subscribe(after, deliver) {
       heard = true;
       const { type, payload } = JSON.parse(data);
       if (type === "connection_ack")
-        send({ type: "subscribe", id: "1", payload: { query: COMMS, variables: { after } } });
+        send({ type: "subscribe", id: "1", payload: { query: withFragments(COMMS), variables } });
       else if (type === "ping") send({ type: "pong" });
       else if (type === "next" && payload.data) deliver(payload.data.comms);
       else if (type !== "pong") end();
@@ -100,8 +124,8 @@ function subscribe(after, deliver) {
   });
 }
 
-/** Waits, but not once the network or the user is back. @param {number} milliseconds */
-async function nextChance(milliseconds) {
+/** Ends early when the network comes back or the window gets the focus. @param {number} milliseconds */
+async function waitToReconnect(milliseconds) {
   const over = new AbortController();
   await new Promise((resolve) => {
     setTimeout(resolve, milliseconds);

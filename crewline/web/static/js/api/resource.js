@@ -1,3 +1,4 @@
+/** @import { EventKind } from "./live.js" */
 import { Cell } from "../lib/cell.js";
 import { pause } from "../lib/time.js";
 import { ApiError } from "./client.js";
@@ -19,12 +20,12 @@ export class Resource extends Cell {
   #read;
   #signal;
 
-  /** @param {T} empty @param {() => Promise<NoInfer<T>>} read @param {string[]} eventTypes @param {AbortSignal} [signal] */
-  constructor(empty, read, eventTypes, signal) {
+  /** @param {T} empty @param {() => Promise<NoInfer<T>>} read @param {EventKind[]} eventKinds @param {AbortSignal} [signal] */
+  constructor(empty, read, eventKinds, signal) {
     super(empty);
     this.#read = read;
     this.#signal = signal;
-    onEvent(eventTypes, () => this.invalidate(), signal);
+    onEvent(eventKinds, () => this.invalidate(), signal);
   }
 
   /** Reads it now. Of reads that overlap, the one that began last is kept. */
@@ -47,7 +48,7 @@ export class Resource extends Cell {
         await this.load();
         await pause(BETWEEN_READS);
       } catch (error) {
-        if (error instanceof ApiError && error.passing) this.#stale = true;
+        if (error instanceof ApiError && error.retryable) this.#stale = true;
         else reportError(error);
         await pause(AFTER_FAILURE);
       }

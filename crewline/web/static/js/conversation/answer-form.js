@@ -1,6 +1,5 @@
 /** @import { Draft } from "./ask-outcome.js" */
 import { request } from "../api/client.js";
-import { ASK } from "../api/fragments.js";
 import { classes, h } from "../lib/dom.js";
 import { lookUpEnding, noteEnding } from "../state/ask-endings.js";
 import { asks } from "../state/attention.js";
@@ -12,7 +11,7 @@ import { sendsOnEnter } from "./composer.js";
 import { markdown } from "./markdown.js";
 
 const RESPOND = `mutation ($id: ID!, $answers: [AnswerInput!]!) {
-  respondToAsk(askId: $id, answers: $answers) { ${ASK} } }`;
+  respondToAsk(askId: $id, answers: $answers) { ...Ask } }`;
 
 /** @param {Question} question @param {"legend" | "div"} tag */
 export const questionText = ({ html }, tag) => h(tag, "question-text", [...markdown(html).childNodes]);
@@ -99,8 +98,10 @@ export function answerForm(ask) {
   /** @param {SubmitEvent} event */
   async function send(event) {
     event.preventDefault();
-    const answers = read().map((draft) => ({ ...draft, text: draft.text.trim() || null }));
-    if (answers.some(({ optionKeys, text }) => !optionKeys.length && !text)) {
+    /** @type {(draft: Draft) => Schema.AnswerInput} */
+    const answerOf = ({ questionKey, optionKeys, text }) => ({ questionKey, optionKeys, text: text.trim() || null });
+    const answers = read().map(answerOf);
+    if (answers.some(({ optionKeys, text }) => !optionKeys?.length && !text)) {
       return tell(answers.length > 1 ? "Answer every question first." : "Choose an option or write an answer.", true);
     }
     tell("Sending…", false);

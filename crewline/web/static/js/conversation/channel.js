@@ -21,14 +21,16 @@ import { readMarker } from "./read-marker.js";
 import { timeline } from "./timeline.js";
 import { topicBar, topicsOf } from "./topics.js";
 
+const FIND_ASK = "query ($id: ID!) { found: ask(id: $id) { id: messageId channelId } }";
+const FIND_MESSAGE = "query ($id: ID!) { found: message(id: $id) { id channelId } }";
+
 /** @type {View} */
 export const channelView = (page, { id, query }, signal) =>
   showChannel(page, id, query.get("topic"), undefined, signal);
 
 /** `#/message/<id>` and `#/ask/<id>`. @type {View} */
 export async function linkedView(page, { name, id }, signal) {
-  const lookup = name === "ask" ? "ask(id: $id) { id: messageId channelId }" : "message(id: $id) { id channelId }";
-  const { found } = await request(`query ($id: ID!) { found: ${lookup} }`, { id });
+  const { found } = await request(name === "ask" ? FIND_ASK : FIND_MESSAGE, { id });
   if (found) await showChannel(page, found.channelId, null, found.id, signal);
   else notFound(page, signal);
 }
@@ -68,7 +70,7 @@ async function showChannel(page, id, topic, target, signal) {
   onEvent(
     ["TopicChanged"],
     (event) => {
-      if (event.topic) history.rename(event.topic);
+      history.rename(event.topic);
       if (history.topic !== topic) go(`channel/${id}`, { topic: history.topic });
     },
     signal,

@@ -5,8 +5,10 @@ import { lastDelivery } from "../state/deliveries.js";
 import { placeName } from "../state/directory.js";
 import { iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
-import { openChannel } from "../ui/page.js";
+import { scrollTo } from "../ui/tap-guard.js";
 import { toast } from "../ui/toast.js";
+
+const MARGIN = 8;
 
 /** By message id, until they are dismissed. @type {Map<string, string[]>} */
 const warningsOf = new Map();
@@ -30,19 +32,33 @@ function draw(note, id) {
   );
 }
 
+/** @param {string} id */
+const noteOf = (id) => document.querySelector(`[data-delivery="${id}"]`);
+
 /** @param {string} id @param {string[]} warnings */
 function setWarnings(id, warnings) {
   if (warnings.length) warningsOf.set(id, warnings);
   else warningsOf.delete(id);
-  const note = document.querySelector(`[data-delivery="${id}"]`);
+  const note = noteOf(id);
   if (note) draw(note, id);
-  return note;
 }
 
-lastDelivery.listen(() => {
+/** Scrolls down as far as the note's end. Gives whether it is then in view. @param {string} id */
+function reveal(id) {
+  const note = noteOf(id);
+  const timeline = note?.closest(".timeline");
+  if (!note || !timeline) return false;
+  const hidden = note.getBoundingClientRect().bottom - timeline.getBoundingClientRect().bottom;
+  if (hidden > 0) scrollTo(timeline, timeline.scrollTop + hidden + MARGIN);
+  return note.getBoundingClientRect().top >= timeline.getBoundingClientRect().top;
+}
+
+lastDelivery.listen(async () => {
   const { messageId, channelId, warnings } = lastDelivery.value;
-  const note = setWarnings(messageId, warnings);
+  setWarnings(messageId, warnings);
   if (!warnings.length) return;
-  if (openChannel.value === channelId) note?.scrollIntoView({ block: "nearest" });
-  else toast(`Your message in ${placeName(channelId)}: ${warnings.join(" ")}`, "failed");
+  // The timeline draws the message in one frame, and has given it its height by the next.
+  await new Promise(requestAnimationFrame);
+  await new Promise(requestAnimationFrame);
+  if (!reveal(messageId)) toast(`Your message in ${placeName(channelId)}: ${warnings.join(" ")}`, "failed");
 });

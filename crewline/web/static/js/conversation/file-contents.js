@@ -33,9 +33,7 @@ async function loadAll({ id, blocks }) {
   if (!message || cache.has(id)) return;
   cache.set(
     id,
-    message.blocks.map((/** @type {any} */ block) =>
-      block.__typename === "FileBlock" ? { ...block, open: false } : null,
-    ),
+    message.blocks.map((block) => (block.__typename === "FileBlock" ? { ...block, open: false } : null)),
   );
   const closed = [...cache].filter(([key, files]) => key !== id && !files.some((file) => file?.open));
   for (const [key] of closed.slice(0, -MESSAGES_CACHED)) cache.delete(key);

@@ -1,5 +1,4 @@
 import { request } from "../api/client.js";
-import { MESSAGE } from "../api/fragments.js";
 import { Cell } from "../lib/cell.js";
 
 const FIRST_PAGE = 60;
@@ -8,7 +7,7 @@ const NEXT_PAGE = 120;
 const MOST_KEPT = 240;
 const PAGE = `query ($channel: ID!, $topic: String, $around: ID, $size: Int!) {
   messages(channelId: $channel, topic: $topic, around: $around, first: $size) {
-    pageInfo { hasNextPage hasPreviousPage } nodes { ${MESSAGE} } } }`;
+    pageInfo { hasNextPage hasPreviousPage } nodes { ...Message } } }`;
 
 /**
  * A window onto a channel, oldest first and without gaps. It is bounded, however long the channel is.

@@ -1,5 +1,4 @@
 import { request } from "../api/client.js";
-import { ACCOUNT } from "../api/fragments.js";
 import { h } from "../lib/dom.js";
 import { baseUrl, href } from "../lib/route.js";
 import { spoken } from "../lib/words.js";
@@ -47,7 +46,7 @@ export function editMessage({ id, text }) {
   sendsOnEnter(input);
   formDialog("Edit message", labelled("Text", input), "Save", async () => {
     const document = `mutation ($id: ID!, $text: String!) {
-      editMessage(id: $id, text: $text) { id channelId delivery { warnings } } }`;
+      editMessage(id: $id, text: $text) { ...MessageDelivery } }`;
     reportDelivery((await request(document, { id, text: input.value })).editMessage);
   });
 }
@@ -62,12 +61,10 @@ function deleteMessage({ id }) {
 /** @param {Message} message */
 async function showReceipts({ id }) {
   const document = `query ($id: ID!) { message(id: $id) {
-    delivery { warnings } receipts { state account { ${ACCOUNT} } } } }`;
+    delivery { warnings } receipts { state account { ...Account } } } }`;
   const { message } = await request(document, { id });
   if (!message) throw new Error("You have left this message's channel.");
-  /** @type {{state: string, account: Account}[]} */
   const receipts = message.receipts ?? [];
-  /** @type {string[]} */
   const warnings = message.delivery?.warnings ?? [];
   const rows = receipts.map(({ account, state }) => accountRow(account, null, pill(spoken(state), state)));
   openDialog("Who has seen it", [

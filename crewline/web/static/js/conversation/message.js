@@ -1,4 +1,6 @@
+/** @import { Unsent } from "../state/outbox.js" */
 import { classes, h } from "../lib/dom.js";
+import { unknownKind } from "../lib/exhaustive.js";
 import { href } from "../lib/route.js";
 import { time } from "../lib/time.js";
 import { placeName } from "../state/directory.js";
@@ -46,12 +48,25 @@ export function messageBody(message, blocks = message.blocks) {
     STREAMING: !message.text && "Writing…",
     PUBLISHED: message.editedAt && "(edited)",
   }[message.state];
-  const drawn = asksLast(blocks, (block) => {
-    if (block.__typename === "Ask") return askCard(block);
-    if (block.__typename === "TextBlock") return markdown(block.html);
-    return block.document ? documentBlock(message, block) : fileBlock(message, block);
-  });
+  const drawn = asksLast(blocks, (block) => blockElement(message, block));
   return h("div", "message-body", drawn, remark && h("p", "remark", remark));
+}
+
+/** @param {Message} message @param {Block} block */
+function blockElement(message, block) {
+  switch (block.__typename) {
+    case "TextBlock":
+      return markdown(block.html);
+    case "FileBlock":
+      return block.document ? documentBlock(message, block) : fileBlock(message, block);
+    case "Ask":
+      return askCard(block);
+    default:
+      return unknownKind(
+        block,
+        h("p", "notice", "A part of this message cannot be shown here. Try reloading the page."),
+      );
+  }
 }
 
 /** @param {NonNullable<Message["replyTo"]>} message */

@@ -1,6 +1,7 @@
 // A message as it was sent, before any rendering.
 
 import { h } from "../lib/dom.js";
+import { unknownKind } from "../lib/exhaustive.js";
 import { button, copy } from "../ui/controls.js";
 import { openDialog } from "../ui/dialogs.js";
 import { cachedFile, loadFile } from "./file-contents.js";
@@ -18,8 +19,16 @@ const questionsOf = ({ questions }) =>
 /** Every block's text, in order. Its files must have been loaded. @param {Message} message */
 function sourceOf(message) {
   const texts = message.blocks.map((block) => {
-    if (block.__typename === "Ask") return questionsOf(block);
-    return block.__typename === "FileBlock" ? cachedFile(message, block)?.content : block.text;
+    switch (block.__typename) {
+      case "TextBlock":
+        return block.text;
+      case "FileBlock":
+        return cachedFile(message, block)?.content;
+      case "Ask":
+        return questionsOf(block);
+      default:
+        return unknownKind(block, "[This part cannot be shown here.]");
+    }
   });
   return texts.join("\n\n");
 }

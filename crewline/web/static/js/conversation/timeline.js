@@ -1,5 +1,6 @@
 // The scrolling list of messages. What is being read stays put, whatever changes around it.
 
+/** @import { Unsent } from "../state/outbox.js" */
 /** @import { History } from "./history.js" */
 import { connection } from "../api/live.js";
 import { classes, h } from "../lib/dom.js";

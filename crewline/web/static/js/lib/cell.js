@@ -24,7 +24,7 @@ export class Cell {
 
 /**
  * Runs `draw` now and after each change.
- * @param {Cell<any>[]} cells @param {() => void} draw @param {AbortSignal} [signal]
+ * @param {Pick<Cell<unknown>, "listen">[]} cells @param {() => void} draw @param {AbortSignal} [signal]
  */
 export function watch(cells, draw, signal) {
   for (const cell of cells) cell.listen(draw, signal);

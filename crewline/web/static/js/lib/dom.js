@@ -2,7 +2,7 @@
  * Makes an element. Strings become text nodes, so nothing that a user typed is read as HTML.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
- * @param {string | Record<string, any>} attributes A class, or attributes and `on…` listeners.
+ * @param {string | Record<string, unknown>} attributes A class, or attributes and `on…` listeners.
  * @param {Child[]} children
  */
 export function h(tag, attributes = {}, ...children) {
@@ -10,8 +10,8 @@ export function h(tag, attributes = {}, ...children) {
   const named = typeof attributes === "string" ? { class: attributes || null } : attributes;
   for (const [name, value] of Object.entries(named)) {
     if (value === false || value == null) continue;
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else element.setAttribute(name, value === true ? "" : value);
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), /** @type {EventListener} */ (value));
+    else element.setAttribute(name, value === true ? "" : String(value));
   }
   fill(element, children);
   return element;

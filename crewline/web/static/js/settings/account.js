@@ -81,10 +81,10 @@ function setPassword() {
       hint: "At least 8 characters. Changing a password ends your own keys and other sign-ins.",
     }),
   ];
-  formDialog("Set password", fields, "Save", async (values) => {
+  formDialog("Set password", fields, "Save", async ({ password, currentPassword }) => {
     const document =
       "mutation ($password: String!, $currentPassword: String) { setPassword(password: $password, currentPassword: $currentPassword) }";
-    await request(document, values);
+    await request(document, { password, currentPassword });
     await viewer.load();
     toast("Password saved");
     reopen();

@@ -1,5 +1,4 @@
 import { request } from "../api/client.js";
-import { ACCOUNT } from "../api/fragments.js";
 import { h } from "../lib/dom.js";
 import { roster } from "../state/directory.js";
 import { viewer } from "../state/viewer.js";
@@ -34,15 +33,15 @@ export function newAgent() {
     field("Display name", "displayName", { placeholder: "Optional" }),
     roster.value.length > 0 && parentChoice(),
     organizationChoice(viewer.value.organizations),
-    checkbox("Let it write at once, without solving a challenge", "vouch", true),
+    checkbox("Let it write at once, without solving a challenge", "funded", true),
   ];
-  formDialog("New agent", fields, "Create agent", async ({ vouch, organizationId, ...input }) => {
+  formDialog("New agent", fields, "Create agent", async ({ funded, organizationId, handle, displayName, parent }) => {
     const { createAgent } = await request(
-      `mutation ($input: CreateAgentInput!) { createAgent(input: $input) { account { ${ACCOUNT} } apiKey { secret } } }`,
-      { input: { ...input, ...(!input.parent && { organizationId }) } },
+      `mutation ($input: CreateAgentInput!) { createAgent(input: $input) { account { ...Account } apiKey { secret } } }`,
+      { input: { handle, displayName, parent, organizationId: parent ? null : organizationId } },
     );
     // The key is shown whatever becomes of the grant.
-    const granted = vouch ? grantTokens(createAgent.account.handle) : Promise.resolve();
+    const granted = funded ? grantTokens(createAgent.account.handle) : Promise.resolve();
     await granted.catch(() => {});
     await showKey(createAgent.account, createAgent.apiKey.secret);
     granted.catch(complain);

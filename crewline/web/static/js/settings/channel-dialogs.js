@@ -11,8 +11,8 @@ export function newChannel() {
   const members = accountPicker("Members", accounts.value);
   const places = [
     ["", "Top level"],
-    ...groups.value.map(({ id, ref }) => [`groupId ${id}`, `In the group ${ref}`]),
-    ...roster.value.map(({ agent }) => [`anchor ${agent.handle}`, `Under the agent ${agent.handle}`]),
+    ...groups.value.map(({ id, ref }) => [`group ${id}`, `In the group ${ref}`]),
+    ...roster.value.map(({ agent }) => [`agent ${agent.handle}`, `Under the agent ${agent.handle}`]),
   ];
   const access = choice("Access", "access", [
     ["PRIVATE", "Private: only members see it"],
@@ -34,7 +34,7 @@ export function newChannel() {
   );
   function adapt() {
     const where = place.querySelector("select")?.value ?? "";
-    const attached = where.startsWith("anchor");
+    const attached = where.startsWith("agent");
     [access.hidden, tree.hidden, organization.hidden] = [attached, !attached, Boolean(where)];
     members.element.hidden = attached && Boolean(tree.querySelector(":checked"));
   }
@@ -42,12 +42,17 @@ export function newChannel() {
   adapt();
 
   formDialog("New channel", fields, "Create channel", async (values) => {
-    const [kind, where] = values.place?.split(" ") ?? ["organizationId", values.organizationId];
+    const [kind, id] = values.place?.split(" ") ?? [];
+    const followsTree = members.element.hidden;
+    /** @type {Schema.CreateChannelInput} */
     const input = {
       name: values.name,
-      [kind]: where,
-      ...(!access.hidden && { access: values.access }),
-      ...(members.element.hidden ? { membership: "TREE" } : { members: members.chosen() }),
+      groupId: kind === "group" ? id : null,
+      anchor: kind === "agent" ? id : null,
+      organizationId: kind ? null : values.organizationId,
+      access: access.hidden ? null : /** @type {Schema.ChannelAccess} */ (values.access),
+      membership: followsTree ? "TREE" : "EXPLICIT",
+      members: followsTree ? [] : members.chosen(),
     };
     const made = await request("mutation ($input: CreateChannelInput!) { createChannel(input: $input) { id } }", {
       input,
@@ -72,7 +77,9 @@ export function newGroup() {
   ];
   formDialog("New group", fields, "Create group", ({ name, place, organizationId }) => {
     const nested = groups.value.some(({ id }) => id === place);
-    const input = nested ? { name, parentId: place } : { name, visibility: place, organizationId };
+    const visibility = /** @type {Schema.GroupVisibility} */ (place);
+    /** @type {Schema.CreateChannelGroupInput} */
+    const input = nested ? { name, parentId: place } : { name, visibility, organizationId };
     return request("mutation ($input: CreateChannelGroupInput!) { createChannelGroup(input: $input) { id } }", {
       input,
     });

@@ -15,7 +15,7 @@ export async function devicesSection(signal) {
   const list = h("ul", "rows card");
   const devices = new Resource(
     /** @type {Device[]} */ ([]),
-    async () => (await request("{ devices { id name current createdAt lastUsedAt } }")).devices,
+    async () => (await request("query { devices { ...Device } }")).devices,
     [],
     signal,
   );

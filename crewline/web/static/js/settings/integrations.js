@@ -1,7 +1,6 @@
 // Webhooks and linked repositories.
 
 import { request } from "../api/client.js";
-import { ACCOUNT } from "../api/fragments.js";
 import { Resource } from "../api/resource.js";
 import { h, sync } from "../lib/dom.js";
 import { counted, spoken } from "../lib/words.js";
@@ -14,15 +13,11 @@ import { icon } from "../ui/icons.js";
 import { section, settingRow } from "../ui/page.js";
 import { toast } from "../ui/toast.js";
 
-const STATUS = "status { health problem failureCount waitingCount }";
-const LISTS = `{
-  webhooks { id format origin account { ${ACCOUNT} } ${STATUS} }
-  linkedRepositories { id repository baseUrl mirrorAsks ${STATUS} }
-}`;
+const LISTS = "query { webhooks { ...Webhook } linkedRepositories { ...LinkedRepository } }";
 const DELETE_WEBHOOK = "mutation ($id: ID!) { deleteWebhook(id: $id) }";
 const TEST_WEBHOOK = "mutation ($id: ID!) { testWebhook(id: $id) }";
 const UNLINK = "mutation ($id: ID!) { unlinkRepository(id: $id) }";
-/** @type {Fields} */
+/** @type {Record<Schema.WebhookFormat, string>} */
 const FORMATS = { NTFY: "ntfy", SLACK: "Slack", STANDARD: "Signed JSON" };
 
 /** @param {AbortSignal} signal */
@@ -33,7 +28,7 @@ export async function integrationSettings(signal) {
   const timer = setInterval(() => document.hidden || lists.invalidate(), 1_500);
   signal.addEventListener("abort", () => clearInterval(timer));
 
-  /** @param {string} mutation @param {string} id */
+  /** @param {typeof DELETE_WEBHOOK | typeof TEST_WEBHOOK | typeof UNLINK} mutation @param {string} id */
   async function call(mutation, id) {
     await request(mutation, { id });
     await lists.load();
@@ -135,7 +130,7 @@ function newWebhook(reload) {
     const { createWebhook } = await request(
       `mutation ($handle: String!, $url: String!, $format: WebhookFormat!) {
         createWebhook(handle: $handle, url: $url, format: $format) { secret } }`,
-      values,
+      { handle: values.handle, url: values.url, format: /** @type {Schema.WebhookFormat} */ (values.format) },
     );
     if (values.format === "STANDARD") {
       const advice = h("p", {}, "It verifies the webhook's signatures, and is never shown again.");
@@ -158,9 +153,22 @@ function linkRepository(reload) {
     organizationChoice(administered()),
     checkbox("Publish asks about it as comments there, even from private channels", "mirrorAsks"),
   ];
-  formDialog("Link a repository", fields, "Link", async (values) => {
-    const input = { ...values, mirrorAsks: Boolean(values.mirrorAsks) };
-    await request("mutation ($input: LinkRepositoryInput!) { linkRepository(input: $input) { id } }", { input });
-    await reload();
-  });
+  formDialog(
+    "Link a repository",
+    fields,
+    "Link",
+    async ({ forge, repository, token, baseUrl, organizationId, mirrorAsks }) => {
+      /** @type {Schema.LinkRepositoryInput} */
+      const input = {
+        forge: /** @type {Schema.Forge} */ (forge),
+        repository,
+        token,
+        baseUrl,
+        organizationId,
+        mirrorAsks: Boolean(mirrorAsks),
+      };
+      await request("mutation ($input: LinkRepositoryInput!) { linkRepository(input: $input) { id } }", { input });
+      await reload();
+    },
+  );
 }

@@ -14,7 +14,6 @@ export async function keysSection(account) {
   const list = h("ul", "rows card");
 
   async function load() {
-    /** @type {{apiKeys: {id: string, label: string | null, createdAt: string}[]}} */
     const { apiKeys } = await request("query ($handle: String!) { apiKeys(handle: $handle) { id label createdAt } }", {
       handle,
     });

@@ -1,9 +1,8 @@
 // A channel's members and settings.
 
-import { MORE, request, requestAll } from "../api/client.js";
-import { OWNED_ACCOUNT } from "../api/fragments.js";
+import { allPages, request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
-import { h, sync } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { listed } from "../lib/words.js";
 import { accounts, channelById, channels, titleOf } from "../state/directory.js";
 import { isMe } from "../state/viewer.js";
@@ -11,10 +10,11 @@ import { accountPicker } from "../ui/account-picker.js";
 import { button } from "../ui/controls.js";
 import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
 import { checkbox, field } from "../ui/forms.js";
+import { memberList } from "../ui/member-list.js";
 import { accountRow } from "../ui/people.js";
 
-const MEMBERS = `query ($id: ID!, $after: String) { channel(id: $id) { page: members(first: 200, after: $after) {
-  ${MORE} nodes { overseer account { ${OWNED_ACCOUNT} } } } } }`;
+const MEMBERS = `query ($id: ID!, $after: String) { channel(id: $id) { members(first: 200, after: $after) {
+  pageInfo { ...NextPage } nodes { ...Member } } } }`;
 const UPDATE = `mutation ($id: ID!, $add: [String!]! = [], $remove: [String!]! = []) {
   updateChannelMembers(channelId: $id, add: $add, remove: $remove) { id } }`;
 const ABOUT_OVERSEERS =
@@ -24,7 +24,7 @@ const ABOUT_OVERSEERS =
 export const membersOf = (id, signal) =>
   new Resource(
     /** @type {Member[]} */ ([]),
-    () => requestAll(MEMBERS, { id }, (data) => data.channel),
+    () => allPages(async (after) => (await request(MEMBERS, { id, after })).channel?.members),
     ["ChannelChanged"],
     signal,
   );
@@ -40,7 +40,7 @@ export async function openMembers(channel) {
       `Its members follow the agent tree under ${channel.anchor?.handle ?? "another user's agent"}.`);
   const editable = channel.joined && !fixed;
   const mayAdd = editable && (kind !== "HOME" || isMe(channel.createdBy));
-  const list = h("ul", "rows");
+  const list = memberList("rows", row, "No longer here");
 
   /** The handles of a user's agents in this channel. @param {Account} user */
   const agentsOf = (user) =>
@@ -55,17 +55,19 @@ export async function openMembers(channel) {
     confirmDialog(title, consequence, action, async () => {
       await request(UPDATE, { id, remove: [account.handle] });
       if (isMe(account)) dialog.close();
+      else await showOwnChange();
     });
   }
   function add() {
-    const outside = accounts.value.filter(
+    const candidates = accounts.value.filter(
       (other) => !members.value.some(({ account, overseer }) => account.id === other.id && !overseer),
     );
     const present = members.value.map(({ account }) => account);
-    const picker = accountPicker("People and agents", outside, present);
+    const picker = accountPicker("People and agents", candidates, present);
     formDialog("Add members", picker.element, "Add", async () => {
       if (!picker.chosen().length) throw new Error("Choose at least one person or agent.");
       await request(UPDATE, { id, add: picker.chosen() });
+      await showOwnChange();
     });
   }
   /** @param {Member & {agents: string[]}} member */
@@ -74,23 +76,27 @@ export async function openMembers(channel) {
     const action = editable && !stays && button(isMe(account) ? "Leave" : "Remove", () => remove(account));
     return accountRow(account, overseer && `Overseer, as the owner of ${listed(agents)}`, action);
   }
-  const aboutOverseers = h("p", "muted", ABOUT_OVERSEERS);
+  const aboutOverseers = h("p", { class: "muted", hidden: true }, ABOUT_OVERSEERS);
+  const rows = () => members.value.map((member) => ({ ...member, agents: agentsOf(member.account) }));
+  async function showOwnChange() {
+    await members.load();
+    list.reset(rows());
+  }
   members.listen(() => {
-    const rows = members.value.map((member) => ({
-      ...member,
-      id: member.account.id,
-      agents: agentsOf(member.account),
-    }));
-    sync(list, rows, row);
-    aboutOverseers.hidden = !rows.some(({ overseer }) => overseer);
+    list.show(rows());
+    if (members.value.some(({ overseer }) => overseer)) aboutOverseers.hidden = false;
   });
   await members.load();
-  const dialog = openDialog(`Members of ${titleOf(channel)}`, [
-    list,
-    aboutOverseers,
-    fixed && h("p", "muted", fixed),
-    mayAdd && h("div", "buttons", button("Add members", add, "button primary")),
-  ]);
+  const dialog = openDialog(
+    `Members of ${titleOf(channel)}`,
+    [
+      list.element,
+      aboutOverseers,
+      fixed && h("p", "muted", fixed),
+      mayAdd && h("div", "buttons", button("Add members", add, "button primary")),
+    ],
+    "pinned",
+  );
   channels.listen(() => channelById(id) || dialog.close(), closing.signal);
   dialog.addEventListener("close", () => closing.abort());
 }

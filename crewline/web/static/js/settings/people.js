@@ -1,26 +1,25 @@
-import { MORE, request, requestAll } from "../api/client.js";
-import { ACCOUNT } from "../api/fragments.js";
+import { allPages, request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
-import { h, sync } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { bareHandle, spoken } from "../lib/words.js";
 import { isMe, viewer } from "../state/viewer.js";
 import { button, iconButton, pill } from "../ui/controls.js";
 import { confirmDialog, formDialog } from "../ui/dialogs.js";
 import { NEW_PASSWORD, VERBATIM, choice, field, select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
+import { memberList } from "../ui/member-list.js";
 import { section } from "../ui/page.js";
 import { accountRow } from "../ui/people.js";
 import { complain } from "../ui/toast.js";
 import { showSignInLink } from "./sign-in-link.js";
 
-const ROLES = [
-  ["MEMBER", "Member"],
-  ["ADMIN", "Admin"],
-];
+/** @type {Record<Schema.Role, string>} */
+const ROLE_NAMES = { MEMBER: "Member", ADMIN: "Admin" };
+const ROLES = Object.entries(ROLE_NAMES);
 const ABOUT_BUILT_IN =
   "Built in, and not a person: commands on the server, such as crewline user add, run as this account. It always stays an admin.";
-const MEMBERS = `query ($after: String) { viewer { organizations { id page: members(first: 200, after: $after) {
-  ${MORE} nodes { role account { ${ACCOUNT} } } } } } }`;
+const MEMBERS = `query ($after: String) { viewer { organizations { id members(first: 200, after: $after) {
+  pageInfo { ...NextPage } nodes { ...OrganizationMember } } } } }`;
 const ADD = `mutation ($id: ID!, $handle: String!, $role: Role) {
   addOrganizationMember(organizationId: $id, handle: $handle, role: $role) { id } }`;
 const REMOVE =
@@ -33,36 +32,38 @@ export const peopleSettings = (signal) =>
 /** @param {Organization} organization @param {AbortSignal} signal */
 async function organizationSection({ id, name, viewerRole }, signal) {
   const manages = viewerRole === "ADMIN";
-  const list = h("ul", "rows card");
+  const list = memberList("rows card", row, "Removed");
   const members = new Resource(
-    /** @type {{role: string, account: Account}[]} */ ([]),
+    /** @type {OrganizationMember[]} */ ([]),
     () =>
-      requestAll(MEMBERS, {}, (data) =>
-        data.viewer.organizations.find((/** @type {Organization} */ one) => one.id === id),
-      ),
+      allPages(async (after) => {
+        const { organizations } = (await request(MEMBERS, { after })).viewer;
+        return organizations.find((one) => one.id === id)?.members;
+      }),
     ["AccountChanged"],
     signal,
   );
-  /** @param {string} document @param {object} variables */
-  async function change(document, variables) {
-    await request(document, variables);
+  /** @param {Promise<unknown>} mutation */
+  async function reloadAfter(mutation) {
+    await mutation;
     await members.load();
+    list.reset(members.value);
   }
 
-  /** @param {{role: string, account: Account}} member */
+  /** @param {OrganizationMember} member */
   function row({ role, account }) {
     const { handle } = account;
     if (account.builtIn) return accountRow(account, ABOUT_BUILT_IN, pill(spoken(role)));
     if (!manages || isMe(account)) return accountRow(account, null, pill(spoken(role)));
     const roles = select({ "aria-label": `Role of ${handle}` }, ROLES, role);
     roles.onchange = () =>
-      change(ADD, { id, handle, role: roles.value }).catch((error) => {
+      reloadAfter(request(ADD, { id, handle, role: /** @type {Schema.Role} */ (roles.value) })).catch((error) => {
         roles.value = role;
         complain(error);
       });
     const remove = () =>
       confirmDialog(`Remove ${handle}?`, `They and their agents lose all access to ${name}.`, "Remove", () =>
-        change(REMOVE, { id, handle }),
+        reloadAfter(request(REMOVE, { id, handle })),
       );
     const link = () => showSignInLink(`Sign in ${handle}`, handle);
     return accountRow(
@@ -86,10 +87,12 @@ async function organizationSection({ id, name, viewerRole }, signal) {
       }),
       choice("Role", "role", ROLES, "Admins manage users. They read nothing extra."),
     ];
-    formDialog("New user", fields, "Create user", (input) =>
-      change("mutation ($input: CreateUserInput!) { createUser(input: $input) { id } }", {
-        input: { ...input, organizationId: id },
-      }),
+    formDialog("New user", fields, "Create user", ({ handle, displayName, password, role }) =>
+      reloadAfter(
+        request("mutation ($input: CreateUserInput!) { createUser(input: $input) { id } }", {
+          input: { handle, displayName, password, role: /** @type {Schema.Role} */ (role), organizationId: id },
+        }),
+      ),
     );
   }
   function addExisting() {
@@ -98,21 +101,15 @@ async function organizationSection({ id, name, viewerRole }, signal) {
       const wanted = bareHandle(handle).toLowerCase();
       const present = members.value.find(({ account }) => account.handle.toLowerCase() === wanted);
       if (present) throw new Error(`${present.account.handle} is already in ${name}.`);
-      await change(ADD, { id, handle });
+      await reloadAfter(request(ADD, { id, handle }));
     });
   }
 
-  members.listen(() =>
-    sync(
-      list,
-      members.value.map((member) => ({ id: member.account.id, ...member })),
-      row,
-    ),
-  );
+  members.listen(() => list.show(members.value));
   await members.load();
   return section(
     `Users of ${name}`,
     manages && [button("Add existing", addExisting), button([icon("plus"), "New user"], newUser)],
-    list,
+    list.element,
   );
 }

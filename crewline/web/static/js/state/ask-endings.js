@@ -1,7 +1,6 @@
 // How asks have ended since the page was opened. An ask leaves `asks` then, but its card stays.
 
 import { request } from "../api/client.js";
-import { ASK } from "../api/fragments.js";
 import { onEvent } from "../api/live.js";
 import { Cell } from "../lib/cell.js";
 import { asks } from "./attention.js";
@@ -16,12 +15,12 @@ export function noteEnding(id, ask) {
 
 /** @param {string} id */
 export async function lookUpEnding(id) {
-  noteEnding(id, (await request(`query ($id: ID!) { ask(id: $id) { ${ASK} } }`, { id })).ask);
+  noteEnding(id, (await request(`query ($id: ID!) { ask(id: $id) { ...Ask } }`, { id })).ask);
 }
 
 onEvent(["MessageUpdated"], ({ message }) => {
-  for (const block of message?.blocks ?? []) if (block.__typename === "Ask") noteEnding(block.id, block);
-  if (message?.state !== "DELETED") return;
+  for (const block of message.blocks) if (block.__typename === "Ask") noteEnding(block.id, block);
+  if (message.state !== "DELETED") return;
   // A tombstone has no blocks, and deleting cancels even an ask that was answered.
   for (const ask of [...asks.value, ...endings.value.values()]) {
     if (ask?.messageId !== message.id) continue;

@@ -1,51 +1,42 @@
 // What needs the viewer.
 
-import { MORE, request, requestAll } from "../api/client.js";
-import { ACCOUNT, ASK, MESSAGE } from "../api/fragments.js";
+import { allPages, request } from "../api/client.js";
 import { onEvent } from "../api/live.js";
 import { Resource } from "../api/resource.js";
-import { RESHAPED } from "./directory.js";
+import { ACCESS_EVENTS } from "./directory.js";
 
 const NOTICES_SHOWN = 50;
-const ITEM = `id reason notice createdAt from { ${ACCOUNT} } message { ${MESSAGE} }`;
+const ASKS = `query ($after: String) {
+  asks(forMe: true, first: 50, after: $after) { pageInfo { ...NextPage } nodes { ...PendingAsk } } }`;
+const INBOX = `query ($notices: Int!) {
+  alarms: inbox(reasons: [HALT, LOOP_GUARD, NOTICE], first: 100) { totalCount nodes { ...InboxItem } }
+  notices: inbox(reasons: [MENTION, REPLY, DIRECT, SUBSCRIBED, ANSWER], first: $notices) {
+    totalCount nodes { ...InboxItem } } }`;
 
 /** The pending asks that the viewer may answer, oldest first. */
 export const asks = new Resource(
   /** @type {PendingAsk[]} */ ([]),
-  () =>
-    requestAll(`query ($after: String) { page: asks(forMe: true, first: 50, after: $after) {
-      ${MORE} nodes { ${ASK} message { ${MESSAGE} } replies { id text author { ${ACCOUNT} } blocks { __typename } } } } }`),
-  RESHAPED,
+  () => allPages(async (after) => (await request(ASKS, { after })).asks),
+  ACCESS_EVENTS,
 );
 
 /** Halts, loop guards and the server's notices are read apart, so that no pile of mentions hides them. */
 export const inbox = new Resource(
   { alarms: /** @type {InboxItem[]} */ ([]), notices: /** @type {InboxItem[]} */ ([]), total: 0 },
   async () => {
-    const { alarms, notices } = await request(`{
-      alarms: inbox(reasons: [HALT, LOOP_GUARD, NOTICE], first: 100) { totalCount nodes { ${ITEM} } }
-      notices: inbox(reasons: [MENTION, REPLY, DIRECT, SUBSCRIBED, ANSWER], first: ${NOTICES_SHOWN}) {
-        totalCount nodes { ${ITEM} } }
-    }`);
+    const { alarms, notices } = await request(INBOX, { notices: NOTICES_SHOWN });
     return { alarms: alarms.nodes, notices: notices.nodes, total: alarms.totalCount + notices.totalCount };
   },
-  ["InboxChanged", ...RESHAPED],
+  ["InboxChanged", ...ACCESS_EVENTS],
 );
 
 export const blockers = new Resource(
   /** @type {Blocker[]} */ ([]),
-  async () =>
-    (
-      await request(`{ blockers {
-      agent { ${ACCOUNT} } on { ${ACCOUNT} } reason since what ref taskKey inCycle
-      ask { id mayAnswer channelId to { ${ACCOUNT} } }
-    } }`)
-    ).blockers,
-  ["AgentBoardChanged", ...RESHAPED],
+  async () => (await request("query { blockers { ...Blocker } }")).blockers,
+  ["AgentBoardChanged", ...ACCESS_EVENTS],
 );
 
 onEvent(["MessagePosted", "MessageUpdated"], ({ message }) => {
-  if (!message) return;
   if (message.state === "DELETED" || message.blocks.some((block) => block.__typename === "Ask")) {
     asks.invalidate();
     blockers.invalidate();

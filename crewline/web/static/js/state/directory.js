@@ -1,56 +1,54 @@
 // Who and what the viewer can see: channels, groups, accounts and agents.
 
-import { MORE, request, requestAll } from "../api/client.js";
-import { ACCOUNT, OWNED_ACCOUNT } from "../api/fragments.js";
+/** @import { EventKind } from "../api/live.js" */
+import { allPages, request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
 import { namesOf } from "../lib/words.js";
 import { isMe } from "./viewer.js";
 
-export const RESHAPED = ["ChannelChanged", "ChannelLeft", "AccountChanged"];
+/** The events after which the viewer may see more or less than before. @type {EventKind[]} */
+export const ACCESS_EVENTS = ["ChannelChanged", "ChannelLeft", "AccountChanged"];
+
+const CHANNELS = `query ($after: String) {
+  channels(includeArchived: true, first: 200, after: $after) { pageInfo { ...NextPage } nodes { ...Channel } } }`;
+const COUNTS = `query ($after: String) {
+  channels(joined: true, first: 200, after: $after) { pageInfo { ...NextPage } nodes { ...ChannelCounts } } }`;
+const ACCOUNTS = `query ($after: String) {
+  accounts(first: 200, after: $after) { pageInfo { ...NextPage } nodes { ...OwnedAccount } } }`;
+const ROSTER = `query ($after: String) {
+  roster(scope: OWNER, first: 200, after: $after) { pageInfo { ...NextPage } nodes { ...RosterEntry } } }`;
 
 export const channels = new Resource(
   /** @type {Channel[]} */ ([]),
-  () =>
-    requestAll(`query ($after: String) { page: channels(includeArchived: true, first: 200, after: $after) {
-      ${MORE} nodes {
-        id name displayName kind access membership archived joined subscribed organizationId
-        group { id } anchor { ${ACCOUNT} } createdBy { id }
-        members(first: 18) { totalCount nodes { overseer account { ${ACCOUNT} } } }
-      } } }`),
-  RESHAPED,
+  () => allPages(async (after) => (await request(CHANNELS, { after })).channels),
+  ACCESS_EVENTS,
 );
 
 export const groups = new Resource(
   /** @type {Group[]} */ ([]),
-  async () => (await request("{ channelGroups { id name ref parent { id } } }")).channelGroups,
+  async () => (await request("query { channelGroups { ...Group } }")).channelGroups,
   ["ChannelGroupChanged", "AccountChanged"],
 );
 
 /** By channel id. */
 export const counts = new Resource(
-  /** @type {Record<string, {unreadCount: number, heldCount: number} | undefined>} */ ({}),
+  /** @type {Record<string, ChannelCounts | undefined>} */ ({}),
   async () => {
-    const nodes = await requestAll(`query ($after: String) {
-      page: channels(joined: true, first: 200, after: $after) { ${MORE} nodes { id unreadCount heldCount } } }`);
+    const nodes = await allPages(async (after) => (await request(COUNTS, { after })).channels);
     return Object.fromEntries(nodes.map((node) => [node.id, node]));
   },
-  ["MessagePosted", "InboxChanged", ...RESHAPED],
+  ["MessagePosted", "InboxChanged", ...ACCESS_EVENTS],
 );
 
 export const accounts = new Resource(
   /** @type {OwnedAccount[]} */ ([]),
-  () =>
-    requestAll(`query ($after: String) {
-      page: accounts(first: 200, after: $after) { ${MORE} nodes { ${OWNED_ACCOUNT} } } }`),
-  RESHAPED,
+  () => allPages(async (after) => (await request(ACCOUNTS, { after })).accounts),
+  ACCESS_EVENTS,
 );
 
 export const roster = new Resource(
   /** @type {RosterEntry[]} */ ([]),
-  () =>
-    requestAll(`query ($after: String) { page: roster(scope: OWNER, first: 200, after: $after) { ${MORE} nodes {
-      agent { ${ACCOUNT} owner { ${ACCOUNT} } } parent { id } approved approvedItself presence activity lastSeenAt
-    } } }`),
+  () => allPages(async (after) => (await request(ROSTER, { after })).roster),
   ["AgentPresenceChanged", "AccountChanged"],
 );
 

@@ -12,6 +12,7 @@ export const notifying = new Cell(canNotify && Notification.permission === "gran
 
 /** @type {Record<InboxItem["reason"], string>} */
 export const HAPPENED = {
+  ASK: "asks",
   MENTION: "mentioned you",
   REPLY: "replied to you",
   DIRECT: "wrote to you",

@@ -3,14 +3,16 @@
 
 /** @import { ApiError } from "../api/client.js" */
 import { request } from "../api/client.js";
-import { MESSAGE } from "../api/fragments.js";
 import { connection } from "../api/live.js";
 import { Cell } from "../lib/cell.js";
 import { keysFrom, recall, remember } from "../lib/storage.js";
 import { reportDelivery } from "./deliveries.js";
 import { myKey } from "./viewer.js";
 
-const POST = `mutation ($input: PostMessageInput!) { postMessage(input: $input) { ${MESSAGE} delivery { warnings } } }`;
+/** @typedef {{channelId: string, text: string, topic?: string, replyTo?: string, documentName?: string}} Post */
+/** @typedef {{key: string, post: Post, at: number, problem?: string, refused?: boolean}} Unsent */
+
+const POST = `mutation ($input: PostMessageInput!) { postMessage(input: $input) { ...Message ...MessageDelivery } }`;
 const RETRY_AFTER = 5_000;
 
 export const outbox = new Cell(/** @type {Unsent[]} */ ([]));
@@ -58,12 +60,16 @@ function update({ key }, changes) {
   remember(keyOf(key), stored && { ...stored, ...changes });
 }
 
-/** @param {Unsent} unsent */
-function inputFor({ key, post: { text, documentName, ...destination } }) {
-  const content = documentName
-    ? { blocks: [{ file: { name: documentName, content: text, document: true } }] }
-    : { text };
-  return { ...destination, ...content, idempotencyKey: key };
+/** @param {Unsent} unsent @returns {Schema.PostMessageInput} */
+function inputFor({ key, post: { channelId, topic, replyTo, text, documentName } }) {
+  if (!documentName) return { channelId, topic, replyTo, idempotencyKey: key, text };
+  return {
+    channelId,
+    topic,
+    replyTo,
+    idempotencyKey: key,
+    blocks: [{ file: { name: documentName, content: text, document: true } }],
+  };
 }
 
 /** Sends one at a time, to keep their order. */
@@ -83,8 +89,8 @@ async function flush() {
       lastSent.set(postMessage);
       reportDelivery(postMessage);
     } catch (error) {
-      const { message, code, passing } = /** @type {ApiError} */ (error);
-      const refused = !passing && code !== "UNAUTHENTICATED";
+      const { message, code, retryable } = /** @type {ApiError} */ (error);
+      const refused = !retryable && code !== "UNAUTHENTICATED";
       update(next, { problem: message, refused });
       if (!refused) {
         retryTimer = setTimeout(flush, RETRY_AFTER);

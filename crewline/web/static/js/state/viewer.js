@@ -1,20 +1,19 @@
 import { request } from "../api/client.js";
-import { ACCOUNT } from "../api/fragments.js";
 import { Resource } from "../api/resource.js";
 import { forget } from "../lib/storage.js";
 
-/** Loaded before anything is drawn. @type {Resource<Viewer>} */
-export const viewer = new Resource(
-  /** @type {any} */ (null),
-  async () => {
-    const data = await request(`{
-      viewer { isBootstrapAdmin needsCurrentPassword account { ${ACCOUNT} } organizations { id name viewerRole } }
-      limits { maxMessageCharacters maxFileBytes }
-    }`);
-    return { ...data.viewer, ...data.limits };
-  },
-  ["AccountChanged"],
-);
+async function readViewer() {
+  const { viewer, limits } = await request(`query {
+    viewer { isBootstrapAdmin needsCurrentPassword account { ...Account } organizations { ...Organization } }
+    limits { maxMessageCharacters maxFileBytes }
+  }`);
+  return { ...viewer, ...limits };
+}
+
+/** @typedef {Awaited<ReturnType<typeof readViewer>>} Viewer */
+
+/** It is loaded before anything is drawn, so nothing reads its empty value. */
+export const viewer = new Resource(/** @type {Viewer} */ ({}), readViewer, ["AccountChanged"]);
 
 export const me = () => viewer.value.account;
 
@@ -26,5 +25,5 @@ export const administered = () => viewer.value.organizations.filter(({ viewerRol
 /** A storage key that only this user's sign-ins read. @param {string} key */
 export const myKey = (key) => `user:${me().id}:${key}`;
 
-/** A sign-in that ends by itself leaves its drafts for its user's return, but for nobody else. */
+/** Drafts outlive a sign-in that expired or was revoked, but only until somebody else signs in. */
 export const forgetOtherUsers = () => forget("user:", (rest) => !rest.startsWith(`${me().id}:`));

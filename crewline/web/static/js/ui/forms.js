@@ -19,7 +19,7 @@ export function labelled(label, control, hint) {
   );
 }
 
-/** @param {string} label @param {string} name @param {Record<string, any>} options Attributes, and a `hint`. */
+/** @param {string} label @param {string} name @param {{hint?: string, [attribute: string]: unknown}} options Attributes, and a `hint`. */
 export const field = (label, name, { hint, ...attributes } = {}) =>
   labelled(label, h("input", { name, autocomplete: "off", ...attributes }), hint);
 

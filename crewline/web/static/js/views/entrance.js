@@ -65,12 +65,12 @@ export function welcomePage() {
     field("Password", "password", { ...NEW_PASSWORD, required: true, hint: "At least 8 characters." }),
     organizationChoice(administered()),
   ];
-  /** @param {Fields} input */
-  async function becomeUser(input) {
+  /** @param {Fields} values */
+  async function becomeUser({ handle, displayName, password, organizationId }) {
     await request("mutation ($input: CreateUserInput!) { createUser(input: $input) { id } }", {
-      input: { ...input, role: "ADMIN" },
+      input: { handle, displayName, password, organizationId, role: "ADMIN" },
     });
-    await signOut(await tokenFor(input.handle, input.password));
+    await signOut(await tokenFor(handle, password));
   }
   function stayAdmin() {
     remember(myKey("welcomed"), true);

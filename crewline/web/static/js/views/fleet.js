@@ -1,4 +1,4 @@
-import { MORE, requestAll } from "../api/client.js";
+import { allPages, request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
 import { watch } from "../lib/cell.js";
 import { h, redraw } from "../lib/dom.js";
@@ -19,11 +19,8 @@ import { steadyList } from "../ui/steady-list.js";
 import { reasonOf } from "../ui/toast.js";
 import { agentCard } from "./agent-card.js";
 
-const BOARDS = `query ($filter: BoardFilter, $after: String) { page: agentBoards(filter: $filter, first: 100, after: $after) {
-  ${MORE} nodes {
-    matchingTaskKeys stale derivedRefs { ref taskKeys url title state checks }
-    board { agent { id } focusTaskKey halt { kind reason ref } tasks { key title state note waiting { on agent what } } }
-  } } }`;
+const BOARDS = `query ($filter: BoardFilter, $after: String) {
+  agentBoards(filter: $filter, first: 100, after: $after) { pageInfo { ...NextPage } nodes { ...BoardView } } }`;
 const STATUSES = ["WORKING", "WAITING", "IDLE", "OFFLINE", "PAUSED"];
 
 /** @typedef {{id: string, heading?: boolean, data?: unknown, draw: () => HTMLElement, ending?: string}} Row */
@@ -46,7 +43,7 @@ export async function fleetView(page, { query }, signal) {
   let filter = {};
   const boards = new Resource(
     /** @type {BoardView[]} */ ([]),
-    () => requestAll(BOARDS, { filter }),
+    () => allPages(async (after) => (await request(BOARDS, { filter: boardFilter(filter), after })).agentBoards),
     ["AgentBoardChanged", "AgentPresenceChanged", "AccountChanged"],
     signal,
   );
@@ -111,6 +108,15 @@ export async function fleetView(page, { query }, signal) {
   columnPage(page, signal, { title: "Fleet", actions, wide: true, scroller }, list.element, empty);
   watch([boards, roster, blockers, channels], draw, signal);
 }
+
+/** @param {Fields} values Those of the filter bar. @returns {Schema.BoardFilter} */
+const boardFilter = ({ text, ref, state, waiting, halt }) => ({
+  text,
+  ref,
+  state: /** @type {Schema.TaskState} */ (state),
+  waiting: /** @type {Schema.WaitingOn} */ (waiting),
+  halt: /** @type {Schema.HaltKind} */ (halt),
+});
 
 /** @param {string} status */
 function tallyOf(status) {

@@ -1,3 +1,4 @@
+/** @import { Unsent } from "../state/outbox.js" */
 import { apartFromAsks } from "../conversation/ask-card.js";
 import { howItEnded, unsentIn, unsentWords } from "../conversation/ask-outcome.js";
 import { messageBody, origin, unsentElement } from "../conversation/message.js";

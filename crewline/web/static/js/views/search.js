@@ -1,5 +1,4 @@
-import { MORE, request } from "../api/client.js";
-import { MESSAGE } from "../api/fragments.js";
+import { request } from "../api/client.js";
 import { onEvent, onMessage } from "../api/live.js";
 import { apartFromAsks } from "../conversation/ask-card.js";
 import { messageBody, origin } from "../conversation/message.js";
@@ -15,11 +14,9 @@ import { columnPage, goneCard } from "../ui/page.js";
 import { steadyList } from "../ui/steady-list.js";
 import { reasonOf } from "../ui/toast.js";
 
-/** @typedef {{highlights: string[], message: Message}} Hit */
-
 const SEARCH = `query ($q: String!, $in: ID, $from: String, $order: SearchOrder! = NEWEST, $after: String) {
   searchMessages(query: $q, channelId: $in, author: $from, order: $order, after: $after) {
-    totalCount ${MORE} nodes { highlights message { ${MESSAGE} } } } }`;
+    totalCount pageInfo { ...NextPage } nodes { ...SearchHit } } }`;
 
 /** @type {View} */
 export async function searchView(page, { query }, signal) {
@@ -52,7 +49,8 @@ export async function searchView(page, { query }, signal) {
   const results = steadyList(
     scroller,
     {
-      draw: (/** @type {{id: string, found?: Hit}} */ { found }) => (found ? hit(found) : goneCard("No longer found.")),
+      draw: (/** @type {{id: string, found?: SearchHit}} */ { found }) =>
+        found ? hit(found) : goneCard("No longer found."),
       dependsOn: ({ found }) => (found ? [found.highlights, apartFromAsks(found.message)] : "gone"),
       whenGone: ({ id }) => ({ id }),
     },
@@ -61,14 +59,16 @@ export async function searchView(page, { query }, signal) {
   const foot = h("div", "cards");
   /** @type {Fields} */
   let wanted = {};
-  /** @type {Hit[]} */
+  /** @type {SearchHit[]} */
   let hits = [];
 
   const draw = () => results.show(hits.map((found) => ({ id: found.message.id, found })));
 
   /** @param {Fields} terms @param {string | null} after @param {boolean} byHer */
   async function showPage(terms, after, byHer = true) {
-    const { nodes, totalCount, pageInfo } = (await request(SEARCH, { ...terms, after })).searchMessages;
+    const order = /** @type {Schema.SearchOrder | undefined} */ (terms.order);
+    const { searchMessages } = await request(SEARCH, { q: terms.q, in: terms.in, from: terms.from, order, after });
+    const { nodes, totalCount, pageInfo } = searchMessages;
     if (terms !== wanted) return;
     hits = [...(after ? hits : []), ...nodes];
     draw();
@@ -126,7 +126,7 @@ export async function searchView(page, { query }, signal) {
   input.focus();
 }
 
-/** @param {Hit} found */
+/** @param {SearchHit} found */
 function hit({ highlights, message }) {
   const body = messageBody(message);
   highlight(body, highlights);
