@@ -11,7 +11,7 @@ from argon2 import PasswordHasher, profiles
 from hypothesis import settings
 
 from crewline.core import passwords
-from crewline.server.garbage import collect_seldom
+from crewline.server.interpreter import tune_for_serving
 from crewline.server.postgres import embedded_postgres, supervisor
 from tests.support.cli import Terminal
 from tests.support.databases import Cluster
@@ -30,7 +30,7 @@ THROWAWAY = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
 
 @pytest.fixture(scope="session", autouse=True)
 def _lower_fixed_costs():
-    collect_seldom()
+    tune_for_serving()
     cheap_hasher = PasswordHasher.from_parameters(profiles.CHEAPEST)
     with compiling_once(), patch.object(passwords, "_hasher", cheap_hasher):
         yield
