@@ -14,10 +14,30 @@ _LAST_POSITION = 16_383
 _POSITIONS_A_LEXEME = 255
 _MOST_BYTES = 1_040_000
 _SHORT_HASH = 7
+_SHORT_TEXT = 1_500  # characters
 
 
 def index_words(texts: Sequence[str]) -> str:
     """A literal to cast with `::text::tsvector`. No phrase matches across two of the texts."""
+    if sum(map(len, texts)) <= _SHORT_TEXT and (literal := _listed_in_order(texts)) is not None:
+        return literal
+    return _grouped_by_lexeme(texts)
+
+
+def _listed_in_order(texts: Sequence[str]) -> str | None:
+    """PostgreSQL groups the entries itself. None if there are enough to reach one of its limits."""
+    entries, position = [], 0
+    for text in texts:
+        position += 1
+        for words in map(cut, chunks(text)):
+            for lexemes, width, _, _ in words:
+                position += width
+                for lexeme in lexemes:
+                    entries.append(f"'{lexeme}':{position}")
+    return " ".join(entries) if position < _POSITIONS_A_LEXEME else None
+
+
+def _grouped_by_lexeme(texts: Sequence[str]) -> str:
     positions: dict[str, list[int]] = {}
     rows: list[list[str]] = []  # for each text, the lexemes that a query would ask for
     position, ran_out = 0, False

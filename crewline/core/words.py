@@ -100,6 +100,8 @@ def _as_option(word: str, dashes: str) -> str:
 
 
 def _cut(chunk: str) -> tuple[Word, ...]:
+    if chunk.isascii() and chunk.isalpha() and chunk.islower():  # most words; spares the patterns
+        return (Word((_lexeme(chunk),), 1, 0, len(chunk)),)
     words = [Word(_lexemes(found), 1, *found.span()) for found in _WORD.finditer(chunk)]
     if not words:
         return (Word((_escape(chunk.translate(_NO_QUOTES) or '"'),), 0, 0, len(chunk)),)
@@ -110,7 +112,7 @@ def _cut(chunk: str) -> tuple[Word, ...]:
     return tuple(words)
 
 
-_cut_cached = lru_cache(maxsize=20_000)(_cut)
+_cut_cached = lru_cache(maxsize=40_000)(_cut)
 
 
 def _lexemes(found: regex.Match[str]) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from starlette.applications import Starlette
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from crewline.schema.services import Services
 from crewline.server.graphql.routes import graphql_routes
@@ -11,13 +12,22 @@ from crewline.server.monitoring import monitoring_routes
 from crewline.web.routes import web_routes
 
 
-def create_app(services: Services, *, local: bool) -> Starlette:
+def create_app(services: Services, *, local: bool) -> ASGIApp:
     """`local` is for admin.sock alone: there every caller is the bootstrap admin."""
-    return Starlette(
+    graphql, socket = graphql_routes(services, local=local)
+    routed = Starlette(
         routes=[
-            *graphql_routes(services, local=local),
+            socket,
             *monitoring_routes(services, local),
             *(local_routes(services) if local else [Route("/mcp", McpEndpoint(services))]),
+            graphql,
             *web_routes(),
         ]
     )
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        # GraphQL handles its own errors, so it can skip Starlette's layers for that.
+        is_graphql = scope["type"] == "http" and scope["path"] == graphql.path
+        await (graphql.app if is_graphql else routed)(scope, receive, send)
+
+    return app

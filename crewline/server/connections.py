@@ -56,6 +56,29 @@ class _Guarded(asyncio.Protocol):
         return False
 
 
+class _HeadWithBody:
+    """A request's transport, which sends the reply's head and body in one system call."""
+
+    __slots__ = ("_cycle", "_head", "_transport")
+
+    def __init__(self, cycle: Any) -> None:
+        self._cycle = cycle
+        self._transport = cycle.transport
+        self._head: bytes | None = None
+
+    def write(self, data: bytes) -> None:
+        cycle = self._cycle
+        if self._head is None and cycle.response_started and cycle.expected_content_length:
+            self._head = data
+            return
+        if cycle.response_started:
+            cycle.transport = self._transport  # which also breaks the reference cycle
+        self._transport.write(self._head + data if self._head else data)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
+
+
 class HttpConnection(_Guarded, HttpToolsProtocol):
     def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
@@ -123,6 +146,8 @@ class HttpConnection(_Guarded, HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: Any, app: Any) -> None:
         self._running = cycle
+        if cycle.scope["method"] == "POST":
+            cycle.transport = _HeadWithBody(cycle)
         super()._start_asgi_task(cycle, app)
 
     def connection_lost(self, exc: Exception | None) -> None:
@@ -135,16 +160,31 @@ class HttpConnection(_Guarded, HttpToolsProtocol):
 
 class WebSocketConnection(_Guarded, WebSocketsSansIOProtocol):
     _unread_pongs = 0
+    _unsent = b""
 
     async def run_asgi(self) -> None:
         self.scope["extensions"][WRITE_NOW] = self._write_now  # type: ignore[assignment]
         await super().run_asgi()
 
     def _write_now(self, before: str, after: str, text: str) -> bool:
-        if self.close_sent or not self.writable.is_set() or self.transport.is_closing():
+        if self.close_sent or not self.writable.is_set() or len(self._unsent) > SMALL_BYTES:
             return False
-        self.transport.write(_text_frame(before, text, after))
+        if not self._unsent:
+            if not _with_unsent:
+                self.loop.call_soon(_flush_all)
+            _with_unsent.append(self)
+        self._unsent += _text_frame(before, text, after)
         return True
+
+    def flush(self) -> None:
+        """The frames of one turn of the event loop share a system call."""
+        if self._unsent and not (self.close_sent or self.transport.is_closing()):
+            self.transport.write(self._unsent)
+        self._unsent = b""
+
+    async def send(self, message: Any) -> None:
+        self.flush()
+        await super().send(message)
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
@@ -169,6 +209,14 @@ class WebSocketConnection(_Guarded, WebSocketsSansIOProtocol):
             self.transport.write(b"".join(self.conn.data_to_send()))
             self.close_sent = True
             self.transport.close()
+
+
+_with_unsent: list[WebSocketConnection] = []
+
+
+def _flush_all() -> None:
+    while _with_unsent:
+        _with_unsent.pop().flush()
 
 
 @lru_cache(maxsize=4)

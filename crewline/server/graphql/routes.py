@@ -1,6 +1,6 @@
 """`/graphql`, for Crewline's schema and callers."""
 
-from starlette.routing import BaseRoute
+from starlette.routing import Route, WebSocketRoute
 from starlette.types import Scope
 
 from crewline.resolvers.root import schema
@@ -11,7 +11,7 @@ from crewline.server.graphql.requests import Api
 from crewline.server.graphql.transports import transport_routes
 
 
-def graphql_routes(services: Services, local: bool) -> list[BaseRoute]:
+def graphql_routes(services: Services, local: bool) -> tuple[Route, WebSocketRoute]:
     """With `local`, whoever connects is the bootstrap admin."""
 
     async def authenticate_local(token: str | None, scope: Scope, is_batched: bool) -> Context:
