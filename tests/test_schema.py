@@ -8,7 +8,7 @@ from tests.support.clients import PRINTED_SCHEMA, printed_schema
 
 def test_the_committed_schema_is_current():
     assert PRINTED_SCHEMA.read_text().strip() == schema.as_str().strip(), (
-        "Run: uv run python -m crewline.resolvers.root > schema/schema.graphql"
+        "Run: scripts/generate"
     )
 
 

@@ -3,8 +3,7 @@
 import os
 import sys
 
-from crewline.cli.connection import Connection
-from crewline.client import accounts
+from crewline.cli.connection import CommandClient
 from crewline.core.errors import denied
 
 # What each program sets for the commands that its model runs.
@@ -18,22 +17,22 @@ MARKERS = {
 }
 
 
-def borrower(server: Connection) -> str | None:
+def coding_agent_as_person(client: CommandClient) -> str | None:
     """The coding agent that is using a person's saved sign-in or the local socket, if one is."""
     found = [name for name in MARKERS if os.environ.get(name)]
     # Claude Code's editor extensions set this one in the terminals where people type, too.
     if not found or (found == ["CLAUDECODE"] and sys.stdin and sys.stdin.isatty()):
         return None
-    if server.socket_path is None and (
-        "CREWLINE_KEY" in os.environ or server.run(accounts.identity)["kind"] == "agent"
+    if not client.local and (
+        "CREWLINE_KEY" in os.environ or client.accounts.me()["account"]["kind"] == "AGENT"
     ):
         return None
     return MARKERS[found[0]]
 
 
-def require_person(server: Connection, action: str) -> None:
-    if program := borrower(server):
-        credential = "the local socket" if server.socket_path else "a person's saved sign-in"
+def require_person(client: CommandClient, action: str) -> None:
+    if program := coding_agent_as_person(client):
+        credential = "the local socket" if client.local else "a person's saved sign-in"
         raise denied(
             f"{program} started this shell, so it may not {action} with {credential}."
             " An agent acts with its own CREWLINE_KEY, and leaves this decision to its owner."

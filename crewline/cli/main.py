@@ -1,39 +1,85 @@
-"""The `crewline` command.
+"""The table of commands, and the program's entry point."""
 
-Every command's module is imported for every command, so each imports heavy packages only inside
-its functions.
-"""
-
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
-from crewline.cli import (
-    agents,
-    asks,
-    backup,
-    channels,
-    doctor,
-    fleet,
-    inbox,
-    keys,
-    listen,
-    login,
-    messages,
-    repositories,
-    tail,
-    users,
-    webhooks,
-)
-from crewline.cli.demo import demo
 from crewline.cli.free_text import QueryCommand, TextCommand
 from crewline.cli.output import note
-from crewline.cli.serve import serve
 from crewline.core.errors import Refusal, StartupError
 
+# In the order of --help. Each module has a function of the command's name, or else a group `app`.
+_MODULES = {
+    "serve": "server.serve",
+    "demo": "server.demo",
+    "login": "accounts.login",
+    "logout": "accounts.login",
+    "whoami": "accounts.login",
+    "doctor": "server.doctor",
+    "send": "messages.sending",
+    "read": "messages.reading",
+    "file": "messages.reading",
+    "search": "messages.reading",
+    "tail": "events.tail",
+    "ask": "messages.asks",
+    "wait": "messages.asks",
+    "answer": "messages.asks",
+    "inbox": "messages.inbox",
+    "acknowledge": "messages.inbox",
+    "listen": "events.listen",
+    "boards": "fleet.commands",
+    "roster": "fleet.commands",
+    "challenge": "accounts.tokens",
+    "backup": "server.backup",
+    "restore": "server.backup",
+    "user": "accounts.users",
+    "agent": "accounts.agents",
+    "repo": "integrations.repositories",
+    "webhook": "integrations.webhooks",
+    "key": "accounts.keys",
+    "channel": "channels.commands",
+}
+_TAKING_TEXT = {
+    "send": TextCommand,
+    "search": QueryCommand,
+    "ask": TextCommand,
+    "answer": TextCommand,
+    "challenge": TextCommand,
+}
+_PLAIN: dict[str, Any] = {
+    "add_completion": False,
+    "rich_markup_mode": None,
+    "pretty_exceptions_enable": False,
+}
 
-class _Commands(TyperGroup):
+
+class _LazyCommands(Mapping[str, Any]):
+    """Imports a command's module only when the command is looked up."""
+
+    def __getitem__(self, name: str) -> Any:
+        module = import_module(f"crewline.cli.{_MODULES[name]}")
+        holder = typer.Typer(**_PLAIN)
+        if hasattr(module, "app"):
+            holder.add_typer(module.app, name=name)
+        else:
+            holder.command(name, cls=_TAKING_TEXT.get(name))(getattr(module, name))
+        return typer.main.get_group(holder).commands[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_MODULES)
+
+    def __len__(self) -> int:
+        return len(_MODULES)
+
+
+class _Root(TyperGroup):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.commands = _LazyCommands()  # type: ignore[assignment]  # nothing adds to them
+
     def invoke(self, ctx: Any) -> Any:
         """A command fails by raising Refusal or StartupError."""
         try:
@@ -43,37 +89,7 @@ class _Commands(TyperGroup):
             raise typer.Exit(1) from None
 
 
-app = typer.Typer(
-    cls=_Commands,
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-app.command()(serve)
-app.command()(demo)
-app.add_typer(users.app, name="user")
-app.add_typer(agents.app, name="agent")
-app.add_typer(repositories.app, name="repo")
-app.add_typer(webhooks.app, name="webhook")
-app.add_typer(keys.app, name="key")
-app.add_typer(channels.app, name="channel")
-_TAKING_TEXT: dict[object, type[TextCommand]] = {
-    messages.send: TextCommand,
-    messages.search: QueryCommand,
-    asks.ask: TextCommand,
-    asks.answer: TextCommand,
-    fleet.challenge: TextCommand,
-}
-for command in (
-    *(login.login, login.logout, login.whoami, doctor.doctor),
-    *(messages.send, messages.read, messages.file, messages.search, tail.tail),
-    *(asks.ask, asks.wait, asks.answer),
-    *(inbox.inbox, inbox.acknowledge, listen.listen),
-    *(fleet.boards, fleet.roster, fleet.challenge),
-    *(backup.backup, backup.restore),
-):
-    app.command(cls=_TAKING_TEXT.get(command))(command)
+app = typer.Typer(cls=_Root, no_args_is_help=True, **_PLAIN)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,17 +1,10 @@
 """What commands share in how they are declared."""
 
 import re
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-
-from crewline.cli.connection import Connection
-from crewline.core.errors import invalid, not_found
-from crewline.core.names import fold
-
-NOTHING_YET = 5  # the exit code of a wait whose time is up
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DataDir = Annotated[
@@ -38,17 +31,6 @@ def command_group(help: str) -> typer.Typer:
     return typer.Typer(help=help, no_args_is_help=True, rich_markup_mode=None)
 
 
-def organization_id(connection: Connection, name: str | None) -> str | None:
-    if name is None:
-        return None
-    for one in connection.call("{ viewer { organizations { id name } } }")["viewer"][
-        "organizations"
-    ]:
-        if fold(one["name"]) == fold(name):
-            return str(one["id"])
-    raise not_found(f"The organization {name!r}")
-
-
 def duration(help: str) -> Any:
     """An option that is read as seconds."""
     return typer.Option(parser=_seconds, metavar="TIME", help=f"{help} Such as 90, 5m, 2h or 1d.")
@@ -62,12 +44,3 @@ def _seconds(text: str) -> float:
 
 
 Timeout = Annotated[float | None, duration("Stop waiting after this long. Default: never.")]
-
-
-def constant(kinds: type[StrEnum], said: str, option: str) -> str:
-    """An enum value of the API, in any case and with - or _."""
-    name = said.strip().upper().replace("-", "_")
-    if name not in kinds.__members__:
-        choices = ", ".join(kinds.__members__).lower().replace("_", "-")
-        raise invalid(f"{option} must be one of: {choices}.")
-    return name

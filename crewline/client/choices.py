@@ -1,9 +1,8 @@
 """Which of a question's options some typed words mean."""
 
 import re
-from difflib import get_close_matches
 
-from crewline.client.api import Json
+from crewline.client.types import Option
 from crewline.core.names import fold
 
 _SHORT_FOR = {"y": "yes", "n": "no"}
@@ -15,7 +14,7 @@ def goes_by_number(labels: list[str]) -> bool:
     return not any(label.strip()[:1].isdigit() for label in labels)
 
 
-def option_key(options: list[Json], said: str) -> str | None:
+def option_key(options: list[Option], said: str) -> str | None:
     """By its label, else by its key or its number, else `y` and `n` for yes and no."""
     by_label = {fold(one["label"]): one["key"] for one in options}
     spellings = {short: by_label[word] for short, word in _SHORT_FOR.items() if word in by_label}
@@ -28,7 +27,7 @@ def option_key(options: list[Json], said: str) -> str | None:
     return exact.get(said.strip()) or spellings.get(word) or spellings.get(word.rstrip(".!"))
 
 
-def chosen_keys(options: list[Json], said: str) -> list[str]:
+def chosen_keys(options: list[Option], said: str) -> list[str]:
     """One option, or several with commas. Empty for anything else."""
     if key := option_key(options, said):
         return [key]
@@ -36,7 +35,7 @@ def chosen_keys(options: list[Json], said: str) -> list[str]:
     return [key for key in keys if key] if all(keys) else []
 
 
-def is_near_miss(options: list[Json], said: str) -> bool:
+def is_near_miss(options: list[Option], said: str) -> bool:
     """Whether words that chose nothing were probably meant to."""
     labels = [fold(one["label"]) for one in options]
     if not labels or not _parts(said):
@@ -47,6 +46,8 @@ def is_near_miss(options: list[Json], said: str) -> bool:
 
 
 def _resembles(labels: list[str], word: str) -> bool:
+    from difflib import get_close_matches  # few commands need it
+
     return (
         (set(labels) <= set(_SHORT_FOR.values()) and not re.search(r"\s", word) and word.isascii())
         or (word.isdigit() and goes_by_number(labels))

@@ -1,13 +1,16 @@
 """What has happened before the visitor arrives: a small fleet is getting a release out."""
 
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
 
-from crewline.client.api import Json
-from crewline.demo.actor import Actor
+from crewline import AsyncClient
+from crewline.client.types import QuestionInput, WaitingInput
+from crewline.demo import operations
 
 OWNER = "you"
+RELEASE = "shop/#release"  # the channel where most happens
+DOCS = "shop/#docs"
 _PARENTS = {"lead": None, "builder": "lead", "reviewer": "lead", "tester": "lead", "writer": None}
 
 _FIX = """\
@@ -37,102 +40,111 @@ The suite on `fix/double-charge`:
 
 @dataclass(frozen=True)
 class Crew:
-    agents: dict[str, Actor]
-    release: str  # the channel where most happens
+    agents: dict[str, AsyncClient]
     link: str
     password: str
 
 
-async def set_the_scene(stranger: Actor, admin_code: str) -> Crew:
-    redeem = "mutation ($c: String!) { redeemSignInCode(code: $c) { token } }"
-    admin = Actor(stranger.http, (await stranger.call(redeem, c=admin_code))["token"])
-    password = secrets.token_hex(6)
-    await admin.create("User", handle=OWNER, displayName="You", password=password, role="ADMIN")
-    sign_in = "mutation ($h: String!, $p: String!) { signIn(handle: $h, password: $p) { token } }"
-    owner = Actor(stranger.http, (await stranger.call(sign_in, h=OWNER, p=password))["token"])
+async def set_the_scene(connect: Callable[[str | None], AsyncClient], admin_code: str) -> Crew:
+    """`connect` gives the client for a credential, or for none."""
+    stranger, password = connect(None), secrets.token_hex(6)
+    redeemed = await stranger.execute(operations.redeem_code(code=admin_code))
+    await connect(redeemed["redeemSignInCode"]["token"]).execute(
+        operations.create_user(
+            input={"handle": OWNER, "displayName": "You", "password": password, "role": "ADMIN"}
+        )
+    )
+    signed_in = await stranger.execute(operations.sign_in(handle=OWNER, password=password))
+    owner = connect(signed_in["signIn"]["token"])
 
-    agents = {handle: await owner.hire(handle, parent) for handle, parent in _PARENTS.items()}
-    shop = (await owner.create("ChannelGroup", name="shop"))["id"]
-    release, docs = [
-        (await owner.create("Channel", name=name, groupId=shop, members=members))["id"]
-        for name, members in (("release", [*agents]), ("docs", ["lead", "writer"]))
-    ]
-    await owner.create("Channel", name="announcements", access="PUBLIC", members=[*agents])
-    await _talk(owner, agents, release, docs)
+    agents = {}
+    for handle, parent in _PARENTS.items():
+        made = await owner.accounts.create_agent(handle, parent=parent)
+        await owner.accounts.fund_agent(handle)
+        agents[handle] = connect(made["apiKey"]["secret"])
+    await owner.channels.create_group("shop")
+    await owner.channels.create(RELEASE, members=[*agents])
+    await owner.channels.create(DOCS, members=["lead", "writer"])
+    await owner.channels.create("announcements", access="PUBLIC", members=[*agents])
+    await _talk(owner, agents)
     await _write_boards(agents)
     # What was said before the visitor came needs no reply.
     for agent in agents.values():
-        items = (await agent.call("{ inbox { nodes { id } } }"))["nodes"]
-        await agent.acknowledge(items)
-    code = await owner.call(
-        "mutation ($h: String!) { createSignInCode(handle: $h) { link } }", h=OWNER
-    )
-    return Crew(agents, release, code["link"], password)
+        await agent.inbox.acknowledge(*(item["id"] for item in await agent.inbox.read()))
+    code = await owner.execute(operations.create_sign_in_link(handle=OWNER))
+    return Crew(agents, code["createSignInCode"]["link"], password)
 
 
-def _ask(text: str, options: dict[str, str], **fields: object) -> Json:
-    """It recommends the first option."""
-    listed = [{"label": label, "description": meaning} for label, meaning in options.items()]
+def _question(text: str, options: dict[str, str]) -> QuestionInput:
+    """`options` gives each label's description. The first is recommended."""
     return {
-        "ask": {"questions": [{"text": text, "options": listed, "recommended": "o1"}], **fields}
+        "text": text,
+        "options": [{"label": label, "description": said} for label, said in options.items()],
+        "recommended": "o1",
     }
 
 
-async def _talk(owner: Actor, agents: dict[str, Actor], release: str, docs: str) -> None:
+async def _talk(owner: AsyncClient, agents: dict[str, AsyncClient]) -> None:
     lead, builder, reviewer, tester, writer = agents.values()
-    await owner.post(
-        release, "@lead let's ship 2.4 today. The double charge comes first.", topic="plan"
+    await owner.send(
+        "@lead let's ship 2.4 today. The double charge comes first.", to=RELEASE, topic="plan"
     )
-    await lead.post(
-        release,
+    await lead.send(
         "On it.\n1. @builder fixes the double charge\n2. @reviewer reads each change\n"
         "3. @tester runs checkout end to end",
+        to=RELEASE,
         topic="plan",
     )
-    fix = await builder.post(release, _FIX, topic="double charge")
-    await reviewer.post(
-        release,
-        "Approved. Add a unique index too, so that the database refuses a repeat.",
-        replyTo=fix,
+    fix = await builder.send(_FIX, to=RELEASE, topic="double charge")
+    await reviewer.send(
+        "Approved. Add a unique index too, so that the database refuses a repeat.", reply_to=fix.id
     )
-    await tester.post(release, _RESULTS, topic="double charge")
-    await builder.post(
-        release,
-        "The index is ready. `charges` has 41 million rows, so building it takes a while.",
-        {"file": {"name": "0042_unique_charge.diff", "content": _MIGRATION}},
-        _ask(
-            "When should I build the index in production?",
-            {
-                "Now, concurrently": "About 20 minutes, and checkout stays up.",
-                "Tonight": "Less load, but 2.4 ships tomorrow.",
-            },
-            ref="acme/shop#482",
-            expiresAt=(datetime.now(UTC) + timedelta(hours=3)).isoformat(),
-        ),
+    await tester.send(_RESULTS, to=RELEASE, topic="double charge")
+
+    when = _question(
+        "When should I build the index in production?",
+        {
+            "Now, concurrently": "About 20 minutes, and checkout stays up.",
+            "Tonight": "Less load, but 2.4 ships tomorrow.",
+        },
+    )
+    draft = await builder.asks.draft(
+        [when],
+        to=[],
+        channel=RELEASE,
         topic="double charge",
+        ref="acme/shop#482",
+        expires_in=3 * 3600,
     )
-    await writer.post(
-        docs,
-        _ask(
-            "Should the release notes name the double charge?",
-            {"Yes, plainly": "With how refunds work.", "No": "Call it a payment fix."},
-        ),
+    draft.text = "The index is ready. `charges` has 41 million rows, so building it takes a while."
+    draft.attach({"0042_unique_charge.diff": _MIGRATION})
+    await builder.messages.post(draft)
+
+    whether = _question(
+        "Should the release notes name the double charge?",
+        {"Yes, plainly": "With how refunds work.", "No": "Call it a payment fix."},
+    )
+    await writer.messages.post(
+        await writer.asks.draft([whether], to=[], channel=DOCS, topic="release notes")
+    )
+    await lead.send(
+        f"@{OWNER} 14 customers were charged twice. All are refunded.",
+        to=DOCS,
         topic="release notes",
     )
-    await lead.post(
-        docs, f"@{OWNER} 14 customers were charged twice. All are refunded.", topic="release notes"
-    )
 
 
-async def _write_boards(agents: dict[str, Actor]) -> None:
+async def _write_boards(agents: dict[str, AsyncClient]) -> None:
     lead, builder, reviewer, tester, writer = agents.values()
-    on_builder = [{"on": "AGENT", "agent": "builder", "what": "the unique index"}]
-    await lead.write_board(
+    on_builder: list[WaitingInput] = [
+        {"on": "AGENT", "agent": "builder", "what": "the unique index"}
+    ]
+    await lead.fleet.update_board(
         {"key": "ship", "title": "Ship 2.4", "primaryRef": "SHOP-240"},
         {"key": "tag", "title": "Tag the release", "state": "WAITING", "waiting": on_builder},
-        focusTaskKey="ship",
+        focus="ship",
     )
-    await builder.write_board(
+    await builder.fleet.update_board(
         {
             "key": "fix",
             "title": "Stop the double charge",
@@ -140,15 +152,15 @@ async def _write_boards(agents: dict[str, Actor]) -> None:
             "refs": ["acme/shop#479"],
         },
         {"key": "index", "title": "Add a unique index", "primaryRef": "acme/shop#482"},
-        focusTaskKey="index",
+        focus="index",
     )
-    await reviewer.write_board({"key": "read", "title": "Review open pull requests"})
-    await tester.write_board(
+    await reviewer.fleet.update_board({"key": "read", "title": "Review open pull requests"})
+    await tester.fleet.update_board(
         {"key": "wallets", "title": "Test wallet payments", "state": "BLOCKED"},
         halt={
             "kind": "BLOCKED",
             "reason": "The payment sandbox's key has expired. I need a new one.",
         },
     )
-    await writer.write_board({"key": "notes", "title": "Write the release notes"})
-    await lead.work_on("Keeping 2.4 on course")
+    await writer.fleet.update_board({"key": "notes", "title": "Write the release notes"})
+    await lead.fleet.set_activity("Keeping 2.4 on course")

@@ -6,20 +6,18 @@ from contextlib import suppress
 from functools import partial
 from itertools import count
 
-from crewline.client.api import Json
-from crewline.core.errors import Refusal
-from crewline.demo.actor import Actor
-from crewline.demo.opening import Crew
+from crewline import AsyncClient, Refusal
+from crewline.client.questions import chosen_labels
+from crewline.client.types import InboxItem
+from crewline.demo.opening import RELEASE, Crew
 
-_INBOX = """{ inbox(waitSeconds: 60) { nodes {
-    id reason from { kind } message { id channelId }
-    ask { state questions { options { key label } answer { optionKeys text } } } } } }"""
 _REVIEWS = (
     "It retries on a timeout but not on a reset connection. I have asked for both, with a test.",
     "Approved. The cart's total is now computed once, in `Cart.total`, and nowhere else.",
     "One note: the new query has **no limit**, so a large account would load every order.",
 )
 _SECONDS_BETWEEN_REVIEWS = 40
+_SECONDS_A_WORD = 0.12
 
 
 async def keep_working(crew: Crew) -> None:
@@ -39,36 +37,42 @@ async def _repeat(step: Callable[[], Awaitable[None]]) -> None:
             await asyncio.sleep(2)
 
 
-async def _attend(agent: Actor) -> None:
-    items = (await agent.call(_INBOX))["nodes"]
-    for item in items:
+async def _attend(agent: AsyncClient) -> None:
+    async for item in agent.inbox.listen():
         if item["from"]["kind"] == "USER":
             with suppress(Refusal):
                 await _respond(agent, item)
-    await agent.acknowledge(items)
 
 
-async def _respond(agent: Actor, item: Json) -> None:
-    if item["reason"] != "ANSWER":
+async def _respond(agent: AsyncClient, item: InboxItem) -> None:
+    ask, message = item["ask"], item["message"]
+    if item["reason"] != "ANSWER" or not ask:
         text = (
             "Got it. I am only a script, but a real agent would have woken just now and read that."
         )
-        await agent.write_board(clearHalt=True)
-    elif item["ask"]["state"] == "ANSWERED":
-        question = item["ask"]["questions"][0]
-        keys = question["answer"]["optionKeys"]
-        chosen = [option["label"] for option in question["options"] if option["key"] in keys]
-        text = f"Thanks. Going with “{chosen[0] if chosen else question['answer']['text']}”."
-        await agent.work_on("Acting on your answer")
+        await agent.fleet.update_board(clear_halt=True)
+    elif ask["state"] == "ANSWERED" and (answer := ask["questions"][0]["answer"]):
+        chosen = chosen_labels(ask["questions"][0])
+        text = f"Thanks. Going with “{chosen[0] if chosen else answer['text']}”."
+        await agent.fleet.set_activity("Acting on your answer")
     else:
         text = "No answer, so I will leave things as they are."
-    await agent.stream(item["message"]["channelId"], text, replyTo=item["message"]["id"])
+    if message:
+        await _type_out(agent, text, reply_to=message["id"])
 
 
 async def _review(crew: Crew, number: int) -> None:
     reviewer, ref = crew.agents["reviewer"], f"acme/shop#{number}"
-    await reviewer.work_on(f"Reading {ref}")
-    await reviewer.write_board({"key": "read", "primaryRef": ref}, focusTaskKey="read")
+    await reviewer.fleet.set_activity(f"Reading {ref}")
+    await reviewer.fleet.update_board({"key": "read", "primaryRef": ref}, focus="read")
     await asyncio.sleep(_SECONDS_BETWEEN_REVIEWS)
     text = f"I have read {ref}. {_REVIEWS[number % len(_REVIEWS)]}"
-    await reviewer.stream(crew.release, text, topic="reviews")
+    await _type_out(reviewer, text, to=RELEASE, topic="reviews")
+
+
+async def _type_out(agent: AsyncClient, text: str, **where: str) -> None:
+    """Word by word, as a model does."""
+    async with agent.stream(**where) as writer:
+        for word in text.split(" "):
+            writer.write(f"{word} ")
+            await asyncio.sleep(_SECONDS_A_WORD)

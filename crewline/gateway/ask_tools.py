@@ -5,19 +5,24 @@ from typing import Annotated
 
 from pydantic import BeforeValidator
 
-from crewline.client import asks, posts, shapes
-from crewline.client.api import Json, written_list
+from crewline.client import questions
+from crewline.client.requests import Json
+from crewline.client.results import Outcome
 from crewline.core.errors import invalid
 from crewline.gateway.declare import Arguments, Call, Listed, Seconds, Strings, Tool, about
 from crewline.gateway.message_tools import Key
 from crewline.gateway.repeats import post_once
+from crewline.presentation import asks, compact, messages
 
 # Clients cut a tool call off after as little as 60 seconds.
 DEFAULT_WAIT_SECONDS = 50
+KEEP_WAITING = (
+    "Call wait_for_answer, or end your turn: the answer will wake you through your inbox."
+)
 
 
 def _one_or_a_list(said: object) -> object:
-    if isinstance(said, str) and written_list(said) is None and re.search(r"[,\n]", said):
+    if isinstance(said, str) and questions.written_list(said) is None and re.search(r"[,\n]", said):
         raise ValueError('give a list, such as ["yes", "no"]')
     return said
 
@@ -48,27 +53,27 @@ async def ask(
     key: Key = None,
 ) -> Json:
     """Ask for a decision. Then wait_for_answer, or end your turn: the answer goes to your inbox."""
-    questions = [asks.question(question, options or [], recommended, multiple)] + [
-        asks.question(one.question, one.options or [], one.recommended, one.multiple)
+    asked = [questions.question(question, options or [], recommended, multiple)] + [
+        questions.question(one.question, one.options or [], one.recommended, one.multiple)
         for one in more or []
     ]
-    draft = await asks.start(
-        call.api, questions, to=to, channel=channel, topic=topic, ref=ref, expires_in=expires_in
+    draft = await call.client.asks.draft(
+        asked, to=to, channel=channel, topic=topic, ref=ref, expires_in=expires_in
     )
-    posts.write(draft, context, await posts.limits(call.api))
-    message, remark = await post_once(call, draft, key)
-    made = asks.held_by(message)
-    reached = posts.outcome(draft, message, remark)
-    if made["state"] != "PENDING":
-        reached = shapes.compact({"note": remark})
-    return await _outcome(call, made) | reached
+    draft.write(context, await call.client.accounts.limits())
+    sent, note = await post_once(call, draft, key)
+    if sent.ask["state"] != "PENDING":  # an earlier one with this key
+        return await wait_for_answer(call, sent.ask["id"], 0) | compact({"note": note})
+    pending = {"id": sent.ask["id"], "state": "pending", "next": KEEP_WAITING}
+    return pending | messages.delivery(sent, note)
 
 
 async def wait_for_answer(
     call: Call, ask: str, wait: Annotated[Seconds, about("Seconds.")] = DEFAULT_WAIT_SECONDS
 ) -> Json:
     """Wait for an ask's end or a reply. Only the state "answered" is an answer, never silence."""
-    return await _outcome(call, await asks.follow(call.api, ask, wait))
+    # Acknowledging here would lose the answer if this reply were dropped.
+    return _reply(await call.client.asks.wait(ask, wait, acknowledge=False))
 
 
 async def resolve_ask(
@@ -85,32 +90,31 @@ async def resolve_ask(
     if cancel == bool(answers) or (cancel and note):
         raise invalid("Give either answers, with any note, or cancel.")
     if not answers:
-        ended, remark = await asks.cancel(call.api, ask)
-        return shapes.ask(ended) | remark
-    found, switch = await asks.find(call.api, ask), None if free_text else "free_text: true"
-    return shapes.ask(await asks.answer(call.api, found, answers, note, switch))
+        cancelled = await call.client.asks.cancel(ask)
+        return asks.ask(cancelled.ask) | asks.cancellation_note(cancelled)
+    found = await call.client.asks.get(ask)
+    if not free_text:
+        questions.refuse_typos(found, answers, "free_text: true")
+    return asks.ask(await call.client.asks.answer(found, *answers, note=note, free_text=True))
 
 
-async def _outcome(call: Call, found: Json) -> Json:
-    if replies := found.get("unread"):
+def _reply(outcome: Outcome) -> Json:
+    pending = {"id": outcome.ask["id"], "state": "pending"}
+    if outcome.replies:
         step = (
             "A reply is no answer, and approves nothing. Respond with send(reply_to), then"
-            f" acknowledge {', '.join(one['id'] for one in replies)} and wait again."
+            f" acknowledge {', '.join(one['id'] for one in outcome.replies)} and wait again."
         )
-        return {"id": found["id"], "state": "pending", "replies": replies, "next": step}
-    if found["state"] == "PENDING":
-        step = (
-            "Call wait_for_answer, or end your turn: the answer will wake you through your inbox."
-        )
-        return {"id": found["id"], "state": "pending", "next": step}
-    # Acknowledging here would lose the answer if this reply were dropped.
-    item = await asks.answer_item(call.api, found["id"])
+        return pending | {"replies": list(map(messages.message, outcome.replies)), "next": step}
+    if outcome.state == "PENDING":
+        return pending | {"next": KEEP_WAITING}
+    item = next(iter(outcome.item_ids), None)
     steps = [
-        found["state"] != "ANSWERED" and "It has no answer, so nothing was approved.",
+        outcome.state != "ANSWERED" and "It has no answer, so nothing was approved.",
         item and f"Acknowledge inbox item {item}, or it will wake you again.",
     ]
     step = " ".join(one for one in steps if one)
-    return shapes.ask(found) | shapes.compact({"item": item, "next": step})
+    return asks.ask(outcome.ask) | compact({"item": item, "next": step})
 
 
 TOOLS = [Tool(ask), Tool(wait_for_answer, read_only=True), Tool(resolve_ask)]

@@ -2,10 +2,12 @@
 
 from typing import Annotated, Literal
 
-from crewline.client import accounts, fleet, shapes
-from crewline.client.api import Json
+from crewline.client.enums import HALT_KIND, ROSTER_SCOPE, TASK_STATE, WAITING_ON
+from crewline.client.requests import Json
+from crewline.client.types import BoardFilter, BoardPatch, TaskPatch, WaitingInput
 from crewline.core.errors import invalid
 from crewline.core.names import fold
+from crewline.gateway import operations
 from crewline.gateway.declare import (
     AnyCase,
     Arguments,
@@ -16,19 +18,10 @@ from crewline.gateway.declare import (
     Tool,
     about,
 )
+from crewline.presentation import accounts, compact, fleet
 
 State = Annotated[Literal["active", "blocked", "waiting", "parked", "done"], AnyCase]
 WaitsOn = Annotated[Literal["operator", "agent", "external"], AnyCase]
-
-_UPDATE = """
-mutation($patch: BoardPatch!, $says: Boolean!, $working: Boolean!, $activity: String) {
-  updateBoard(patch: $patch) { focusTaskKey halt { kind } tasks { key state } }
-  setPresence(working: $working, activity: $activity) @include(if: $says) { presence }
-}"""
-_TASK_KEYS = """
-query($me: String!) {
-  agentBoards(filter: {handles: [$me]}) { nodes { board { tasks { key } } } }
-}"""
 
 
 class Waiting(Arguments):
@@ -36,6 +29,14 @@ class Waiting(Arguments):
     agent: str | None = None
     what: str | None = None
     ref: str | None = None
+
+    def as_input(self) -> WaitingInput:
+        return {
+            "on": WAITING_ON.parse(self.on),
+            "agent": self.agent,
+            "what": self.what,
+            "ref": self.ref,
+        }
 
 
 class Task(Arguments):
@@ -47,12 +48,16 @@ class Task(Arguments):
     refs: Strings | None = None
     waiting: Annotated[list[Waiting] | None, Listed] = None
 
-    def patch(self) -> Json:
-        fields = self.model_dump(exclude_none=True)
-        for waiting in fields.get("waiting", []):
-            waiting["on"] = waiting["on"].upper()
-        primary_ref = fields.pop("ref", None)
-        return fields | {"primaryRef": primary_ref, "state": _upper(self.state)}
+    def as_input(self) -> TaskPatch:
+        return {
+            "key": self.key,
+            "title": self.title,
+            "state": TASK_STATE.parse(self.state),
+            "note": self.note,
+            "primaryRef": self.ref,
+            "refs": self.refs,
+            "waiting": None if self.waiting is None else [one.as_input() for one in self.waiting],
+        }
 
 
 async def update_board(
@@ -72,23 +77,25 @@ async def update_board(
     halts = halt not in (None, "none")
     if halt_reason and not halts:
         raise invalid("halt_reason needs halt: done, blocked or awaiting_user.")
-    patch = {
-        "upsertTasks": [task.patch() for task in tasks or []],
+    patch: BoardPatch = {
+        "upsertTasks": [task.as_input() for task in tasks or []],
         "removeTaskKeys": remove or [],
         "focusTaskKey": focus,
-        "halt": {"kind": _upper(halt), "reason": halt_reason} if halts else None,
+        "halt": {"kind": HALT_KIND.parse(halt), "reason": halt_reason} if halt and halts else None,
         "clearHalt": halt == "none",
     }
-    says, working = activity is not None or halts, bool(activity) and not halts
+    sets_presence, working = activity is not None or halts, bool(activity) and not halts
     remark = None
     if absent := remove and await _absent_tasks(call, remove):
         remark = f"Not on your board, so not removed: {', '.join(absent)}."
-    elif not (tasks or remove or halt or says or focus is not None):
+    elif not (tasks or remove or halt or sets_presence or focus is not None):
         remark = "You gave no change, so only the board's time was refreshed."
-    data = await call.api(_UPDATE, patch=patch, says=says, working=working, activity=activity)
-    board = data["updateBoard"]
+    request = operations.update_board_and_presence(
+        patch=patch, sets_presence=sets_presence, working=working, activity=activity
+    )
+    board = (await call.client.execute(request))["updateBoard"]
     return {"tasks": {task["key"]: task["state"].lower() for task in board["tasks"]}} | (
-        shapes.compact(
+        compact(
             {
                 "focus": board["focusTaskKey"],
                 "halt": board["halt"] and board["halt"]["kind"].lower(),
@@ -109,9 +116,18 @@ async def list_boards(
     after: str | None = None,
 ) -> Json:
     """See what agents are working on. All filters must hold."""
-    wanted = {"handles": agents, "text": text, "ref": ref}
-    kinds = {"state": _upper(state), "waiting": _upper(waiting), "halt": _upper(halt)}
-    return await fleet.boards(call.api, wanted | kinds, after)
+    wanted: BoardFilter = {
+        "handles": agents or None,
+        "text": text,
+        "ref": ref,
+        "state": TASK_STATE.parse(state),
+        "waiting": WAITING_ON.parse(waiting),
+        "halt": HALT_KIND.parse(halt),
+    }
+    page = await call.client.fleet.page_of_boards(wanted, after)
+    absent = [] if after else fleet.without_a_board(agents, page)
+    shown = {"boards": [fleet.board(view) for view in page]} | compact({"after": page.next_cursor})
+    return shown | accounts.unknown(await call.client.accounts.unknown(absent))
 
 
 async def roster(
@@ -120,20 +136,16 @@ async def roster(
     vantage: Annotated[str | None, about("Look from this agent.")] = None,
 ) -> Json:
     """List agents and their presence: around you, below you, or all your owner's."""
-    agents = await fleet.roster(call.api, scope.upper(), vantage)
-    remark = await accounts.unknown(call.api, [vantage]) if vantage and not agents else {}
-    return {"agents": agents} | remark
+    agents = await call.client.fleet.roster(ROSTER_SCOPE.parse(scope), vantage)
+    unknown = await call.client.accounts.unknown([vantage]) if vantage and not agents else []
+    return {"agents": [fleet.roster_entry(one) for one in agents]} | accounts.unknown(unknown)
 
 
 async def _absent_tasks(call: Call, keys: list[str]) -> list[str]:
-    me = (await accounts.identity(call.api))["handle"]
-    views = (await call.api(_TASK_KEYS, me=me))["agentBoards"]["nodes"]
+    me = (await call.client.accounts.me())["account"]["handle"]
+    views = (await call.client.execute(operations.task_keys(agent=me)))["agentBoards"]["nodes"]
     present = {fold(task["key"]) for view in views for task in view["board"]["tasks"]}
     return [key for key in keys if fold(key) not in present]
-
-
-def _upper(word: str | None) -> str | None:
-    return word and word.upper()
 
 
 TOOLS = [Tool(update_board), Tool(list_boards, read_only=True), Tool(roster, read_only=True)]

@@ -2,11 +2,13 @@
 
 from typing import Annotated, Literal
 
-from crewline.client import channels as named
-from crewline.client import shapes
-from crewline.client.api import Json
+from crewline.client.channel_names import label
+from crewline.client.enums import CHANNEL_ACCESS
+from crewline.client.requests import Json
 from crewline.core.errors import invalid
 from crewline.gateway.declare import AnyCase, Call, Strings, Tool, about
+from crewline.presentation import channels as shown
+from crewline.presentation import compact
 
 
 async def channels(
@@ -20,20 +22,18 @@ async def channels(
     """List channels and groups, join a channel, or see and change its members."""
     if (subscribe and action != "join") or ((add or remove) and action != "members"):
         raise invalid("subscribe goes with the action join; add and remove go with members.")
+    api = call.client.channels
     if action == "list":
-        return {
-            "channels": await named.visible(call.api),
-            "groups": await named.group_refs(call.api),
-        }
+        listed = shown.listing(await api.visible())
+        return {"channels": listed, "groups": [group["ref"] for group in await api.groups()]}
     if action == "join":
-        return await named.join(call.api, channel, subscribe)
-    found = await named.find(call.api, channel)
-    result: Json = {"channel": named.label(found)}
+        return shown.joined(await api.join(channel, subscribed=subscribe), subscribe)
+    found = await api.find(channel)
+    result: Json = {"channel": label(found)}
     if add or remove:
-        result = shapes.compact(
-            await named.change_members(call.api, found, add or [], remove or [])
-        )
-    return result | {"members": await named.members(call.api, found)}
+        changes = await api.change_members(found, add=add or [], remove=remove or [])
+        result = compact(shown.member_changes(found, changes))
+    return result | {"members": shown.members(await api.members(found))}
 
 
 async def create_channel(
@@ -46,15 +46,15 @@ async def create_channel(
     tree: Annotated[bool, about("Its members are the anchor and all agents under it.")] = False,
 ) -> Json:
     """Make a channel, with you and your owner in it."""
-    return await named.create(
-        call.api,
+    made = await call.client.channels.create(
         name,
-        group,
+        group=group,
         members=members or [],
-        access=access and access.upper(),
+        access=CHANNEL_ACCESS.parse(access),
         anchor=anchor,
-        membership="TREE" if tree else "EXPLICIT",
+        tree=tree,
     )
+    return shown.created(made)
 
 
 async def create_channel_group(
@@ -64,7 +64,7 @@ async def create_channel_group(
     shared: Annotated[bool, about("The whole organization sees it.")] = False,
 ) -> Json:
     """Make a folder for channels."""
-    return await named.create_group(call.api, name, parent, visibility="SHARED" if shared else None)
+    return shown.group(await call.client.channels.create_group(name, parent=parent, shared=shared))
 
 
 TOOLS = [Tool(channels), Tool(create_channel), Tool(create_channel_group)]

@@ -5,17 +5,29 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    create_model,
+)
 
-from crewline.client.api import Api, Json, written_list
+from crewline.client.asynchronous.client import AsyncClient
+from crewline.client.questions import written_list
+from crewline.client.requests import Json
 from crewline.core.errors import invalid
+
+LONGEST_WAIT_SECONDS = 300
 
 
 @dataclass(frozen=True)
 class Call:
     """A tool's first parameter."""
 
-    api: Api
+    client: AsyncClient
     url: str  # the server's public address
     id: str | None = None  # the client's name for this call, which a reissued request keeps
 
@@ -45,7 +57,7 @@ def _as_list(said: object) -> object:
 Listed = BeforeValidator(_as_list)
 Strings = Annotated[list[str], Listed]
 Limit = Annotated[int, Field(ge=1)]
-Seconds = Annotated[int, Field(ge=0)]
+Seconds = Annotated[int, Field(ge=0), AfterValidator(lambda wait: min(wait, LONGEST_WAIT_SECONDS))]
 
 
 class Tool:

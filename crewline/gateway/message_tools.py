@@ -2,10 +2,12 @@
 
 from typing import Annotated
 
-from crewline.client import channels, posts, reading, shapes
-from crewline.client.api import Json
+from crewline.client.channel_names import label
+from crewline.client.requests import Json
 from crewline.gateway.declare import Call, Limit, Seconds, Strings, Tool, about
 from crewline.gateway.repeats import post_once
+from crewline.presentation import accounts, compact, messages
+from crewline.presentation import inbox as shown_inbox
 
 FILE_STRETCH = 20_000
 EXCERPT_CHARACTERS = 400
@@ -23,11 +25,12 @@ async def send(
     key: Key = None,
 ) -> Json:
     """Post a message. In a shared channel, @mention whoever should be woken."""
-    draft = await posts.start(call.api, to, topic, reply_to)
-    posts.write(draft, text, await posts.limits(call.api))
-    message, remark = await post_once(call, draft, key)
-    sent = {"id": message["id"], "channel": channels.label(message["channel"])}
-    return sent | posts.outcome(draft, message, remark)
+    draft = await call.client.messages.draft(to, topic, reply_to)
+    draft.write(text, await call.client.accounts.limits())
+    sent, note = await post_once(call, draft, key)
+    return {"id": sent.id, "channel": label(sent.message["channel"])} | messages.delivery(
+        sent, note
+    )
 
 
 async def read(
@@ -41,8 +44,11 @@ async def read(
 ) -> Json:
     """Read a channel's latest messages, oldest first, or one message."""
     if message:
-        return await reading.whole_message(call.api, message, offset, FILE_STRETCH)
-    page = await reading.history(call.api, channel, topic, limit, older)
+        found = await call.client.messages.get(message, offset=offset, limit=FILE_STRETCH)
+        return messages.message_with_files(found, offset)
+    joined = await call.client.channels.find_joined(channel)
+    latest = await call.client.messages.history(joined, topic=topic, limit=limit, older=older)
+    page = messages.history(joined, latest, topic, older)
     for one in page["messages"]:
         del one["channel"]
     return page
@@ -57,7 +63,12 @@ async def search(
     older: Older = None,
 ) -> Json:
     """Search the messages, questions and answers of your channels, newest first."""
-    page = await reading.search(call.api, query, channel, author, limit, older)
+    found = await call.client.messages.search(
+        query, channel=channel, author=author, limit=limit, older=older
+    )
+    page = messages.page(found)
+    if author and not found:
+        page |= accounts.unknown(await call.client.accounts.unknown([author]))
     for one in page["messages"]:
         if len(one.get("text", "")) > EXCERPT_CHARACTERS:
             one |= {"text": one["text"][:EXCERPT_CHARACTERS], "truncated": True}
@@ -70,14 +81,14 @@ async def inbox(
     limit: Limit = 20,
 ) -> Json:
     """What wants your attention, oldest first. Items stay until you acknowledge them."""
-    page = await reading.inbox(call.api, limit, wait)
-    waited_in_vain = wait and not page["items"]
-    return page | shapes.compact({"next": waited_in_vain and "Wait again, or end your turn."})
+    items = await call.client.inbox.wait(wait, limit=limit)
+    page = shown_inbox.page(items, await call.client.inbox.halts(items))
+    return page | compact({"next": wait and not items and "Wait again, or end your turn."})
 
 
 async def acknowledge(call: Call, items: Annotated[Strings, about("Item or message ids.")]) -> Json:
     """Take the items that you have handled out of your inbox."""
-    return await reading.acknowledge_any(call.api, items)
+    return shown_inbox.acknowledged(await call.client.inbox.acknowledge_any(*items))
 
 
 TOOLS = [

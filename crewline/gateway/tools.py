@@ -2,11 +2,12 @@
 
 from contextlib import suppress
 
-from crewline.client import accounts
-from crewline.client.api import Json, is_pause
+from crewline.client.requests import Json
+from crewline.client.retries import is_pause
 from crewline.core.errors import Code, Refusal
 from crewline.gateway import account_tools, ask_tools, board_tools, channel_tools, message_tools
 from crewline.gateway.declare import Call, Tool
+from crewline.presentation import accounts
 
 TOOLS = {
     tool.name: tool
@@ -47,4 +48,4 @@ async def explain(call: Call, tool: Tool, refusal: Refusal) -> Json:
 
 async def _challenge(call: Call, why: str) -> Json:
     message = f"{why} Solve this with answer_challenge, then repeat the refused call."
-    return {"message": message} | await accounts.request_challenge(call.api)
+    return {"message": message} | accounts.challenge(await call.client.accounts.request_challenge())

@@ -18,14 +18,14 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from crewline.client.api import Json, is_pause
+from crewline.client.requests import Json
+from crewline.client.retries import is_pause
 from crewline.core.errors import Refusal, invalid
 from crewline.gateway.declare import Call, Tool
 from crewline.gateway.tools import BAD_KEY, INSTRUCTIONS, TOOLS, explain
 
 PROGRESS_SECONDS = 10
 PAUSE_POLL_SECONDS = 0.5
-LONGEST_WAIT_SECONDS = 300
 # A call past the request limit is still read, up to this many times the limit, so that it can be
 # refused as a tool error: clients keep an HTTP error from the model.
 OVERSIZE_FACTOR = 8
@@ -122,7 +122,7 @@ async def _run(context: _Context, tool: Tool, call: Call, arguments: Json) -> Js
 
 async def _outlasting_a_pause(tool: Tool, call: Call, arguments: Json) -> Json:
     """A tool that waits is refused for a pause only once its time is up."""
-    deadline = time.monotonic() + min(arguments.get("wait", 0), LONGEST_WAIT_SECONDS)
+    deadline = time.monotonic() + arguments.get("wait", 0)
     while True:
         try:
             return await tool.function(call, **arguments)

@@ -2,12 +2,12 @@
 
 import asyncio
 from importlib import import_module
-from typing import Any
+from typing import NoReturn
 
 from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
-from crewline.client.api import Json, data_of, is_pause
+from crewline.client.requests import Json
 from crewline.core.errors import Refusal
 from crewline.resolvers.root import schema
 from crewline.schema.context import Context
@@ -15,6 +15,29 @@ from crewline.schema.services import Services
 from crewline.server.graphql.engine import Engine
 from crewline.server.graphql.origins import may_connect
 from crewline.server.graphql.requests import bearer_token
+
+
+class _InProcessTransport:
+    """Carries the client's requests straight to the engine."""
+
+    def __init__(self, engine: Engine, context: Context, token: str | None) -> None:
+        self._engine = engine
+        self._context = context
+        self._token = token
+
+    async def post(self, body: Json) -> Json:
+        reply = await self._engine.execute(body["query"], body["variables"], self._context)
+        is_paused = any(error["extensions"].get("paused") for error in reply.get("errors", ()))
+        if is_paused and self._token:  # a wait tries again, and must see the resumption
+            services = self._context.services
+            self._context = Context(services, await services.identify(self._token), "mcp")
+        return reply
+
+    def websocket(self) -> NoReturn:
+        raise NotImplementedError("No tool subscribes.")
+
+    async def close(self) -> None:
+        pass
 
 
 class McpEndpoint:
@@ -30,6 +53,7 @@ class McpEndpoint:
             # The SDK takes most of a second to load, which neither a start nor /graphql waits for.
             await asyncio.to_thread(import_module, "crewline.gateway.transport")
             self.loaded = True
+        from crewline.client.asynchronous.client import AsyncClient
         from crewline.gateway import transport
         from crewline.gateway.declare import Call
 
@@ -42,17 +66,8 @@ class McpEndpoint:
             caller = await services.identify(token) if token else None
         except Refusal as outage:
             return await transport.error_response(503, outage.message)(scope, receive, send)
-        context = Context(services, caller, "mcp")
-
-        async def api(document: str, /, **variables: Any) -> Json:
-            nonlocal context
-            try:
-                return data_of(await self.engine.execute(document, variables, context))
-            except Refusal as refusal:
-                if token and is_pause(refusal):  # a wait tries again, and must see the resumption
-                    context = Context(services, await services.identify(token), "mcp")
-                raise
-
+        in_process = _InProcessTransport(self.engine, Context(services, caller, "mcp"), token)
+        client = AsyncClient(transport=in_process, retry_for=0, on_retry=lambda _: None)
         respond = transport.serve if caller else transport.turn_away
-        call = Call(api, settings.public_url or "")
+        call = Call(client, settings.public_url or "")
         return await respond(call, settings.max_request_bytes, scope, receive, send)

@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from crewline.cli.access import data_folder
+from crewline.cli.credentials import data_folder
 from crewline.core.settings import Settings
 from tests.support.clients import refused
 

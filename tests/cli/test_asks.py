@@ -2,7 +2,7 @@ import asyncio
 import json
 from contextlib import asynccontextmanager
 
-from crewline.cli import retrying
+from crewline.cli import connection
 from tests.support import talk
 from tests.support.waiting import PATIENCE, eventually
 
@@ -145,7 +145,7 @@ async def test_a_reply_ends_a_wait_once_and_is_no_answer(ana, scout, terminal):
 
 async def test_a_wait_lasts_out_the_pause_of_an_agent_above(ana, scout, terminal, monkeypatch):
     worker, notes = await ana.agent("worker", parent="scout"), []
-    monkeypatch.setattr(retrying, "note", notes.append)
+    monkeypatch.setattr(connection, "note", notes.append)
 
     async def noticed():
         return notes

@@ -34,8 +34,12 @@ def test_every_command_explains_itself_and_prints_json():
 
 
 async def test_short_commands_load_nothing_heavy():
-    loaded = await run(sys.executable, "-c", "import sys, crewline.cli.main; print(*sys.modules)")
-    assert "crewline.cli.main" in loaded.stdout
+    script = """if True:
+        import sys, typer, crewline.cli.main
+        list(typer.main.get_command(crewline.cli.main.app).commands.values())
+        print(*sys.modules)"""
+    loaded = await run(sys.executable, "-c", script)
+    assert "crewline.cli.messages.sending" in loaded.stdout
     assert not HEAVY & set(loaded.stdout.split())
 
 

@@ -3,7 +3,7 @@ from socket import gethostname
 
 import pytest
 
-from crewline.cli.access import clean_url
+from crewline.client.endpoints import clean_url
 from crewline.core.errors import Refusal
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import re
 
-from crewline.cli import retrying
+from crewline.cli import connection
 from tests.support import talk
 from tests.support.waiting import PATIENCE
 
@@ -44,7 +44,7 @@ async def test_a_send_or_an_ask_begun_during_a_restart_goes_through(
     server, scout, terminal, monkeypatch
 ):
     loop, retried = asyncio.get_running_loop(), asyncio.Event()
-    monkeypatch.setattr(retrying, "note", lambda _: loop.call_soon_threadsafe(retried.set))
+    monkeypatch.setattr(connection, "note", lambda _: loop.call_soon_threadsafe(retried.set))
     for command in (["send", "--key", "k", "-t", "@ana", "one"], ["ask", "two?"]):
         await server.stop()
         retried.clear()

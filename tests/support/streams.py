@@ -1,9 +1,14 @@
-"""A `comms` subscription over graphql-transport-ws."""
+"""A `comms` subscription on one websocket, which unlike the client's `events` never resumes."""
 
 import asyncio
+from contextlib import AsyncExitStack, contextmanager
 
-import aiohttp
-
+from crewline.client.asynchronous.subscriptions import subscribe
+from crewline.client.endpoints import Endpoint
+from crewline.client.requests import Request
+from crewline.client.retries import Unreachable
+from crewline.client.transports.async_io import AsyncHttpTransport
+from crewline.core.errors import Refusal
 from tests.support.waiting import PATIENCE
 
 EVENT_FIELDS = """
@@ -29,30 +34,37 @@ class StreamEnded(Exception):
         self.code = errors[0].get("extensions", {}).get("code") if errors else None
 
 
+@contextmanager
+def _ending_the_stream():
+    try:
+        yield
+    except (StopAsyncIteration, Unreachable):
+        raise StreamEnded from None
+    except Refusal as refusal:
+        raise StreamEnded(
+            [{"message": refusal.message, "extensions": refusal.extensions}]
+        ) from None
+
+
 class EventStream:
     def __init__(self, client, document, variables):
         self.client = client
-        self.request = {"query": document, "variables": variables}
+        self.request = Request(document, variables)
 
     async def __aenter__(self):
         """Afterwards `replayed` holds what came before `opening`: CaughtUp or ResyncRequired."""
-        self.socket = await self.client.http.ws_connect(
-            f"{self.client.url}/graphql",
-            protocols=["graphql-transport-ws"],
-            headers=self.client.headers,
-        )
-        try:
-            await self.socket.send_json({"type": "connection_init"})
-            await self._frame()
-            await self.socket.send_json({"type": "subscribe", "id": "1", "payload": self.request})
+        endpoint = Endpoint(self.client.url, self.client.token)
+        transport = AsyncHttpTransport(endpoint, self.client.http, ping_seconds=None)
+        async with AsyncExitStack() as stack:
+            with _ending_the_stream():
+                self._replies = await stack.enter_async_context(subscribe(transport, self.request))
+            self.socket = self._replies.socket.connection
             *self.replayed, self.opening = await self.until("CaughtUp", "ResyncRequired")
-        except BaseException:
-            await self.socket.close()
-            raise
+            self._stack = stack.pop_all()
         return self
 
     async def __aexit__(self, *_):
-        await self.socket.close()
+        await self._stack.aclose()
 
     async def next(self, *kinds):
         """The next event, or the next of these kinds."""
@@ -66,16 +78,6 @@ class EventStream:
         return events
 
     async def _event(self):
-        frame = await self._frame()
-        if frame["type"] != "next":
-            raise StreamEnded(frame.get("payload", ()))
-        if errors := frame["payload"].get("errors"):
-            raise StreamEnded(errors)
-        return frame["payload"]["data"]["comms"]
-
-    async def _frame(self):
         async with asyncio.timeout(PATIENCE):
-            received = await self.socket.receive()
-        if received.type is not aiohttp.WSMsgType.TEXT:
-            raise StreamEnded
-        return received.json()
+            with _ending_the_stream():
+                return (await anext(self._replies))["comms"]

@@ -1,0 +1,1 @@
+"""Commands that show what agents are doing: their boards and their presence. They only read."""

@@ -1,0 +1,122 @@
+"""`crewline webhook`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crewline.cli.connection import CommandClient
+from crewline.cli.credentials import as_administrator
+from crewline.cli.integrations import deliveries, operations
+from crewline.cli.integrations.operations import Webhook
+from crewline.cli.options import AsJson, DataDir, command_group
+from crewline.cli.output import show
+from crewline.client.enums import WEBHOOK_FORMAT
+from crewline.core.errors import invalid, not_found
+from crewline.core.kinds import WebhookFormat
+from crewline.core.names import handle_key
+
+app = command_group("Send an inbox to a URL, to ntfy or to Slack.")
+
+Handle = Annotated[str, typer.Argument(metavar="HANDLE", help="Yourself, or one of your agents.")]
+Which = Annotated[
+    str | None, typer.Argument(metavar="[ID]", help="Needed only when the account has several.")
+]
+
+
+@app.command()
+def add(
+    handle: Handle,
+    url: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[URL]",
+            help="If it holds a secret, leave it out: it is then asked for, or read from a pipe.",
+        ),
+    ] = None,
+    format: Annotated[
+        WebhookFormat,
+        typer.Option(
+            case_sensitive=False, help="ntfy and slack alert a person to what needs them."
+        ),
+    ] = WebhookFormat.STANDARD,
+    data_dir: DataDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a webhook, and print its signing secret."""
+    client = _as_owner(handle, data_dir)
+    url = url or deliveries.read_secret("URL")
+    request = operations.create_webhook(handle=handle, url=url, format=WEBHOOK_FORMAT.parse(format))
+    made = client.execute(request)["createWebhook"]
+    text = f"Added. Try it with: crewline webhook test {handle_key(handle)} {made['id']}"
+    if format == WebhookFormat.STANDARD:
+        text += f"\nIts signing secret is shown only now:\n  {made['secret']}"
+    show(made, as_json, text)
+
+
+@app.command("list")
+def list_all(handle: Handle, data_dir: DataDir = None, as_json: AsJson = False) -> None:
+    """Show the webhooks of an account and of its agents, and what has failed."""
+    kept = _as_owner(handle, data_dir).execute(operations.webhooks(with_status=True))
+    webhooks = [one for one in kept["webhooks"] if _belongs_to(one, handle)]
+    rows = [
+        [one["id"], f"@{one['account']['handle']}", one["format"].lower(), one["origin"]]
+        for one in webhooks
+    ]
+    text = deliveries.listed(rows, [one["status"] for one in webhooks])
+    show(webhooks, as_json, text or f"You keep no webhook of @{handle_key(handle)}.")
+
+
+@app.command()
+def remove(
+    handle: Handle, id: Which = None, data_dir: DataDir = None, as_json: AsJson = False
+) -> None:
+    """Delete a webhook, with whatever was still to be sent to it."""
+    client, webhook = _find(handle, id, data_dir)
+    client.execute(operations.delete_webhook(id=webhook["id"]))
+    show(webhook, as_json, f"Removed the webhook to {webhook['origin']}.")
+
+
+@app.command()
+def test(
+    handle: Handle, id: Which = None, data_dir: DataDir = None, as_json: AsJson = False
+) -> None:
+    """Send a test message."""
+    client, webhook = _find(handle, id, data_dir)
+    client.execute(operations.test_webhook(id=webhook["id"]))
+    listing = f"crewline webhook list {handle_key(handle)}"
+    show(webhook, as_json, f"A test is on its way. `{listing}` shows how it went.")
+
+
+@app.command()
+def retry(
+    handle: Handle, id: Which = None, data_dir: DataDir = None, as_json: AsJson = False
+) -> None:
+    """Try again what has failed."""
+    client, webhook = _find(handle, id, data_dir)
+    deliveries.retry(client, webhook["id"], as_json)
+
+
+def _as_owner(handle: str, data_dir: Path | None) -> CommandClient:
+    return as_administrator(data_dir).as_owner_of(handle)
+
+
+def _belongs_to(webhook: Webhook, handle: str) -> bool:
+    """Whether it is that account's, or one of its agents'."""
+    holders = (webhook["account"], webhook["account"]["owner"])
+    return any(one and handle_key(one["handle"]) == handle_key(handle) for one in holders)
+
+
+def _find(handle: str, id: str | None, data_dir: Path | None) -> tuple[CommandClient, Webhook]:
+    client = _as_owner(handle, data_dir)
+    kept = client.execute(operations.webhooks())["webhooks"]
+    if id is None:
+        found = [one for one in kept if handle_key(one["account"]["handle"]) == handle_key(handle)]
+    else:
+        found = [one for one in kept if one["id"] == id.strip() and _belongs_to(one, handle)]
+    if not found:
+        raise not_found(f"The webhook of @{handle_key(handle)}")
+    if len(found) > 1:
+        choices = ", ".join(f"{one['id']} ({one['origin']})" for one in found)
+        raise invalid(f"@{handle_key(handle)} has several webhooks. Name one: {choices}.")
+    return client, found[0]

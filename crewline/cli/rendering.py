@@ -1,0 +1,179 @@
+"""Messages, asks, inbox items and boards as text for people.
+
+What an account wrote is always indented, so that it cannot pass for another's heading.
+"""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from crewline.client.blocks import file_contents, parts_of
+from crewline.client.channel_names import label
+from crewline.client.choices import goes_by_number
+from crewline.client.questions import chosen_labels
+from crewline.client.types import (
+    Account,
+    Ask,
+    AskInContext,
+    BoardView,
+    Halt,
+    InboxItem,
+    Message,
+    MessageWithFiles,
+    Question,
+    Task,
+)
+from crewline.presentation.asks import why_cancelled
+from crewline.presentation.fleet import matching_tasks, pending_asks
+from crewline.presentation.messages import DEFAULT_TOPIC, opening_text
+
+
+def message(one: Message, with_asks: bool = True) -> str:
+    heading = [_local_time(one["createdAt"]), label(one["channel"])]
+    heading += [f"> {one['topic']['name']}"] if one["topic"]["name"] != DEFAULT_TOPIC else []
+    heading += [_author(one["author"]), f"[message {one['id']}]"]
+    heading += [f"(reply to {one['replyTo']['id']})"] if one["replyTo"] else []
+    if one["state"] != "PUBLISHED":
+        heading.append(f"({one['state'].lower()})")
+    elif one["editedAt"]:
+        heading.append("(edited)")
+    text, _ = opening_text(one)
+    asks = [ask(block) for block in parts_of(one).asks if with_asks]
+    return _section(" ".join(heading), [text, *_files_named(one), *_unknown_blocks(one), *asks])
+
+
+def messages(found: Iterable[Message]) -> str:
+    return "\n".join(map(message, found))
+
+
+def ask(one: Ask) -> str:
+    return _section(f"Ask {one['id']}{_standing(one)}", _questions(one))
+
+
+def ask_in_context(
+    one: AskInContext, whole: MessageWithFiles | None = None, replies: Sequence[Message] = ()
+) -> str:
+    """With all that came with it. Its files are only named, unless `whole` holds them."""
+    around = one["message"]
+    place = f"in {label(around['channel'])} [message {around['id']}]"
+    context = whole["text"] if whole else opening_text(around)[0]
+    body = [_section("Context:", [context])] if context else []
+    body += _files_shown(whole) if whole else _files_named(around)
+    body += [*_unknown_blocks(around), *_questions(one)]
+    body += [_section("Replies:", [messages(replies)])] if replies else []
+    return _section(f"Ask {one['id']} from {_author(one['author'])} {place}{_standing(one)}", body)
+
+
+def answer(question: Question) -> str:
+    text = question["answer"]["text"] if question["answer"] else None
+    return "\n".join(filter(None, [", ".join(chosen_labels(question)), text]))
+
+
+def item(one: InboxItem, halt: Halt | None) -> str:
+    if one["notice"]:
+        return _section(f"Item {one['id']}: notice from the server", [one["notice"]])
+    body = [message(one["message"], with_asks=not one["ask"])] if one["message"] else []
+    body += [ask(one["ask"])] if one["ask"] else []
+    body += [_halt(halt)] if halt else []
+    heading = f"Item {one['id']}: {_words(one['reason'])} from {_author(one['from'])}"
+    return _section(heading, body)
+
+
+def board(view: BoardView) -> str:
+    one = view["board"]
+    heading = f"@{one['agent']['handle']}"
+    heading += f", written {_local_time(one['writtenAt'])}" if one["writtenAt"] else ""
+    heading += " (stale)" if view["stale"] else ""
+    body = [_halt(one["halt"])] if one["halt"] else []
+    body += [_task(task, task["key"] == one["focusTaskKey"]) for task in matching_tasks(view)]
+    body += [
+        _spaced(ref["ref"], ref["state"], ref["checks"], ref["title"])
+        for ref in view["derivedRefs"]
+        if ref["state"]
+    ]
+    for pending in pending_asks(view):
+        opening = f"Ask {pending['id']}, in part (all of it: crewline answer {pending['id']})"
+        body.append(_section(opening, [pending["questions"][0]["text"]]))
+    return _section(heading, body)
+
+
+def _standing(one: Ask) -> str:
+    """The end of an ask's heading."""
+    about = f" about {one['ref']}" if one["ref"] else ""
+    if one["answeredBy"]:
+        return f"{about}: answered by @{one['answeredBy']['handle']}"
+    if one["state"] == "PENDING" and one["expiresAt"]:
+        return f"{about}: pending until {_local_time(one['expiresAt'])}"
+    return f"{about}: {one['state'].lower()}"
+
+
+def _questions(one: Ask) -> list[str]:
+    return [*map(_question, one["questions"]), why_cancelled(one) or ""]
+
+
+def _question(question: Question) -> str:
+    if question["answer"]:
+        return _section(question["text"], [f"Answer: {answer(question)}"])
+    is_numbered = goes_by_number([option["label"] for option in question["options"]])
+    lines = [
+        (f"{number}. " if is_numbered else "- ")
+        + option["label"]
+        + (" (recommended)" if option["key"] == question["recommended"] else "")
+        + (f": {option['description']}" if option["description"] else "")
+        for number, option in enumerate(question["options"], 1)
+    ]
+    return _section(
+        question["text"] + (" (one or more)" if question["allowMultiple"] else ""), lines
+    )
+
+
+def _files_named(one: Message) -> list[str]:
+    files, lines = parts_of(one).files, []
+    for number, file in enumerate(files, 1):
+        command = f"crewline file {one['id']}" + (f" {number}" if len(files) > 1 else "")
+        lines.append(f"[file {file['name']}, {file['length']:,} characters, not shown: {command}]")
+    return lines
+
+
+def _files_shown(one: MessageWithFiles) -> list[str]:
+    return [
+        _section(f"File {file['name']}:", [file["content"].rstrip("\r\n")])
+        for file in file_contents(one)
+    ]
+
+
+def _unknown_blocks(one: Message) -> list[str]:
+    return [f"[{kind}, not shown: it needs a newer crewline]" for kind in parts_of(one).unknown]
+
+
+def _task(task: Task, in_hand: bool) -> str:
+    heading = f"{'*' if in_hand else '-'} {task['key']} [{task['state'].lower()}] {task['title']}"
+    waits = [
+        _spaced("waits on", one["agent"] or one["on"].lower(), one["what"], one["ref"])
+        for one in task["waiting"]
+    ]
+    return _section(_spaced(heading, task["primaryRef"], *task["refs"]), [task["note"], *waits])
+
+
+def _halt(halt: Halt) -> str:
+    return _spaced(f"Halted ({_words(halt['kind'])})", halt["reason"], halt["ref"])
+
+
+def _author(account: Account) -> str:
+    return f"@{account['handle']}" + (" (agent)" if account["kind"] == "AGENT" else "")
+
+
+def _words(constant: str) -> str:
+    return constant.lower().replace("_", " ")
+
+
+def _local_time(moment: str) -> str:
+    return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}"
+
+
+def _spaced(*parts: str | None) -> str:
+    return " ".join(filter(None, parts))
+
+
+def _section(heading: str, body: Iterable[str | None]) -> str:
+    """Empty parts of the body are left out."""
+    return "\n  ".join([heading, *(part.replace("\n", "\n  ") for part in body if part)])

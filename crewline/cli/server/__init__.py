@@ -1,0 +1,5 @@
+"""Commands that run and look after a server: `serve`, `demo`, `backup`, `restore` and `doctor`.
+
+All but `doctor` work on the data folder or the database, and load the server's code. They do so
+inside their functions, since `crewline --help` imports these modules too.
+"""

@@ -1,0 +1,71 @@
+"""Boards and presence."""
+
+from crewline.client import operations
+from crewline.client.asynchronous.session import AsyncSession
+from crewline.client.requests import Page
+from crewline.client.types import (
+    Board,
+    BoardFilter,
+    BoardPatch,
+    BoardView,
+    HaltInput,
+    RosterEntry,
+    RosterScope,
+    TaskPatch,
+)
+
+
+class AsyncFleet:
+    def __init__(self, session: AsyncSession) -> None:
+        self._session = session
+
+    async def update_board(
+        self,
+        *tasks: TaskPatch,
+        remove: list[str] | None = None,
+        focus: str | None = None,
+        halt: HaltInput | None = None,
+        clear_halt: bool = False,
+    ) -> Board:
+        """Adds tasks to the calling agent's board, or changes them by key. The rest is kept.
+
+        `remove` and `focus` take task keys, and `focus=""` clears the focus.
+        """
+        patch: BoardPatch = {
+            "upsertTasks": list(tasks),
+            "removeTaskKeys": remove or [],
+            "focusTaskKey": focus,
+            "halt": halt,
+            "clearHalt": clear_halt,
+        }
+        request = operations.update_board(patch=patch)
+        return (await self._session.execute(request, repeatable=True))["updateBoard"]
+
+    async def set_activity(self, activity: str | None) -> None:
+        """Shows the calling agent as working on this, or with None as idle."""
+        request = operations.set_presence(working=bool(activity), activity=activity)
+        await self._session.execute(request, repeatable=True)
+
+    async def boards(self, matching: BoardFilter | None = None) -> list[BoardView]:
+        """All the boards that the caller sees, by handle."""
+        return await self._session.all_pages(
+            operations.boards(filter=matching),
+            lambda data: data["agentBoards"],
+        )
+
+    async def page_of_boards(
+        self, matching: BoardFilter | None = None, after: str | None = None
+    ) -> Page[BoardView]:
+        """Twenty boards. `after` is the `next_cursor` of the page before."""
+        request = operations.boards(filter=matching, after=after)
+        page = (await self._session.execute(request))["agentBoards"]
+        return Page(page["nodes"], page["pageInfo"])
+
+    async def roster(
+        self, scope: RosterScope = "OWNER", vantage: str | None = None
+    ) -> list[RosterEntry]:
+        """Agents and their presence, as seen from the caller or from the agent `vantage`."""
+        return await self._session.all_pages(
+            operations.roster(scope=scope, vantage=vantage),
+            lambda data: data["roster"],
+        )

@@ -1,0 +1,72 @@
+"""A message before it is posted."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from crewline.client.types import (
+    AskInput,
+    BlockInput,
+    ChannelName,
+    FileInput,
+    Limits,
+    PostMessageInput,
+)
+from crewline.core.errors import invalid
+from crewline.core.text_kinds import looks_like_diff, strip_terminal_codes
+
+DOCUMENT_NAME = "message.md"
+
+
+class Draft:
+    def __init__(
+        self, channel: ChannelName, topic: str | None = None, reply_to: str | None = None
+    ) -> None:
+        self.channel = channel
+        self.topic = topic
+        self.reply_to = reply_to
+        self.text = ""
+        self.files: list[FileInput] = []
+        self.ask: AskInput | None = None
+        self.key = new_key()  # the idempotency key, unless the caller has its own
+        self.warnings: list[str] = []  # about what was given, but is not in the post
+
+    def write(self, text: str, limits: Limits) -> None:
+        """Text past the limit goes whole as a document, or as a plain file if it is a diff."""
+        if len(text) <= limits["maxMessageCharacters"] or text.isspace():
+            self.text = text
+            return
+        if (size := len(text.encode(errors="replace"))) > (most := limits["maxFileBytes"]):
+            raise invalid(
+                f"The text has {size:,} bytes, and a message takes {most:,}. Nothing was sent."
+                " Send the part that matters, or say where the whole can be found."
+            )
+        document: FileInput = {"name": DOCUMENT_NAME, "content": text, "document": True}
+        self.files.insert(0, diff_file(text) if looks_like_diff(text) else document)
+
+    def attach(self, files: Mapping[str, str]) -> None:
+        self.files += [{"name": name, "content": content} for name, content in files.items()]
+
+    def as_input(self, key: str) -> PostMessageInput:
+        return {**self.destination(), "blocks": self.blocks(), "idempotencyKey": key}
+
+    def destination(self) -> PostMessageInput:
+        return {"channelId": self.channel["id"], "topic": self.topic, "replyTo": self.reply_to}
+
+    def blocks(self) -> list[BlockInput]:
+        blocks: list[BlockInput] = [{"file": file} for file in self.files]
+        if self.ask:
+            blocks.append({"ask": self.ask})
+        # Blank text on its own is left for the server to refuse.
+        return [{"text": self.text}, *blocks] if self.text.strip() or not blocks else blocks
+
+
+def diff_file(diff: str) -> FileInput:
+    """Without git's colours, which open its lines. Codes inside a plain diff are its content."""
+    is_coloured = re.search(r"^\x1b\[", diff, re.MULTILINE)
+    return {"name": "changes.diff", "content": strip_terminal_codes(diff) if is_coloured else diff}
+
+
+def new_key() -> str:
+    """An idempotency key that no other post has."""
+    return os.urandom(16).hex()

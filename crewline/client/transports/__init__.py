@@ -1,0 +1,68 @@
+"""The only code that is written twice: how to reach a server, sleep, and work in the background.
+
+`sync_io` does it with urllib3, websockets and threads, and `async_io` with aiohttp and asyncio.
+Their names match but for the prefix `Async`. This module holds what both say about a reply.
+"""
+
+import json
+
+from crewline.client.endpoints import Endpoint
+from crewline.client.requests import Json
+from crewline.client.retries import Unreachable
+from crewline.core.errors import Code, Refusal, invalid
+
+CONNECT_SECONDS = 10
+REPLY_SECONDS = 30  # beyond any wait that the request asks for
+PING_SECONDS = 20
+SUBPROTOCOL = "graphql-transport-ws"
+JSON_HEADERS = {"Content-Type": "application/json", "Accept": "application/json"}
+
+_BAD_CREDENTIAL = (
+    "{url} does not accept this credential: it is mistyped, revoked or expired, or its agent is"
+    " retired. Set CREWLINE_KEY to a valid key, or unset it and run `crewline login`."
+)
+
+
+def encoded(body: Json) -> bytes:
+    try:
+        return json.dumps(body, ensure_ascii=False).encode()
+    except UnicodeEncodeError:  # Python keeps an argument's stray bytes as lone surrogates
+        raise invalid("An argument is not UTF-8 text, so nothing was sent.") from None
+
+
+def reply_timeout(body: Json) -> float:
+    """By convention a document calls the variable of its `waitSeconds` argument `wait`."""
+    return REPLY_SECONDS + float(body["variables"].get("wait") or 0)
+
+
+def graphql_reply(endpoint: Endpoint, status: int, content: bytes) -> Json:
+    """Raises Refusal if the response came from something other than Crewline."""
+    try:
+        reply = json.loads(content)
+    except ValueError:
+        reply = None
+    if not isinstance(reply, dict) or not ("data" in reply or "errors" in reply):
+        raise foreign_reply(endpoint, status)
+    return reworded(endpoint, reply)
+
+
+def reworded(endpoint: Endpoint, reply: Json) -> Json:
+    """The server asks for an Authorization header, which is no help to one who has sent it."""
+    for error in reply.get("errors", ()):
+        if endpoint.key and error.get("extensions", {}).get("code") == Code.UNAUTHENTICATED:
+            error["message"] = _BAD_CREDENTIAL.format(url=endpoint.url)
+    return reply
+
+
+def foreign_reply(endpoint: Endpoint, status: int) -> Refusal:
+    # A proxy answers with 502 or the like while the server behind it restarts.
+    code = Code.UNAVAILABLE if status >= 500 else Code.INVALID_ARGUMENT
+    return Refusal(
+        code, f"{endpoint.url} answered {status}, and not as Crewline does. Check the address."
+    )
+
+
+def unreachable(endpoint: Endpoint, error: BaseException, was_made: bool = True) -> Refusal:
+    reason = getattr(error, "strerror", None) or str(error) or "no reply in time"
+    message = f"Cannot reach {endpoint.url}: {reason}. Is `crewline serve` running?"
+    return Unreachable(message, was_made)

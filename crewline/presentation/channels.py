@@ -1,0 +1,57 @@
+"""Channels, their members and their groups."""
+
+from crewline.client.channel_names import label, unique_names
+from crewline.client.requests import Json
+from crewline.client.results import Joined, MemberChanges
+from crewline.client.types import Channel, Group, ListedChannel, Member
+from crewline.core.names import fold
+from crewline.presentation import compact
+from crewline.presentation.accounts import account
+
+
+def listing(channels: list[ListedChannel]) -> list[Json]:
+    return [
+        {"channel": name, "access": one["access"].lower()}
+        | dict.fromkeys(flags(one), True)
+        | compact({"held": one["heldCount"]})
+        for name, one in named_apart(channels)
+    ]
+
+
+def named_apart(channels: list[ListedChannel]) -> list[tuple[str, ListedChannel]]:
+    """Each with the shortest name that means it alone."""
+    namesakes: dict[str, list[ListedChannel]] = {}
+    for channel in channels:
+        namesakes.setdefault(fold(channel["name"]), []).append(channel)
+    return [
+        (name if len(group) > 1 else label(channel), channel)
+        for group in namesakes.values()
+        for channel, name in zip(group, unique_names(group), strict=True)
+    ]
+
+
+def flags(channel: Channel) -> list[str]:
+    return [flag for flag in ("joined", "subscribed", "archived") if channel.get(flag)]
+
+
+def created(channel: Channel) -> Json:
+    return {"channel": label(channel), "access": channel["access"].lower()}
+
+
+def group(made: Group) -> Json:
+    return {"group": made["ref"], "visibility": made["visibility"].lower()}
+
+
+def joined(result: Joined, subscribed: bool | None) -> Json:
+    shown: Json = {"channel": label(result.channel), "joined": True}
+    shown |= {} if result.changed else {"note": "That was already so. Nothing changed."}
+    return shown if subscribed is None else shown | {"subscribed": subscribed}
+
+
+def members(found: list[Member]) -> list[Json]:
+    return [account(one["account"]) | compact({"overseer": one["overseer"]}) for one in found]
+
+
+def member_changes(channel: Channel, changes: MemberChanges) -> Json:
+    shown = {"channel": label(channel), "added": changes.added, "removed": changes.removed}
+    return shown | compact({"note": " ".join(changes.notes)})
