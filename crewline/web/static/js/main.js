@@ -1,5 +1,5 @@
 import { ApiError, request, token } from "./api/client.js";
-import { follow } from "./api/live.js";
+import { followEvents } from "./api/live.js";
 import { fill } from "./lib/dom.js";
 import { onChangeElsewhere, recall, remember } from "./lib/storage.js";
 import { pause } from "./lib/time.js";
@@ -12,8 +12,8 @@ import { startOutbox } from "./state/outbox.js";
 import { redeem } from "./state/session.js";
 import { setTheme, theme } from "./state/theme.js";
 import { forgetOtherUsers, myKey, viewer } from "./state/viewer.js";
-import { reasonOf } from "./ui/toast.js";
-import { signInPage, switchPage, troublePage, welcomePage } from "./views/entrance.js";
+import { errorMessage } from "./ui/toast.js";
+import { signInPage, confirmLinkPage, unavailablePage, welcomePage } from "./views/entrance.js";
 import { announceRemovals, hasOrganization, removedPage } from "./views/removal.js";
 
 const root = /** @type {HTMLElement} */ (document.getElementById("root"));
@@ -26,7 +26,7 @@ async function useLink(code) {
     await redeem(code);
   } catch (error) {
     if (error instanceof ApiError && error.code === "UNAVAILABLE") throw error;
-    problem = reasonOf(error);
+    problem = errorMessage(error);
   }
   history.replaceState(null, "", recall("destination") ?? "#/");
   return problem;
@@ -36,17 +36,17 @@ async function start() {
   const code = linkCode();
   if (code && token()) {
     await viewer.load();
-    return fill(root, switchPage(code));
+    return fill(root, confirmLinkPage(code));
   }
   const problem = code ? await useLink(code) : "";
-  // A sign-in link takes the place of the address, so the address is kept for after it.
+  // Opening a sign-in link replaces the URL, so save the page to return to after signing in.
   remember("destination", !token() && location.hash);
   if (!token()) {
     closeNotifications();
     return fill(root, signInPage(problem));
   }
 
-  // The cursor is read first, so that nothing falls between the lists and the stream.
+  // The cursor is read first, so that a change made while the lists load still arrives as an event.
   const { eventCursor } = await request("query { eventCursor }");
   const resources = [viewer, channels, groups, counts, accounts, roster, asks, inbox, blockers];
   await Promise.all(resources.map((resource) => resource.load()));
@@ -55,7 +55,7 @@ async function start() {
     closeNotifications();
     startDrafts();
     fill(root, removedPage());
-    follow(eventCursor);
+    followEvents(eventCursor);
     return;
   }
   if (viewer.value.isBootstrapAdmin && !recall(myKey("welcomed"))) return fill(root, welcomePage());
@@ -64,12 +64,12 @@ async function start() {
   startNotifications();
   fill(root, shell());
   announceRemovals();
-  follow(eventCursor);
+  followEvents(eventCursor);
 }
 
 setTheme(theme());
 onChangeElsewhere("token", () => location.reload());
-// Keys that steer an input method are not commands. Safari marks the Enter that ends one only by its code.
+// Keys pressed during IME composition are not shortcuts. Safari marks the final Enter only by key code 229.
 addEventListener("keydown", (event) => (event.isComposing || event.keyCode === 229) && event.stopPropagation(), true);
 addEventListener("hashchange", () => {
   if (linkCode()) location.reload();
@@ -82,7 +82,7 @@ for (;;) {
   } catch (error) {
     // The page is already reloading, to sign in.
     if (error instanceof ApiError && error.code === "UNAUTHENTICATED") break;
-    fill(root, troublePage(reasonOf(error)));
+    fill(root, unavailablePage(errorMessage(error)));
     await pause(2_000);
   }
 }

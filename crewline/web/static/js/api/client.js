@@ -17,7 +17,7 @@ export class ApiError extends Error {
 export const token = () => recall("token");
 
 /** Starts the app again as someone else, or as nobody. The address is kept. @param {string | null} next */
-export function switchTo(next) {
+export function restartWithToken(next) {
   remember("token", next);
   location.reload();
 }
@@ -42,12 +42,12 @@ export async function request(document, ...rest) {
     });
     reply = await response.json();
   } catch {}
-  // A proxy may answer in the server's place, even in JSON.
+  // No GraphQL reply: the network failed, or a proxy sent its own error, which may be JSON too.
   if (!reply?.data && !reply?.errors) throw new ApiError("UNAVAILABLE", "The server cannot be reached.");
   const error = reply.errors?.[0];
   if (!error) return reply.data;
   const code = error.extensions?.code;
-  if (code === "UNAUTHENTICATED" && bearer && bearer === token()) switchTo(null);
+  if (code === "UNAUTHENTICATED" && bearer && bearer === token()) restartWithToken(null);
   throw new ApiError(code, error.message);
 }
 

@@ -43,7 +43,7 @@ export function onMessage(listener, signal) {
 }
 
 /** @param {string} cursor */
-export async function follow(cursor) {
+export async function followEvents(cursor) {
   let wait = 0;
   /** @param {CommsEvent} event */
   function deliver(event) {
@@ -66,6 +66,9 @@ export async function follow(cursor) {
       case "MessageUpdated":
       case "TopicChanged":
         return events.dispatchEvent(new CustomEvent(event.__typename, { detail: event }));
+      // Only a subscription with `pieces: true` gets it. The page needs each state rendered by the server.
+      case "MessageGrew":
+        return;
       default:
         return unknownKind(event, undefined);
     }
@@ -75,7 +78,7 @@ export async function follow(cursor) {
     connection.set("offline");
     wait = Math.min(2 * wait + 150, LONGEST_WAIT);
     await waitToReconnect(wait * (0.5 + Math.random() / 2));
-    // If the credential is what ended the stream, this leads to the sign-in page.
+    // If the stream ended because the sign-in did, this request fails and shows the sign-in page.
     await request("query { eventCursor }").catch(() => {});
   }
 }

@@ -6,7 +6,7 @@ import { asks } from "../state/attention.js";
 import { draftOf } from "../state/drafts.js";
 import { button, pill } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
-import { reasonOf, toast } from "../ui/toast.js";
+import { errorMessage, toast } from "../ui/toast.js";
 import { sendsOnEnter } from "./composer.js";
 import { markdown } from "./markdown.js";
 
@@ -115,9 +115,9 @@ export function answerForm(ask) {
       // If it has ended meanwhile, its card takes this form's place, and says how.
       await lookUpEnding(ask.id).catch(() => {});
       if (!element.isConnected) return;
-      tell(`Not sent. ${reasonOf(error)}`, true);
+      tell(`Not sent. ${errorMessage(error)}`, true);
       fields.disabled = false;
-      // Or it would go along with words that she sends in its place.
+      // Unselect the option, or it would be sent along with a typed answer on the next try.
       if (oneTap) edit(0, { optionKeys: [] });
     } finally {
       asks.invalidate();

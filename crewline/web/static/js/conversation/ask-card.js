@@ -12,7 +12,7 @@ import { confirmDialog } from "../ui/dialogs.js";
 import { icon } from "../ui/icons.js";
 import { nameplate } from "../ui/people.js";
 import { answerForm, optionLabel, questionText } from "./answer-form.js";
-import { howItEnded, mayAnswer, standing, unsentIn, unsentWords } from "./ask-outcome.js";
+import { howItEnded, mayAnswer, statusText, unsentIn, unsentWords } from "./ask-outcome.js";
 
 /** @type {WeakMap<Element, () => void>} */
 const refreshers = new WeakMap();
@@ -26,8 +26,8 @@ asks.listen(refreshCards);
 addEventListener("storage", refreshCards);
 document.addEventListener("visibilitychange", refreshCards);
 
-/** A message without what its cards follow by themselves, to tell whether it needs redrawing. @param {Message} message */
-export const apartFromAsks = (message) => ({
+/** For telling whether a message needs redrawing. Its asks do not count, since their cards update themselves. @param {Message} message */
+export const withoutAskState = (message) => ({
   ...message,
   blocks: message.blocks.map((block) => (block.__typename === "Ask" ? block.id : block)),
 });
@@ -74,7 +74,7 @@ function heading(ask, replyCount) {
       "span",
       "ask-state",
       icon(ask.state === "ANSWERED" ? "check" : "ask"),
-      h("span", "clip", standing(ask), replyCount > 0 && ` · ${replyCount} ${replyCount > 1 ? "replies" : "reply"}`),
+      h("span", "clip", statusText(ask), replyCount > 0 && ` · ${replyCount} ${replyCount > 1 ? "replies" : "reply"}`),
     ),
     h(
       "span",

@@ -12,7 +12,7 @@ export const mayAnswer = ({ state, author, to }) =>
   state === "PENDING" && !isMe(author) && (!to.length || to.some(isMe));
 
 /** A few words for the head of its card. @param {Ask} ask */
-export function standing(ask) {
+export function statusText(ask) {
   if (ask.state === "ANSWERED") return `Answered by ${ask.answeredBy?.displayName}`;
   if (ask.state === "CANCELLED") return "Cancelled";
   if (ask.state === "EXPIRED") return "Expired with no answer";

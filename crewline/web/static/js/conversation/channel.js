@@ -5,7 +5,7 @@ import { onEvent, onMessage } from "../api/live.js";
 import { watch } from "../lib/cell.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { go, href, reopen } from "../lib/route.js";
-import { counted } from "../lib/words.js";
+import { countOf } from "../lib/words.js";
 import { channelSettings, membersOf, openMembers } from "../settings/membership.js";
 import { channelById, channels, counts, roster, statusOf, titleOf } from "../state/directory.js";
 import { lastSent } from "../state/outbox.js";
@@ -13,7 +13,7 @@ import { channelMark } from "../ui/channel-mark.js";
 import { button, emptyState, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { columnPage, openChannel, pageTitle, topBar } from "../ui/page.js";
-import { complain } from "../ui/toast.js";
+import { showError } from "../ui/toast.js";
 import { composer } from "./composer.js";
 import { History } from "./history.js";
 import { editMessage, isEditable } from "./message-actions.js";
@@ -49,9 +49,9 @@ async function showChannel(page, id, topic, target, signal) {
   if (!channelById(id)) await channels.load();
   if (signal.aborted) return;
   const channel = channelById(id);
-  const standing = () => `${channelById(id)?.joined} ${channelById(id)?.archived}`;
-  const opened = standing();
-  channels.listen(() => standing() !== opened && reopen(), signal);
+  const accessState = () => `${channelById(id)?.joined} ${channelById(id)?.archived}`;
+  const opened = accessState();
+  channels.listen(() => accessState() !== opened && reopen(), signal);
   if (!channel) return notFound(page, signal);
   openChannel.set(id);
   signal.addEventListener("abort", () => openChannel.set(""));
@@ -62,7 +62,7 @@ async function showChannel(page, id, topic, target, signal) {
   const topics = topicsOf(id, signal);
   const members = membersOf(id, signal);
   onMessage((message, isNew) => history.apply(message, isNew), signal);
-  // The stream may already have brought a later state of it.
+  // Show a sent message at once, unless the subscription has delivered it already, perhaps in a newer state.
   lastSent.listen(() => {
     const sent = lastSent.value;
     if (sent && !history.value.some(({ id }) => id === sent.id)) history.apply(sent, true);
@@ -86,7 +86,7 @@ async function showChannel(page, id, topic, target, signal) {
       members,
       onSend(name) {
         if (topic && name.toLowerCase() !== topic.toLowerCase()) go(`channel/${id}`, { topic: name });
-        else list.toEnd().catch(complain);
+        else list.toEnd().catch(showError);
       },
       onEditLast() {
         const last = history.value.findLast(isEditable);
@@ -132,7 +132,7 @@ function header(id, signal) {
         h("h1", "clip", titleOf(channel)),
         h("span", "muted clip grow", activity),
         button([icon("people"), String(channel.members.totalCount)], () => openMembers(channel), "button quiet", {
-          "aria-label": counted(channel.members.totalCount, "member"),
+          "aria-label": countOf(channel.members.totalCount, "member"),
         }),
         channel.joined && [
           h(

@@ -1,7 +1,7 @@
 /** @import { Cell } from "../lib/cell.js" */
 import { watch } from "../lib/cell.js";
 import { fill, h } from "../lib/dom.js";
-import { placeName } from "../state/directory.js";
+import { channelLabel } from "../state/directory.js";
 import { draftOf } from "../state/drafts.js";
 import { send } from "../state/outbox.js";
 import { iconButton } from "../ui/controls.js";
@@ -31,7 +31,7 @@ export function sendsOnEnter(input) {
  */
 export function composer({ channelId, topic, topics, members, onSend, onEditLast }, signal) {
   const draft = draftOf(channelId, "message");
-  const input = h("textarea", { rows: 1, "aria-label": "Message", placeholder: `Message ${placeName(channelId)}` });
+  const input = h("textarea", { rows: 1, "aria-label": "Message", placeholder: `Message ${channelLabel(channelId)}` });
   const topicInput = h("input", {
     ...VERBATIM,
     "aria-label": "Topic",
@@ -98,7 +98,7 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
     input.focus();
   }
 
-  /** Takes up the draft where it was meant to go. @param {Message[]} shown @param {boolean} inOneTopic */
+  /** Restores the saved draft, with its topic and the message that it replies to. @param {Message[]} shown @param {boolean} inOneTopic */
   function begin(shown, inOneTopic) {
     const kept = draft.read();
     if (kept && !inOneTopic) topicInput.value = kept.topic;

@@ -2,7 +2,7 @@
 
 import { fill, h } from "../lib/dom.js";
 import { lastDelivery } from "../state/deliveries.js";
-import { placeName } from "../state/directory.js";
+import { channelLabel } from "../state/directory.js";
 import { iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { scrollTo } from "../ui/tap-guard.js";
@@ -60,5 +60,5 @@ lastDelivery.listen(async () => {
   // The timeline draws the message in one frame, and has given it its height by the next.
   await new Promise(requestAnimationFrame);
   await new Promise(requestAnimationFrame);
-  if (!reveal(messageId)) toast(`Your message in ${placeName(channelId)}: ${warnings.join(" ")}`, "failed");
+  if (!reveal(messageId)) toast(`Your message in ${channelLabel(channelId)}: ${warnings.join(" ")}`, "failed");
 });

@@ -1,10 +1,10 @@
 /** @import { LoadedFile } from "./file-contents.js" */
 import { fill, h } from "../lib/dom.js";
 import { isLogName } from "../lib/long-text.js";
-import { counted } from "../lib/words.js";
+import { countOf } from "../lib/words.js";
 import { button } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
-import { reasonOf } from "../ui/toast.js";
+import { errorMessage } from "../ui/toast.js";
 import { fileLines } from "./file-block.js";
 import { announceLoaded, cachedFile, loadFile } from "./file-contents.js";
 import { markdown } from "./markdown.js";
@@ -41,7 +41,7 @@ export function documentBlock(message, block) {
     element.classList.toggle("open", open);
     toggle.textContent = open ? "Fold" : "Show all";
     toggle.setAttribute("aria-expanded", String(open));
-    size.textContent = `${open ? "Whole" : "Folded"} ${isLog ? "log" : "document"} · ${counted(block.length, "character")}`;
+    size.textContent = `${open ? "Whole" : "Folded"} ${isLog ? "log" : "document"} · ${countOf(block.length, "character")}`;
   }
   /** @param {LoadedFile} file @param {boolean} open */
   function setOpen(file, open) {
@@ -53,7 +53,7 @@ export function documentBlock(message, block) {
   const cached = cachedFile(message, block);
   showFold(cached?.open ?? false);
   if (cached) draw(cached);
-  else whenVisible(element, () => load().catch((error) => fill(body, h("p", "problem", reasonOf(error)))));
+  else whenVisible(element, () => load().catch((error) => fill(body, h("p", "problem", errorMessage(error)))));
   // The keyboard must not move the focus to a link that the fold hides.
   body.addEventListener("focusin", ({ target }) => {
     if (drawn && !drawn.open && target instanceof Element && target.matches(":focus-visible")) setOpen(drawn, true);

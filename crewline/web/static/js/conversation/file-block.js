@@ -1,9 +1,9 @@
 /** @import { LoadedFile } from "./file-contents.js" */
 import { h } from "../lib/dom.js";
-import { counted, withoutTerminalCodes } from "../lib/words.js";
+import { countOf, withoutTerminalCodes } from "../lib/words.js";
 import { button, copy, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
-import { complain } from "../ui/toast.js";
+import { showError } from "../ui/toast.js";
 import { announceLoaded, cachedFile, loadFile } from "./file-contents.js";
 
 const LINES_AT_ONCE = 1_000;
@@ -16,7 +16,7 @@ export function fileBlock(message, block) {
     icon("chevron"),
     icon("file"),
     h("span", "clip grow", block.name),
-    h("span", "muted", counted(block.length, "character")),
+    h("span", "muted", countOf(block.length, "character")),
   );
   const element = h("details", "file", summary);
 
@@ -37,7 +37,7 @@ export function fileBlock(message, block) {
     draw(cached);
     element.open = true;
   }
-  element.ontoggle = () => toggled().catch(complain);
+  element.ontoggle = () => toggled().catch(showError);
   return element;
 }
 
@@ -60,7 +60,7 @@ export function fileLines(name, file) {
     code.append(added);
     file.linesShown = shown += next.length;
     more.hidden = shown === lines.length;
-    more.textContent = `Show more (${counted(lines.length - shown, "line")} left)`;
+    more.textContent = `Show more (${countOf(lines.length - shown, "line")} left)`;
     return added;
   }
   show(file.linesShown ?? LINES_AT_ONCE);

@@ -19,7 +19,7 @@ export class History extends Cell {
   /** Whether the reader is at the end, so that old messages may go to make room for new ones. */
   following = true;
   /** Changes that came while a page was on its way, and so may be missing from it. @type {[Message, boolean][] | null} */
-  #overtaken = null;
+  #queuedChanges = null;
   #reading = Promise.resolve();
   #frame = 0;
 
@@ -69,7 +69,7 @@ export class History extends Cell {
   /** @param {Message} message @param {boolean} isNew */
   apply(message, isNew) {
     if (message.channelId !== this.channelId) return;
-    if (this.#overtaken) this.#overtaken.push([message, isNew]);
+    if (this.#queuedChanges) this.#queuedChanges.push([message, isNew]);
     else if (this.#merge(message, isNew)) {
       // A burst is drawn once.
       cancelAnimationFrame(this.#frame);
@@ -112,7 +112,7 @@ export class History extends Cell {
    */
   #read(around, size, take) {
     const read = async () => {
-      const overtaken = (this.#overtaken = /** @type {[Message, boolean][]} */ ([]));
+      const queuedChanges = (this.#queuedChanges = /** @type {[Message, boolean][]} */ ([]));
       try {
         const { messages } = await request(PAGE, {
           channel: this.channelId,
@@ -122,8 +122,8 @@ export class History extends Cell {
         });
         take(messages.nodes.reverse(), messages.pageInfo.hasNextPage, messages.pageInfo.hasPreviousPage);
       } finally {
-        this.#overtaken = null;
-        for (const [message, isNew] of overtaken) this.#merge(message, isNew);
+        this.#queuedChanges = null;
+        for (const [message, isNew] of queuedChanges) this.#merge(message, isNew);
         this.set(this.value);
       }
     };

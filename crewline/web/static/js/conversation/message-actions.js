@@ -1,10 +1,10 @@
 import { request } from "../api/client.js";
 import { h } from "../lib/dom.js";
 import { baseUrl, href } from "../lib/route.js";
-import { spoken } from "../lib/words.js";
+import { enumLabel } from "../lib/words.js";
 import { reportDelivery } from "../state/deliveries.js";
 import { channelById } from "../state/directory.js";
-import { administered, isMe } from "../state/viewer.js";
+import { organizationsAsAdmin, isMe } from "../state/viewer.js";
 import { copy, iconButton, pill } from "../ui/controls.js";
 import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
 import { labelled } from "../ui/forms.js";
@@ -18,7 +18,7 @@ export function messageActions(message, onReply) {
   const channel = channelById(message.channelId);
   const mine = isMe(message.author);
   const moderates =
-    channel && (isMe(channel.createdBy) || administered().some(({ id }) => id === channel.organizationId));
+    channel && (isMe(channel.createdBy) || organizationsAsAdmin().some(({ id }) => id === channel.organizationId));
   const actions = h(
     "div",
     "message-actions",
@@ -66,7 +66,7 @@ async function showReceipts({ id }) {
   if (!message) throw new Error("You have left this message's channel.");
   const receipts = message.receipts ?? [];
   const warnings = message.delivery?.warnings ?? [];
-  const rows = receipts.map(({ account, state }) => accountRow(account, null, pill(spoken(state), state)));
+  const rows = receipts.map(({ account, state }) => accountRow(account, null, pill(enumLabel(state), state)));
   openDialog("Who has seen it", [
     rows.length
       ? h("ul", "rows", rows)

@@ -3,7 +3,7 @@ import { classes, h } from "../lib/dom.js";
 import { unknownKind } from "../lib/exhaustive.js";
 import { href } from "../lib/route.js";
 import { time } from "../lib/time.js";
-import { placeName } from "../state/directory.js";
+import { channelLabel } from "../state/directory.js";
 import { discard, retry } from "../state/outbox.js";
 import { isMe, me } from "../state/viewer.js";
 import { button, iconButton } from "../ui/controls.js";
@@ -84,10 +84,10 @@ export const topicLink = ({ channelId, topic }) =>
   h("a", { href: href(`channel/${channelId}`, { topic: topic.name }) }, icon("chat"), topic.name);
 
 /**
- * The head of a message that is shown away from its channel.
+ * Author, channel and time, for a message that is shown outside its channel.
  * @param {Message} message @param {Child} [what] @param {Account} who
  */
-export const origin = (message, what, who = message.author) =>
+export const messageHeader = (message, what, who = message.author) =>
   h(
     "div",
     "origin",
@@ -99,7 +99,7 @@ export const origin = (message, what, who = message.author) =>
       h(
         "a",
         { class: "place", href: href(`message/${message.id}`) },
-        `${placeName(message.channelId)} › ${message.topic.name} · `,
+        `${channelLabel(message.channelId)} › ${message.topic.name} · `,
         time(message.createdAt, "ago"),
       ),
     ),

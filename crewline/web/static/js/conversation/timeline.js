@@ -6,7 +6,7 @@ import { connection } from "../api/live.js";
 import { classes, h } from "../lib/dom.js";
 import { dayName } from "../lib/time.js";
 import { watch } from "../lib/cell.js";
-import { counted } from "../lib/words.js";
+import { countOf } from "../lib/words.js";
 import { endings } from "../state/ask-endings.js";
 import { releaseHeld } from "../state/attention.js";
 import { counts } from "../state/directory.js";
@@ -16,14 +16,14 @@ import { button } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { steadyList } from "../ui/steady-list.js";
 import { scrollTo } from "../ui/tap-guard.js";
-import { apartFromAsks } from "./ask-card.js";
+import { withoutAskState } from "./ask-card.js";
 import { unsentIn, unsentWords } from "./ask-outcome.js";
 import { messageActions } from "./message-actions.js";
 import { messageElement, topicLink, unsentElement } from "./message.js";
 
 const NEAR_EDGE = 900;
 const AT_END = 24;
-const SAME_BREATH = 5 * 60_000;
+const GROUPING_WINDOW = 5 * 60_000;
 
 /**
  * @typedef {{id: string, message: Message, day: string | false, newTopic: boolean, isNew: boolean, continued: boolean,
@@ -43,7 +43,7 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
     scroller,
     {
       draw: drawRow,
-      dependsOn: (row) => ("message" in row ? { ...row, message: apartFromAsks(row.message) } : row),
+      dependsOn: (row) => ("message" in row ? { ...row, message: withoutAskState(row.message) } : row),
       controls: ".ask form button:enabled, .overtaken, .unsent button, .notice button",
       landmark: ".message-body",
       log: { follows: noteScrolling, settled: afterChange },
@@ -57,7 +57,7 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
   const firstUnread = unread
     ? history.value.filter(({ author, state }) => !isMe(author) && state !== "DELETED").at(-unread)?.id
     : undefined;
-  const endWhenSent = new Map();
+  const lastIdWhenSent = new Map();
   let started = false;
   let paging = false;
   let knownTop = 0;
@@ -70,7 +70,7 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
       const newTopic = !history.topic && before?.topic.id !== message.topic.id;
       const isNew = message.id === firstUnread;
       const continued = !newDay && !newTopic && !isNew && follows(before, message);
-      const words = message.state === "DELETED" ? wordsMeantFor(message) : [];
+      const words = message.state === "DELETED" ? unsentAnswersIn(message) : [];
       return { id: message.id, message, day: newDay && day, newTopic, isNew, continued, words };
     });
     const waiting = outbox.value.filter((item) => item.post.channelId === history.channelId && !hasArrived(item));
@@ -100,11 +100,11 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
     );
   }
 
-  /** The event may come before the reply to the post. @param {Unsent} item */
+  /** Whether an unsent message is in the history already: its event may come before the reply to the post. @param {Unsent} item */
   function hasArrived({ key, post, problem }) {
     const last = history.value.at(-1);
-    if (!endWhenSent.has(key)) endWhenSent.set(key, last?.id);
-    return !problem && last && last.id !== endWhenSent.get(key) && isMe(last.author) && last.text === post.text;
+    if (!lastIdWhenSent.has(key)) lastIdWhenSent.set(key, last?.id);
+    return !problem && last && last.id !== lastIdWhenSent.get(key) && isMe(last.author) && last.text === post.text;
   }
 
   /** With a control on the screen the list stays put, and new messages go past its end. @param {boolean} followed */
@@ -119,7 +119,7 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
 
   const distanceToEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
 
-  /** Only the reader's own scrolling up lets go of the end. */
+  /** The list follows new messages until the user scrolls up. */
   function noteScrolling() {
     if (distanceToEnd() < AT_END) history.following = !history.hasNewer;
     else if (scroller.scrollTop < knownTop) history.following = false;
@@ -192,7 +192,7 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
 }
 
 /** What she had typed into the asks of a message that is deleted. @param {Message} message */
-const wordsMeantFor = ({ id }) =>
+const unsentAnswersIn = ({ id }) =>
   [...endings.value.values()].flatMap((ask) => (ask?.messageId === id ? unsentIn(ask) : []));
 
 /** @param {string} channelId @param {number} held */
@@ -201,7 +201,7 @@ const heldNotice = (channelId, held) =>
     "div",
     "notice warning",
     icon("alert"),
-    h("span", "grow", `The loop guard is holding ${counted(held, "message")} between agents here.`),
+    h("span", "grow", `The loop guard is holding ${countOf(held, "message")} between agents here.`),
     button("Release", () => releaseHeld(channelId)),
   );
 
@@ -209,4 +209,4 @@ const heldNotice = (channelId, held) =>
 const follows = (before, message) =>
   before.author.id === message.author.id &&
   !message.replyTo &&
-  Date.parse(message.createdAt) - Date.parse(before.createdAt) < SAME_BREATH;
+  Date.parse(message.createdAt) - Date.parse(before.createdAt) < GROUPING_WINDOW;

@@ -83,4 +83,4 @@ function focusMover(from, to) {
 export const redraw = (parent, data, draw) => sync(parent, [{ id: "", data }], draw);
 
 /** The dialog on top. All else in the page is covered and inert. */
-export const frontDialog = () => [...document.querySelectorAll("dialog[open]")].at(-1);
+export const topDialog = () => [...document.querySelectorAll("dialog[open]")].at(-1);

@@ -17,7 +17,7 @@ export function go(path, query) {
 }
 
 /** Records a view's state in the address, without opening it again. @param {string} path @param {Fields} query */
-export const note = (path, query) => history.replaceState(null, "", href(path, query));
+export const replaceRoute = (path, query) => history.replaceState(null, "", href(path, query));
 
 /** Where this page is served from, without a slash at the end. */
 export const baseUrl = (location.origin + location.pathname).replace(/\/$/, "");

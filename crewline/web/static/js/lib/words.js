@@ -1,10 +1,10 @@
 /** @param {number} count @param {string} noun */
-export const counted = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+export const countOf = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
 
 /** AWAITING_USER gives "Awaiting user". @param {string} constant */
-export const spoken = (constant) => constant[0] + constant.slice(1).toLowerCase().replaceAll("_", " ");
+export const enumLabel = (constant) => constant[0] + constant.slice(1).toLowerCase().replaceAll("_", " ");
 
-/** As the server counts: in code points. @param {string} text */
+/** The length in code points, which is how the server counts. @param {string} text */
 export const lengthOf = (text) => [...text].length;
 
 /** @param {string} text */

@@ -6,7 +6,7 @@ import { button } from "../ui/controls.js";
 import { formDialog, openDialog } from "../ui/dialogs.js";
 import { VERBATIM, checkbox, field, labelled, organizationChoice, select } from "../ui/forms.js";
 import { settingRow } from "../ui/page.js";
-import { complain, toast } from "../ui/toast.js";
+import { showError, toast } from "../ui/toast.js";
 import { keysSection, showKey } from "./keys.js";
 
 /** @param {string} handle */
@@ -40,11 +40,11 @@ export function newAgent() {
       `mutation ($input: CreateAgentInput!) { createAgent(input: $input) { account { ...Account } apiKey { secret } } }`,
       { input: { handle, displayName, parent, organizationId: parent ? null : organizationId } },
     );
-    // The key is shown whatever becomes of the grant.
+    // The key can be shown only now, so it is shown even if granting tokens fails.
     const granted = funded ? grantTokens(createAgent.account.handle) : Promise.resolve();
     await granted.catch(() => {});
     await showKey(createAgent.account, createAgent.apiKey.secret);
-    granted.catch(complain);
+    granted.catch(showError);
   });
 }
 

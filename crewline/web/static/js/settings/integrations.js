@@ -3,9 +3,9 @@
 import { request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
 import { h, sync } from "../lib/dom.js";
-import { counted, spoken } from "../lib/words.js";
+import { countOf, enumLabel } from "../lib/words.js";
 import { roster } from "../state/directory.js";
-import { administered, me } from "../state/viewer.js";
+import { organizationsAsAdmin, me } from "../state/viewer.js";
 import { button, copyable, iconButton, pill } from "../ui/controls.js";
 import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
 import { VERBATIM, checkbox, choice, field, organizationChoice } from "../ui/forms.js";
@@ -24,7 +24,7 @@ const FORMATS = { NTFY: "ntfy", SLACK: "Slack", STANDARD: "Signed JSON" };
 export async function integrationSettings(signal) {
   const empty = { webhooks: /** @type {Webhook[]} */ ([]), linkedRepositories: /** @type {LinkedRepository[]} */ ([]) };
   const lists = new Resource(empty, () => request(LISTS), [], signal);
-  // Deliveries have no events.
+  // The server sends no events about deliveries, so their status is polled.
   const timer = setInterval(() => document.hidden || lists.invalidate(), 1_500);
   signal.addEventListener("abort", () => clearInterval(timer));
 
@@ -37,7 +37,7 @@ export async function integrationSettings(signal) {
   /** @param {string} id */
   async function retry(id) {
     const { retryDeliveries } = await request("mutation ($id: ID!) { retryDeliveries(id: $id) }", { id });
-    toast(retryDeliveries ? `Trying ${counted(retryDeliveries, "failure")} again` : "No failure was left to try again");
+    toast(retryDeliveries ? `Trying ${countOf(retryDeliveries, "failure")} again` : "No failure was left to try again");
     await lists.load();
   }
 
@@ -46,9 +46,9 @@ export async function integrationSettings(signal) {
     const failing = status && (status.problem || status.failureCount > 0);
     const trouble =
       status &&
-      [status.problem, status.failureCount && counted(status.failureCount, "failure")].filter(Boolean).join(" · ");
+      [status.problem, status.failureCount && countOf(status.failureCount, "failure")].filter(Boolean).join(" · ");
     return settingRow(
-      [name, " ", status && pill(spoken(status.health), status.problem ? "failed" : status.health)],
+      [name, " ", status && pill(enumLabel(status.health), status.problem ? "failed" : status.health)],
       [detail, status?.waitingCount ? ` · ${status.waitingCount} waiting` : null, h("p", "problem", trouble)],
       failing && button("Retry", () => retry(id)),
       actions,
@@ -102,7 +102,7 @@ export async function integrationSettings(signal) {
     ),
     section(
       "Linked repositories",
-      administered().length > 0 && button([icon("plus"), "Link one"], () => linkRepository(() => lists.load())),
+      organizationsAsAdmin().length > 0 && button([icon("plus"), "Link one"], () => linkRepository(() => lists.load())),
       h(
         "p",
         "muted",
@@ -150,7 +150,7 @@ function linkRepository(reload) {
     field("Repository", "repository", { ...VERBATIM, required: true, placeholder: "owner/name" }),
     field("Access token", "token", { type: "password", required: true, hint: "It is never shown again." }),
     field("The forge's address", "baseUrl", { type: "url", placeholder: "Not needed for github.com" }),
-    organizationChoice(administered()),
+    organizationChoice(organizationsAsAdmin()),
     checkbox("Publish asks about it as comments there, even from private channels", "mirrorAsks"),
   ];
   formDialog(

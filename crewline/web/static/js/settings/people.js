@@ -1,7 +1,7 @@
 import { allPages, request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
 import { h } from "../lib/dom.js";
-import { bareHandle, spoken } from "../lib/words.js";
+import { bareHandle, enumLabel } from "../lib/words.js";
 import { isMe, viewer } from "../state/viewer.js";
 import { button, iconButton, pill } from "../ui/controls.js";
 import { confirmDialog, formDialog } from "../ui/dialogs.js";
@@ -10,7 +10,7 @@ import { icon } from "../ui/icons.js";
 import { memberList } from "../ui/member-list.js";
 import { section } from "../ui/page.js";
 import { accountRow } from "../ui/people.js";
-import { complain } from "../ui/toast.js";
+import { showError } from "../ui/toast.js";
 import { showSignInLink } from "./sign-in-link.js";
 
 /** @type {Record<Schema.Role, string>} */
@@ -53,13 +53,13 @@ async function organizationSection({ id, name, viewerRole }, signal) {
   /** @param {OrganizationMember} member */
   function row({ role, account }) {
     const { handle } = account;
-    if (account.builtIn) return accountRow(account, ABOUT_BUILT_IN, pill(spoken(role)));
-    if (!manages || isMe(account)) return accountRow(account, null, pill(spoken(role)));
+    if (account.builtIn) return accountRow(account, ABOUT_BUILT_IN, pill(enumLabel(role)));
+    if (!manages || isMe(account)) return accountRow(account, null, pill(enumLabel(role)));
     const roles = select({ "aria-label": `Role of ${handle}` }, ROLES, role);
     roles.onchange = () =>
       reloadAfter(request(ADD, { id, handle, role: /** @type {Schema.Role} */ (roles.value) })).catch((error) => {
         roles.value = role;
-        complain(error);
+        showError(error);
       });
     const remove = () =>
       confirmDialog(`Remove ${handle}?`, `They and their agents lose all access to ${name}.`, "Remove", () =>

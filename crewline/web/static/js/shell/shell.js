@@ -3,14 +3,14 @@
 import { connection } from "../api/live.js";
 import { channelView, linkedView } from "../conversation/channel.js";
 import { watch } from "../lib/cell.js";
-import { fill, frontDialog, h } from "../lib/dom.js";
+import { fill, topDialog, h } from "../lib/dom.js";
 import { currentRoute } from "../lib/route.js";
 import { settingsView } from "../settings/settings.js";
 import { asks, inbox, needCount } from "../state/attention.js";
 import { button, emptyState } from "../ui/controls.js";
 import { columnPage, drawerOpen, pageTitle } from "../ui/page.js";
 import { expectChangeUntil, startTapGuard } from "../ui/tap-guard.js";
-import { reasonOf } from "../ui/toast.js";
+import { errorMessage } from "../ui/toast.js";
 import { fleetView } from "../views/fleet.js";
 import { needsMeView } from "../views/needs-me.js";
 import { searchView } from "../views/search.js";
@@ -56,7 +56,7 @@ export function shell() {
     if (event.key === "Escape") drawerOpen.set(false);
     if (event.key === "k" && (event.ctrlKey || event.metaKey)) {
       event.preventDefault();
-      if (!frontDialog()) openSwitcher();
+      if (!topDialog()) openSwitcher();
     }
   });
   startTapGuard();
@@ -67,8 +67,8 @@ export function shell() {
 /** @param {HTMLElement} holder */
 function startRouting(holder) {
   let leaving = new AbortController();
-  /** @param {boolean} byHer Whether she asked for it, and so is not aiming at what was there. */
-  async function open(byHer) {
+  /** @param {boolean} userInitiated Whether she asked for it, and so is not aiming at what was there. */
+  async function open(userInitiated) {
     leaving.abort();
     leaving = new AbortController();
     const { signal } = leaving;
@@ -78,12 +78,12 @@ function startRouting(holder) {
     drawerOpen.set(false);
     try {
       const opening = (VIEWS.get(route.name) ?? needsMeView)(page, route, signal);
-      await (byHer ? expectChangeUntil(opening) : opening);
+      await (userInitiated ? expectChangeUntil(opening) : opening);
     } catch (error) {
       const failure = emptyState(
         "alert",
         "This did not load",
-        reasonOf(error),
+        errorMessage(error),
         button("Try again", () => open(true)),
       );
       columnPage(page, signal, { title: "Crewline" }, failure);

@@ -36,7 +36,7 @@ const HEADINGS = {
 };
 
 /**
- * A heading, a page, a channel or a folder; with none of those, the place of one that is gone.
+ * A heading, a page, a channel or a folder. A row with none of those is a placeholder for one that was removed.
  * @typedef {{id: string, depth: number, heading?: string, page?: (typeof PAGES)[number], channel?: Channel,
  *   status?: string, folder?: string, open?: boolean, unread?: number, current?: boolean}} Row
  */
@@ -49,8 +49,8 @@ export function sidebar() {
     onlyNearMouse: true,
   });
   scroller.prepend(list.element);
-  /** Folders that the user has turned from how they start: groups open, the archive shut. */
-  const turned = new Set(recall(myKey("folders")) ?? []);
+  /** The folders that the user has toggled. By default groups are open and the archive is closed. */
+  const toggled = new Set(recall(myKey("folders")) ?? []);
 
   /** @param {Row} row */
   function drawRow({ id, depth, heading, page, channel, status, folder, open, unread = 0, current }) {
@@ -64,9 +64,9 @@ export function sidebar() {
       return h("a", link, icon(mark), h("span", "clip", label), badge(unread, "urgent"));
     }
     if (!channel && !folder) return indented(h("div", "nav-item unjoined", "No longer here"), depth);
-    function turn() {
-      if (!turned.delete(id)) turned.add(id);
-      remember(myKey("folders"), [...turned]);
+    function toggleFolder() {
+      if (!toggled.delete(id)) toggled.add(id);
+      remember(myKey("folders"), [...toggled]);
       draw();
       list.tidy();
     }
@@ -79,7 +79,7 @@ export function sidebar() {
           h("span", "clip", titleOf(channel)),
           badge(unread),
         )
-      : button([icon("chevron"), h("span", "clip", folder), badge(unread)], turn, style, {
+      : button([icon("chevron"), h("span", "clip", folder), badge(unread)], toggleFolder, style, {
           "aria-expanded": String(open),
         });
     return indented(entry, depth);
@@ -94,7 +94,7 @@ export function sidebar() {
       current: page[0] === name,
       unread: page[0] ? 0 : needCount(),
     }));
-    const rows = arrange(turned);
+    const rows = arrange(toggled);
     const heading = (/** @type {string} */ title) => ({ id: title, depth: 0, heading: title });
     list.show([
       ...pages,
@@ -137,8 +137,8 @@ export function sidebar() {
   return element;
 }
 
-/** Gives each channel its one place. @param {Set<string>} turned */
-function arrange(turned) {
+/** Sorts the channels into the sidebar's sections, each into one. @param {Set<string>} toggled */
+function arrange(toggled) {
   const unplaced = new Set(channels.value);
   /** @param {number} depth @param {(channel: Channel) => unknown} belongs @param {string} [status] @returns {Row[]} */
   const take = (depth, belongs, status) =>
@@ -154,7 +154,7 @@ function arrange(turned) {
       : [{ id, folder, depth, open, unread: inside.reduce((sum, row) => sum + (row.unread ?? 0), 0) }];
   /** @param {Group} group @param {number} depth @returns {Row[]} */
   const groupRows = ({ id, name }, depth) =>
-    fold(id, name, depth, !turned.has(id), [
+    fold(id, name, depth, !toggled.has(id), [
       ...take(depth + 1, ({ group }) => group?.id === id),
       ...groups.value.filter(({ parent }) => parent?.id === id).flatMap((child) => groupRows(child, depth + 1)),
     ]);
@@ -170,6 +170,6 @@ function arrange(turned) {
     agents: [...agents, ...take(0, ({ anchor }) => anchor)],
     channels: [...take(0, () => true), ...grouped],
     direct,
-    archived: archived.length ? fold(ARCHIVE, "Archived", 0, turned.has(ARCHIVE), archived) : [],
+    archived: archived.length ? fold(ARCHIVE, "Archived", 0, toggled.has(ARCHIVE), archived) : [],
   };
 }

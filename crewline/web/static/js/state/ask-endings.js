@@ -35,6 +35,6 @@ asks.listen(() => {
   listed = asks.value.map(({ id }) => id);
   // She may be back in a channel that she had left.
   for (const id of listed) if (endings.value.get(id) === null) endings.value.delete(id);
-  // If this fails, the event tells once the connection is back.
+  // If the lookup fails, the ask's event brings the ending after reconnecting.
   for (const id of before) if (!listed.includes(id) && !endings.value.has(id)) lookUpEnding(id).catch(() => {});
 });

@@ -1,4 +1,4 @@
-// What needs the viewer.
+// What needs the viewer's attention: asks, inbox items and blocked agents.
 
 import { allPages, request } from "../api/client.js";
 import { onEvent } from "../api/live.js";
@@ -20,7 +20,7 @@ export const asks = new Resource(
   ACCESS_EVENTS,
 );
 
-/** Halts, loop guards and the server's notices are read apart, so that no pile of mentions hides them. */
+/** Halts, loop guards and the server's notices are read separately, so that no pile of mentions hides them. */
 export const inbox = new Resource(
   { alarms: /** @type {InboxItem[]} */ ([]), notices: /** @type {InboxItem[]} */ ([]), total: 0 },
   async () => {

@@ -67,7 +67,7 @@ export const titleOf = (channel) =>
   channel.displayName || (channel.kind === "DIRECT" && namesOf(othersIn(channel))) || channel.name;
 
 /** How a channel is named in a sentence. @param {string} id */
-export function placeName(id) {
+export function channelLabel(id) {
   const channel = channelById(id);
   if (!channel) return "a channel";
   return channel.kind === "DIRECT" ? titleOf(channel) : `#${titleOf(channel)}`;

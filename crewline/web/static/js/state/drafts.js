@@ -1,4 +1,4 @@
-// What was typed and not yet sent. It outlives a reload, but not the viewer's place in its channel.
+// Unsent text. It survives a reload, and is dropped when the viewer leaves its channel.
 
 import { watch } from "../lib/cell.js";
 import { forget, recall, remember } from "../lib/storage.js";

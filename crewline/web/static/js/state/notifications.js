@@ -11,7 +11,7 @@ export const canNotify = isSecureContext && "Notification" in window && "service
 export const notifying = new Cell(canNotify && Notification.permission === "granted" && Boolean(recall("notify")));
 
 /** @type {Record<InboxItem["reason"], string>} */
-export const HAPPENED = {
+export const REASON_PHRASES = {
   ASK: "asks",
   MENTION: "mentioned you",
   REPLY: "replied to you",
@@ -44,7 +44,7 @@ const current = () => [
   })),
   ...[...inbox.value.alarms, ...inbox.value.notices].map(({ id, from, reason, message, notice }) => ({
     tag: `item-${id}`,
-    title: notice ? "Crewline" : `${from.displayName} ${HAPPENED[reason]}`,
+    title: notice ? "Crewline" : `${from.displayName} ${REASON_PHRASES[reason]}`,
     body: notice ?? (message ? opening(message.text) : undefined),
     path: message ? `message/${message.id}` : "",
   })),
@@ -78,7 +78,7 @@ export function startNotifications() {
       if (known.has(tag)) continue;
       known.add(tag);
       if (!notifying.value || document.hasFocus()) continue;
-      // The tag makes one notification of those from several tabs.
+      // With the same tag, several tabs produce one notification.
       inTurn(() => show(title, { tag, body, icon: "static/icon.svg", data: `${baseUrl}/${href(path)}` }));
     }
   }

@@ -1,6 +1,6 @@
 // Signing in and out.
 
-import { request, switchTo, token } from "../api/client.js";
+import { request, restartWithToken, token } from "../api/client.js";
 import { deviceName } from "../lib/device-name.js";
 import { forget, remember } from "../lib/storage.js";
 
@@ -30,7 +30,7 @@ export async function signOut(next = null) {
   forget("user:");
   history.replaceState(null, "", "#/");
   if (!(await revoke(token())) && !next) sessionStorage.setItem(SIGN_OUT_FAILED, "true");
-  switchTo(next);
+  restartWithToken(next);
 }
 
 /** Whether the last sign-out failed to reach the server. It is reported once. */

@@ -20,7 +20,7 @@ export const me = () => viewer.value.account;
 /** @param {{id: string} | null} account */
 export const isMe = (account) => account?.id === me().id;
 
-export const administered = () => viewer.value.organizations.filter(({ viewerRole }) => viewerRole === "ADMIN");
+export const organizationsAsAdmin = () => viewer.value.organizations.filter(({ viewerRole }) => viewerRole === "ADMIN");
 
 /** A storage key that only this user's sign-ins read. @param {string} key */
 export const myKey = (key) => `user:${me().id}:${key}`;

@@ -1,7 +1,7 @@
 /** @import { IconName } from "./icons.js" */
-import { classes, frontDialog, h } from "../lib/dom.js";
+import { classes, topDialog, h } from "../lib/dom.js";
 import { icon } from "./icons.js";
-import { complain, toast } from "./toast.js";
+import { showError, toast } from "./toast.js";
 
 /**
  * A button that ignores presses while its action runs, and reports a failure.
@@ -16,7 +16,7 @@ export function button(label, action, style = "button", attributes = {}) {
     try {
       await action();
     } catch (error) {
-      complain(error);
+      showError(error);
     }
     element.toggleAttribute("data-busy", false);
   };
@@ -65,7 +65,7 @@ export async function copy(text) {
 function copyBySelection(text) {
   const focused = /** @type {HTMLElement | null} */ (document.activeElement);
   const holder = h("textarea", "unseen", text);
-  (frontDialog() ?? document.body).append(holder);
+  (topDialog() ?? document.body).append(holder);
   holder.select();
   const copied = document.execCommand("copy");
   holder.remove();

@@ -1,5 +1,5 @@
 import { h } from "../lib/dom.js";
-import { reasonOf } from "./toast.js";
+import { errorMessage } from "./toast.js";
 
 /** For names that a phone must not capitalise or correct. */
 export const VERBATIM = { autocapitalize: "none", autocorrect: "off", spellcheck: "false" };
@@ -38,7 +38,7 @@ export const choice = (label, name, options, hint) => labelled(label, select({ n
 export const checkbox = (label, name, checked = false) =>
   h("label", "checkbox", h("input", { type: "checkbox", name, checked }), label);
 
-/** Asks only when there is a choice. @param {Organization[]} organizations */
+/** A select, or a hidden field if there is only one organization. @param {Organization[]} organizations */
 export function organizationChoice(organizations) {
   if (organizations.length === 1)
     return h("input", { type: "hidden", name: "organizationId", value: organizations[0].id });
@@ -72,7 +72,7 @@ export function form(fields, action, submit, { beside, danger } = {}) {
     try {
       await submit(valuesOf(element));
     } catch (error) {
-      problem.textContent = reasonOf(error);
+      problem.textContent = errorMessage(error);
     }
     confirm.toggleAttribute("data-busy", false);
   };

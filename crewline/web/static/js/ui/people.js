@@ -1,5 +1,5 @@
 import { classes, h } from "../lib/dom.js";
-import { spoken } from "../lib/words.js";
+import { enumLabel } from "../lib/words.js";
 
 const HUES = [255, 200, 160, 25, 330, 290, 60, 225];
 
@@ -9,7 +9,7 @@ export function avatar(account, status) {
     "span",
     { class: classes("avatar", account.kind === "AGENT" && "agent"), "aria-hidden": "true" },
     [...account.displayName][0].toUpperCase(),
-    status && h("span", { class: `presence ${status.toLowerCase()}`, title: spoken(status) }),
+    status && h("span", { class: `presence ${status.toLowerCase()}`, title: enumLabel(status) }),
   );
   const sum = [...account.handle].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) % 9973, 0);
   element.style.setProperty("--hue", String(HUES[sum % HUES.length]));

@@ -10,7 +10,7 @@ export function scrollAnchor(scroller) {
   // It lengthens the scroller, when the content alone is too short to stay scrolled as far as needed.
   const floor = h("div", "scroll-floor");
   scroller.append(floor);
-  // Scrolling is by whole pixels, and the rest must not add up to a drift.
+  // Scrolling is by whole pixels, so the fraction is carried over to avoid drift.
   let rest = 0;
 
   /** @param {number} top */
@@ -20,7 +20,7 @@ export function scrollAnchor(scroller) {
 
   return {
     /**
-     * Call it before a change, and what it returns after.
+     * Call it before changing the content, and call the function that it returns afterwards.
      * @param {(() => Element | null | undefined)[]} candidates The first that is found both times is kept in place.
      * @param {boolean} firmly Whether to do so even if that leaves empty space at the end.
      */

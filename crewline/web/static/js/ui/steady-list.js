@@ -1,4 +1,4 @@
-// A scrolling list in which nothing that she did not cause moves a control on the screen.
+// A scrolling list in which nothing that the user did not cause moves a control on the screen.
 //
 // Each row sits in a slot whose height only this module sets, so content that changes or loads late
 // moves nothing by itself. The rows from the first to the last control on the screen are *held*:
@@ -15,7 +15,7 @@ import { scrollAnchor } from "./scroll-anchor.js";
 /** A row that changes this soon after she tapped or typed in it does so because of that. */
 const EFFECT_OF_INPUT = 400;
 const MOUSE_AT_REST = 10_000;
-/** Nothing tells where a finger is about to land. */
+/** A touch screen has no hover to say where a tap will land, so all visible rows are held. */
 const touchScreen = matchMedia("(any-pointer: coarse), (max-width: 760px)");
 
 /**
@@ -26,7 +26,7 @@ const touchScreen = matchMedia("(any-pointer: coarse), (max-width: 760px)");
  * @property {HTMLElement} content
  * @property {number} [height] The slot's.
  * @property {number} touchedAt
- * @property {boolean} [hadControls] She may still be aiming at them.
+ * @property {boolean} [hadControls] Its controls may be gone, but the user may still be aiming at them.
  * @property {boolean} [gone]
  */
 
@@ -70,7 +70,7 @@ export function steadyList(scroller, options, signal) {
     for (const type of ["click", "input"]) {
       row.slot.addEventListener(type, () => (row.touchedAt = performance.now()), true);
     }
-    // She has used them, and aims at them no longer.
+    // Once its form is submitted, the row's controls need not stay still.
     row.slot.addEventListener("submit", () => (row.hadControls = false));
     resizes.observe(content);
     return row;
@@ -117,16 +117,16 @@ export function steadyList(scroller, options, signal) {
     const lastKept = Math.max(-1, ...ranks(kept));
     const above = wanted.filter((row, index) => index <= lastAbove && !kept.includes(row));
     const rest = wanted.filter((row, index) => index > lastAbove && !kept.includes(row));
-    const overtaken = rest.filter((row) => Number(rank.get(row)) < lastKept);
-    const below = rest.filter((row) => !(row.item.heading && overtaken.includes(row)));
+    const displaced = rest.filter((row) => Number(rank.get(row)) < lastKept);
+    const below = rest.filter((row) => !(row.item.heading && displaced.includes(row)));
     const placed = new Set([...above, ...kept, ...below]);
     for (const row of [...rows, ...wanted]) if (!placed.has(row)) resizes.unobserve(row.content);
     rows = [...placed];
 
     for (const row of rows) {
       row.gone = !rank.has(row);
-      // A held row keeps its mark, which takes up room.
-      if (!kept.includes(row)) row.slot.classList.toggle("out-of-order", !log && overtaken.includes(row));
+      // A held row keeps its out-of-order label, since removing it would change its height.
+      if (!kept.includes(row)) row.slot.classList.toggle("out-of-order", !log && displaced.includes(row));
     }
     const slots = new Map(rows.map(({ item, slot }) => [item.id, slot]));
     sync(

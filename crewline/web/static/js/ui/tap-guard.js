@@ -1,4 +1,4 @@
-// The last defence against a tap that lands on something else than she aimed at. Lists keep their
+// The last defence against a tap that lands on another control than the user aimed at. Lists keep their
 // controls still (steady-list.js); a button that moves or appears all the same ignores taps for a moment.
 
 import { toast } from "./toast.js";
@@ -8,14 +8,14 @@ const GUARDED =
   ":is(.scroller, .timeline-holder) button:not(.message-actions *, .file *, .document *, .show-all), dialog .button.danger";
 /** Longer than it takes to aim, tap, and notice a change. */
 const SETTLING = 1_500;
-/** What changes this soon after her input is taken to be its effect. */
+/** What changes this soon after the user's input is taken to be its effect. */
 const EFFECT_OF_INPUT = 200;
 const DOUBLE_TAP = 500;
 const TOLERANCE = 4;
 
 /** By `identityOf`, since a redraw replaces the element. @type {Map<string, {x: number, y: number, until: number}>} */
 let places = new Map();
-/** How far the app, and not she, has scrolled each scroller. @type {WeakMap<Element, number>} */
+/** How far the app, rather than the user, has scrolled each scroller. @type {WeakMap<Element, number>} */
 const scrolledByApp = new WeakMap();
 let expectedUntil = 0;
 let timer = 0;
@@ -25,7 +25,7 @@ function expectChange() {
   expectedUntil = performance.now() + EFFECT_OF_INPUT;
 }
 
-/** Says that what is drawn until `drawn` settles is what she asked for. @param {Promise<void>} drawn */
+/** Says that what is drawn until `drawn` settles was requested by the user. @param {Promise<void>} drawn */
 export async function expectChangeUntil(drawn) {
   opening++;
   try {
@@ -51,7 +51,7 @@ const identityOf = (control) =>
     control.ariaChecked,
   ].join("\n");
 
-/** Where it would be on the screen had she never scrolled. @param {Element} control @param {DOMRect} box */
+/** Where it would be on the screen had the user never scrolled. @param {Element} control @param {DOMRect} box */
 function placeOf(control, { x, y }) {
   const scroller = control.closest(".scroller, .timeline");
   return { x, y: scroller ? y + scroller.scrollTop - (scrolledByApp.get(scroller) ?? 0) : y };
@@ -71,7 +71,7 @@ function survey() {
     while (places.has(identity)) identity += "\n";
     const [old, place] = [before.get(identity), placeOf(control, box)];
     const still = old && Math.hypot(place.x - old.x, place.y - old.y) <= TOLERANCE;
-    // A dialog is hers, and slides as it opens.
+    // Dialogs are exempt: the user opened them, and they animate as they open.
     const surprising =
       !opening && now > expectedUntil && !control.closest("dialog") && box.bottom > 0 && box.top < innerHeight;
     const until = !still && surprising ? now + SETTLING : (old?.until ?? 0);

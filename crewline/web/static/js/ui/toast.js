@@ -1,13 +1,13 @@
-import { frontDialog, h } from "../lib/dom.js";
+import { topDialog, h } from "../lib/dom.js";
 
 /** @param {unknown} error */
-export const reasonOf = (error) => (error instanceof Error ? error.message : String(error));
+export const errorMessage = (error) => (error instanceof Error ? error.message : String(error));
 
 /** @param {string} text @param {"done" | "failed"} kind */
 export function toast(text, kind = "done") {
   const element = h("div", `toast ${kind}`, text);
   function place() {
-    const dialog = frontDialog();
+    const dialog = topDialog();
     (dialog ?? document.getElementById("toasts"))?.append(element);
     dialog?.addEventListener("close", () => element.parentElement && place());
   }
@@ -16,4 +16,4 @@ export function toast(text, kind = "done") {
 }
 
 /** @param {unknown} error */
-export const complain = (error) => toast(reasonOf(error), "failed");
+export const showError = (error) => toast(errorMessage(error), "failed");

@@ -2,7 +2,7 @@ import { request } from "../api/client.js";
 import { classes, h } from "../lib/dom.js";
 import { href } from "../lib/route.js";
 import { time } from "../lib/time.js";
-import { spoken } from "../lib/words.js";
+import { enumLabel } from "../lib/words.js";
 import { manageAgent } from "../settings/agent-dialogs.js";
 import { roster, statusOf } from "../state/directory.js";
 import { iconButton, pill, toggle } from "../ui/controls.js";
@@ -39,7 +39,7 @@ export function agentCard(entry, view, home) {
           "div",
           "byline",
           nameplate(agent),
-          pill(!approved && approvedItself ? "Paused from above" : spoken(status), status),
+          pill(!approved && approvedItself ? "Paused from above" : enumLabel(status), status),
           view?.stale && pill("Board is stale", "waiting"),
         ),
         h("div", "muted", presence === "OFFLINE" ? absence : activity),
@@ -58,7 +58,7 @@ export function agentCard(entry, view, home) {
         "p",
         classes("halt", halt.kind === "DONE" && "done"),
         icon(halt.kind === "DONE" ? "check" : "stop"),
-        h("span", "grow", h("strong", {}, spoken(halt.kind)), halt.reason && ` · ${halt.reason}`),
+        h("span", "grow", h("strong", {}, enumLabel(halt.kind)), halt.reason && ` · ${halt.reason}`),
         view.derivedRefs.filter(({ ref }) => ref === halt.ref).map(refPill),
       ),
     view &&
@@ -80,7 +80,7 @@ function taskRow({ key, title, state, note, waiting }, { board, derivedRefs }) {
   return h(
     "li",
     classes("task", state.toLowerCase()),
-    pill(spoken(state), state),
+    pill(enumLabel(state), state),
     h(
       "div",
       "grow",
@@ -96,7 +96,11 @@ function taskRow({ key, title, state, note, waiting }, { board, derivedRefs }) {
 
 /** @param {DerivedRef} derived */
 function refPill({ ref, url, title, state, checks }) {
-  const content = [ref, state && pill(spoken(state), state), checks && pill(`Checks ${checks.toLowerCase()}`, checks)];
+  const content = [
+    ref,
+    state && pill(enumLabel(state), state),
+    checks && pill(`Checks ${checks.toLowerCase()}`, checks),
+  ];
   return url
     ? h("a", { class: "ref", href: url, title, target: "_blank", rel: "noreferrer" }, content)
     : h("span", "ref", content);

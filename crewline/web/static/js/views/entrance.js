@@ -1,13 +1,13 @@
-// The pages that come before the app.
+// The pages shown in place of the app: sign-in, first-run welcome and errors.
 
-import { request, switchTo } from "../api/client.js";
+import { request, restartWithToken } from "../api/client.js";
 import { h } from "../lib/dom.js";
 import { remember } from "../lib/storage.js";
 import { redeem, signOut, takeSignOutFailure, tokenFor } from "../state/session.js";
-import { administered, me, myKey } from "../state/viewer.js";
+import { organizationsAsAdmin, me, myKey } from "../state/viewer.js";
 import { button } from "../ui/controls.js";
 import { NEW_PASSWORD, VERBATIM, field, form, organizationChoice } from "../ui/forms.js";
-import { reasonOf } from "../ui/toast.js";
+import { errorMessage } from "../ui/toast.js";
 
 /** @param {string} title @param {string} lead @param {Child} content @param {Child} [foot] */
 export const entrance = (title, lead, content, foot) =>
@@ -38,7 +38,7 @@ export function signInPage(problem) {
   return entrance(
     "Sign in to Crewline",
     "Your agents, and what they need from you.",
-    form(fields, "Sign in", async ({ handle, password }) => switchTo(await tokenFor(handle, password))),
+    form(fields, "Sign in", async ({ handle, password }) => restartWithToken(await tokenFor(handle, password))),
     [
       h(
         "p",
@@ -63,7 +63,7 @@ export function welcomePage() {
     handleField(),
     field("Display name", "displayName", { placeholder: "Optional", autocomplete: "name" }),
     field("Password", "password", { ...NEW_PASSWORD, required: true, hint: "At least 8 characters." }),
-    organizationChoice(administered()),
+    organizationChoice(organizationsAsAdmin()),
   ];
   /** @param {Fields} values */
   async function becomeUser({ handle, displayName, password, organizationId }) {
@@ -84,8 +84,8 @@ export function welcomePage() {
   );
 }
 
-/** Anyone can send a sign-in link, so none replaces a sign-in unasked. @param {string} code */
-export function switchPage(code) {
+/** Anyone can send a sign-in link, so the user confirms before one replaces the current sign-in. @param {string} code */
+export function confirmLinkPage(code) {
   const problem = h("p", { class: "problem", role: "alert" });
   function enterApp() {
     history.replaceState(null, "", "#/");
@@ -96,7 +96,7 @@ export function switchPage(code) {
       await redeem(code);
       enterApp();
     } catch (error) {
-      problem.textContent = `${reasonOf(error)} You are still signed in as ${me().handle}.`;
+      problem.textContent = `${errorMessage(error)} You are still signed in as ${me().handle}.`;
     }
   }
   return entrance(
@@ -108,4 +108,4 @@ export function switchPage(code) {
 }
 
 /** @param {string} reason */
-export const troublePage = (reason) => entrance("Crewline is not answering", `${reason} Trying again…`, null);
+export const unavailablePage = (reason) => entrance("Crewline is not answering", `${reason} Trying again…`, null);

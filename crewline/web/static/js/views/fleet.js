@@ -2,13 +2,13 @@ import { allPages, request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
 import { watch } from "../lib/cell.js";
 import { h, redraw } from "../lib/dom.js";
-import { href, note } from "../lib/route.js";
+import { href, replaceRoute } from "../lib/route.js";
 import { debounced, time } from "../lib/time.js";
 import { depthFirst, indented } from "../lib/tree.js";
-import { namesOf, spoken } from "../lib/words.js";
+import { namesOf, enumLabel } from "../lib/words.js";
 import { newAgent } from "../settings/agent-dialogs.js";
 import { blockers } from "../state/attention.js";
-import { channelById, channels, homeOf, placeName, roster, statusOf } from "../state/directory.js";
+import { channelById, channels, homeOf, channelLabel, roster, statusOf } from "../state/directory.js";
 import { isMe } from "../state/viewer.js";
 import { button, emptyState, pill } from "../ui/controls.js";
 import { VERBATIM, select, valuesOf } from "../ui/forms.js";
@@ -16,7 +16,7 @@ import { icon } from "../ui/icons.js";
 import { columnPage, goneCard, sectionHead } from "../ui/page.js";
 import { avatar } from "../ui/people.js";
 import { steadyList } from "../ui/steady-list.js";
-import { reasonOf } from "../ui/toast.js";
+import { errorMessage } from "../ui/toast.js";
 import { agentCard } from "./agent-card.js";
 
 const BOARDS = `query ($filter: BoardFilter, $after: String) {
@@ -59,12 +59,12 @@ export async function fleetView(page, { query }, signal) {
       problem.textContent = "";
     } catch (error) {
       if (filter === wanted) filter = before;
-      problem.textContent = reasonOf(error);
+      problem.textContent = errorMessage(error);
     }
     list.tidy();
   }
   filters.oninput = debounced(() => {
-    note("fleet", valuesOf(filters));
+    replaceRoute("fleet", valuesOf(filters));
     applyFilter();
   }, signal);
   await applyFilter();
@@ -125,7 +125,7 @@ function tallyOf(status) {
     "div",
     "card",
     h("strong", {}, String(count)),
-    h("span", "muted", h("span", `presence ${status.toLowerCase()}`), spoken(status)),
+    h("span", "muted", h("span", `presence ${status.toLowerCase()}`), enumLabel(status)),
   );
 }
 
@@ -135,7 +135,7 @@ function filterBar(query) {
   const among = (name, label, values) =>
     select(
       { name, "aria-label": label },
-      [["", label], ...values.map((value) => [value, spoken(value)])],
+      [["", label], ...values.map((value) => [value, enumLabel(value)])],
       query.get(name),
     );
   /** @param {string} name @param {string} label */
@@ -178,7 +178,7 @@ function waitsOn({ on, ask }) {
   const alone =
     members?.totalCount === members?.nodes.length &&
     members?.nodes.every(({ account }) => account.kind === "AGENT" || isMe(account));
-  return alone ? "you" : `you or anyone in ${placeName(ask.channelId)}`;
+  return alone ? "you" : `you or anyone in ${channelLabel(ask.channelId)}`;
 }
 
 /** @param {Blocker} blocker */

@@ -1,12 +1,12 @@
 /** @import { Unsent } from "../state/outbox.js" */
-import { apartFromAsks } from "../conversation/ask-card.js";
+import { withoutAskState } from "../conversation/ask-card.js";
 import { howItEnded, unsentIn, unsentWords } from "../conversation/ask-outcome.js";
-import { messageBody, origin, unsentElement } from "../conversation/message.js";
+import { messageBody, messageHeader, unsentElement } from "../conversation/message.js";
 import { watch } from "../lib/cell.js";
 import { h, redraw } from "../lib/dom.js";
 import { href } from "../lib/route.js";
 import { time } from "../lib/time.js";
-import { counted } from "../lib/words.js";
+import { countOf } from "../lib/words.js";
 import { newAgent } from "../settings/agent-dialogs.js";
 import { endings } from "../state/ask-endings.js";
 import {
@@ -19,8 +19,8 @@ import {
   needCount,
   releaseHeld,
 } from "../state/attention.js";
-import { channels, counts, homeOf, placeName, roster } from "../state/directory.js";
-import { HAPPENED, canNotify, notifying, setNotifying } from "../state/notifications.js";
+import { channels, counts, homeOf, channelLabel, roster } from "../state/directory.js";
+import { REASON_PHRASES, canNotify, notifying, setNotifying } from "../state/notifications.js";
 import { outbox } from "../state/outbox.js";
 import { viewer } from "../state/viewer.js";
 import { button, emptyState, pill } from "../ui/controls.js";
@@ -50,10 +50,10 @@ export async function needsMeView(page, _, signal) {
 
   /** An ask that ended without her answer stays for as long as this view is open, with her words. */
   function asksToShow() {
-    const overtaken = shownAsks.filter((ask) => {
+    const endedWithDraft = shownAsks.filter((ask) => {
       return !asks.value.some(({ id }) => id === ask.id) && unsentIn(endings.value.get(ask.id) ?? ask).length;
     });
-    return (shownAsks = [...overtaken, ...asks.value].sort((a, b) => Number(a.id) - Number(b.id)));
+    return (shownAsks = [...endedWithDraft, ...asks.value].sort((a, b) => Number(a.id) - Number(b.id)));
   }
 
   function draw() {
@@ -122,7 +122,7 @@ const noticeRow = (item) => cardRow(item.id, item, () => noticeItem(item), "Dism
 
 /** @param {InboxItem} item */
 function mentionRow(item) {
-  const data = { ...item, message: item.message && apartFromAsks(item.message) };
+  const data = { ...item, message: item.message && withoutAskState(item.message) };
   return cardRow(
     item.id,
     data,
@@ -142,7 +142,7 @@ function askRow(ask) {
     const how = `The ask of ${ask.author.displayName} is cancelled. ${howItEnded(ended)}`;
     return { id, gone, data: "deleted", draw: () => goneCard(how, unsentIn(ended).map(unsentWords)) };
   }
-  return { id, gone, data: [apartFromAsks(ask.message), placeName(ask.channelId)], draw: () => askItem(ask) };
+  return { id, gone, data: [withoutAskState(ask.message), channelLabel(ask.channelId)], draw: () => askItem(ask) };
 }
 
 function allClear() {
@@ -167,7 +167,7 @@ const refusedItem = (unsent) =>
     h(
       "a",
       { class: "place", href: href(`channel/${unsent.post.channelId}`) },
-      `To ${placeName(unsent.post.channelId)}`,
+      `To ${channelLabel(unsent.post.channelId)}`,
     ),
     unsentElement(unsent),
   );
@@ -175,7 +175,7 @@ const refusedItem = (unsent) =>
 /** An ask under the text and files that came with it. @param {PendingAsk} ask */
 function askItem({ message, ...ask }) {
   const blocks = message.blocks.filter((block) => block.__typename !== "Ask" || block.id === ask.id);
-  return h("article", "card", origin(message), messageBody(message, blocks));
+  return h("article", "card", messageHeader(message), messageBody(message, blocks));
 }
 
 /** @param {InboxItem} item */
@@ -207,7 +207,7 @@ const trippedGuards = () =>
   channels.value
     .map(({ id }) => ({
       id,
-      place: placeName(id),
+      place: channelLabel(id),
       held: counts.value[id]?.heldCount ?? 0,
       items: inbox.value.alarms.filter(({ message }) => message?.channelId === id),
     }))
@@ -222,7 +222,7 @@ function loopGuardItem({ id, place, held, items }) {
     h(
       "p",
       {},
-      `Agents have been talking here with no person taking part. The guard is holding ${counted(held, "message")} back from their inboxes.`,
+      `Agents have been talking here with no person taking part. The guard is holding ${countOf(held, "message")} back from their inboxes.`,
     ),
     h(
       "div",
@@ -251,7 +251,7 @@ const noticeItem = (item) =>
 /** @param {InboxItem} item */
 function mentionItem(item) {
   const message = /** @type {Message} */ (item.message);
-  const head = origin(message, HAPPENED[item.reason], item.from);
+  const head = messageHeader(message, REASON_PHRASES[item.reason], item.from);
   head.append(button([icon("check"), "Done"], () => acknowledge([item])));
   return h("article", "card", head, messageBody(message));
 }

@@ -1,18 +1,18 @@
 import { request } from "../api/client.js";
 import { onEvent, onMessage } from "../api/live.js";
-import { apartFromAsks } from "../conversation/ask-card.js";
-import { messageBody, origin } from "../conversation/message.js";
+import { withoutAskState } from "../conversation/ask-card.js";
+import { messageBody, messageHeader } from "../conversation/message.js";
 import { fill, h } from "../lib/dom.js";
 import { highlight } from "../lib/highlight.js";
-import { go, note } from "../lib/route.js";
+import { go, replaceRoute } from "../lib/route.js";
 import { debounced } from "../lib/time.js";
-import { counted } from "../lib/words.js";
-import { accounts, channels, placeName } from "../state/directory.js";
+import { countOf } from "../lib/words.js";
+import { accounts, channels, channelLabel } from "../state/directory.js";
 import { button, emptyState } from "../ui/controls.js";
 import { select, valuesOf } from "../ui/forms.js";
 import { columnPage, goneCard } from "../ui/page.js";
 import { steadyList } from "../ui/steady-list.js";
-import { reasonOf } from "../ui/toast.js";
+import { errorMessage } from "../ui/toast.js";
 
 const SEARCH = `query ($q: String!, $in: ID, $from: String, $order: SearchOrder! = NEWEST, $after: String) {
   searchMessages(query: $q, channelId: $in, author: $from, order: $order, after: $after) {
@@ -34,7 +34,7 @@ export async function searchView(page, { query }, signal) {
     "form",
     { class: "filters search", role: "search" },
     input,
-    among("in", "Channel", [["", "Any channel"], ...joined.map(({ id }) => [id, placeName(id)])]),
+    among("in", "Channel", [["", "Any channel"], ...joined.map(({ id }) => [id, channelLabel(id)])]),
     among("from", "Author", [
       ["", "Anyone"],
       ...accounts.value.filter(({ builtIn }) => !builtIn).map(({ handle }) => [handle, handle]),
@@ -51,7 +51,7 @@ export async function searchView(page, { query }, signal) {
     {
       draw: (/** @type {{id: string, found?: SearchHit}} */ { found }) =>
         found ? hit(found) : goneCard("No longer found."),
-      dependsOn: ({ found }) => (found ? [found.highlights, apartFromAsks(found.message)] : "gone"),
+      dependsOn: ({ found }) => (found ? [found.highlights, withoutAskState(found.message)] : "gone"),
       whenGone: ({ id }) => ({ id }),
     },
     signal,
@@ -64,16 +64,16 @@ export async function searchView(page, { query }, signal) {
 
   const draw = () => results.show(hits.map((found) => ({ id: found.message.id, found })));
 
-  /** @param {Fields} terms @param {string | null} after @param {boolean} byHer */
-  async function showPage(terms, after, byHer = true) {
+  /** @param {Fields} terms @param {string | null} after @param {boolean} userInitiated */
+  async function showPage(terms, after, userInitiated = true) {
     const order = /** @type {Schema.SearchOrder | undefined} */ (terms.order);
     const { searchMessages } = await request(SEARCH, { q: terms.q, in: terms.in, from: terms.from, order, after });
     const { nodes, totalCount, pageInfo } = searchMessages;
     if (terms !== wanted) return;
     hits = [...(after ? hits : []), ...nodes];
     draw();
-    if (byHer) results.tidy();
-    status.textContent = counted(totalCount, "result");
+    if (userInitiated) results.tidy();
+    status.textContent = countOf(totalCount, "result");
     fill(
       foot,
       !hits.length && emptyState("search", "No message matches", "Try fewer words, or another channel or author."),
@@ -81,10 +81,11 @@ export async function searchView(page, { query }, signal) {
     );
   }
 
-  function search(byHer = true) {
+  function search(userInitiated = true) {
     wanted = valuesOf(form);
-    note("search", wanted);
-    if (wanted.q?.trim()) return showPage(wanted, null, byHer).catch((error) => (status.textContent = reasonOf(error)));
+    replaceRoute("search", wanted);
+    if (wanted.q?.trim())
+      return showPage(wanted, null, userInitiated).catch((error) => (status.textContent = errorMessage(error)));
     hits = [];
     draw();
     results.tidy();
@@ -131,7 +132,7 @@ function hit({ highlights, message }) {
   const body = messageBody(message);
   highlight(body, highlights);
   body.addEventListener("fileloaded", ({ target }) => highlight(/** @type {HTMLElement} */ (target), highlights));
-  const card = h("article", "card hit", origin(message), body);
+  const card = h("article", "card hit", messageHeader(message), body);
   card.onclick = ({ target }) => {
     const inControl = target instanceof Element && target.closest("a, button, form, details, .document.open");
     if (!inControl && getSelection()?.isCollapsed) go(`message/${message.id}`);
