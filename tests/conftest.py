@@ -26,6 +26,12 @@ settings.load_profile("seeded")
 
 # The run's PostgreSQL is thrown away. Tests that crash one start their own.
 THROWAWAY = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
+# These folders hold the longest files. Started last, one would leave the other worker idle.
+RUN_FIRST = {"faults", "upgrade", "model", "operations", "web"}
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.parent.name not in RUN_FIRST)
 
 
 @pytest.fixture(scope="session", autouse=True)

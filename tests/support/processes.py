@@ -16,10 +16,12 @@ import psutil
 from crewline.cli.agent_shells import MARKERS
 from crewline.server.data_folder import ADMIN_SOCKET_NAME
 from crewline.server.socket_paths import connectable
+from tests.support.forks import ForkedProcess
 from tests.support.servers import TEST_SETTINGS, Reachable
 from tests.support.waiting import PATIENCE, eventually
 
 CREWLINE = str(Path(sys.executable).with_name("crewline"))
+NEW_INTERPRETER = (sys.executable,)
 
 
 def environment(**settings):
@@ -31,10 +33,19 @@ def environment(**settings):
     return kept | {f"CREWLINE_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def _may_fork(command):
+    return tuple(command[:2]) == (CREWLINE, "serve")
+
+
 async def run(*command, **options):
     """Runs a command to its end, without holding up the servers in this event loop."""
     options = {"stdin": DEVNULL, "env": environment()} | options
-    process = await asyncio.create_subprocess_exec(*command, stdout=PIPE, stderr=PIPE, **options)
+    if _may_fork(command) and options.keys() == {"stdin", "env"}:
+        process = await ForkedProcess.start(*command, env=options["env"])
+    else:
+        process = await asyncio.create_subprocess_exec(
+            *command, stdout=PIPE, stderr=PIPE, **options
+        )
     try:
         async with asyncio.timeout(PATIENCE):
             out, err = await process.communicate()
@@ -83,7 +94,8 @@ class ServerProcess(Reachable):
     """`async with` it, or call `start`.
 
     `flags` go to the command, and `settings` into its environment. Without a `database_url` it
-    runs its own PostgreSQL. `prefix` is a command to run it under.
+    runs its own PostgreSQL. `prefix` is a command to run it under. Without one it is forked, so a
+    test of the interpreter's own start or exit passes `prefix=NEW_INTERPRETER`.
     """
 
     def __init__(self, data_dir, *flags, prefix=(), **settings):
@@ -95,14 +107,18 @@ class ServerProcess(Reachable):
     async def launch(self):
         """Starts the process, without waiting until it serves."""
         self.http = self.http or aiohttp.ClientSession(connector=aiohttp.TCPConnector(limit=0))
-        self.process = await asyncio.create_subprocess_exec(
-            *self.command,
-            env=environment(**self.settings),
-            stdin=DEVNULL,
-            stdout=PIPE,
-            stderr=PIPE,
-            start_new_session=True,
-        )
+        env = environment(**self.settings)
+        if _may_fork(self.command):
+            self.process = await ForkedProcess.start(*self.command, env=env)
+        else:
+            self.process = await asyncio.create_subprocess_exec(
+                *self.command,
+                env=env,
+                stdin=DEVNULL,
+                stdout=PIPE,
+                stderr=PIPE,
+                start_new_session=True,
+            )
         self._stderr = asyncio.create_task(self.process.stderr.read())
         self._stack.push_async_callback(self.end)
 

@@ -9,6 +9,8 @@ from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextma
 from functools import cache
 from unittest.mock import patch
 
+import typer.testing
+
 from crewline.migrations import runner
 from crewline.server import mcp_endpoint, services, serving
 from crewline.server.graphql import routes
@@ -102,7 +104,10 @@ class ReusedDatabase:
 
 @contextmanager
 def compiling_once():
-    """Servers with equal limits share their compiled documents, and revisions are read once."""
+    """Servers with equal limits share their compiled documents.
+
+    Revisions are read once too, and the command line's parser is built once.
+    """
     compiled = {}
 
     def engine(schema, settings):
@@ -116,6 +121,7 @@ def compiling_once():
     with (
         patch.object(routes, "Engine", engine),
         patch.object(mcp_endpoint, "Engine", engine),
+        patch.object(typer.testing, "_get_command", cache(typer.testing._get_command)),
         patch.object(runner, "_scripts", lambda: scripts_at(runner.SCRIPT_LOCATION)),
     ):
         yield

@@ -11,6 +11,14 @@ from tests.support.clients import Client
 TEST_SETTINGS = {"port": 0, "tick_seconds": 0.05, "writes_per_minute": 0, "pool_size": 5}
 
 
+class GivenSettings(Settings):
+    """Only what a test passes: the variables of whoever runs it must not count."""
+
+    @classmethod
+    def settings_customise_sources(cls, _settings_class, init_settings, **_other_sources):
+        return (init_settings,)
+
+
 class Reachable:
     """What a test does with a server, wherever that runs. Subclasses add `start`."""
 
@@ -67,7 +75,7 @@ class Deployment:
             "data_dir": self.folder / str(len(self.servers)),
             "database_url": self.database.url,
         }
-        server = Server(Settings(**TEST_SETTINGS | place | overrides), self.http)
+        server = Server(GivenSettings(**TEST_SETTINGS | place | overrides), self.http)
         self.servers.append(server)
         return await server.start()
 

@@ -11,6 +11,16 @@ from tests.support.waiting import PATIENCE
 # Chromium sends this name to the loopback address, but treats it as any host on a LAN.
 PLAIN_HTTP_HOST = "crewline.test"
 PHONE = {"viewport": {"width": 390, "height": 800}, "is_mobile": True, "has_touch": True}
+UNWANTED_FEATURES = (
+    # Each window would start processes for these, which cost as much as the page does.
+    *("InitialWebUI", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup", "WebUIReloadButton"),
+    # This list replaces Playwright's, so it repeats those that matter here.
+    *("HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "PaintHolding", "Translate"),
+    *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "LensOverlay"),
+    *("MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying", "PreconnectToSearch"),
+    *("AimEnabled", "ThirdPartyStoragePartitioning"),
+)
 
 expect.set_options(timeout=PATIENCE * 1000)
 
@@ -20,6 +30,7 @@ async def browser():
     chromium = require_program("chromium", "apt-get install chromium")
     flags = [
         "--disable-gpu",
+        f"--disable-features={','.join(UNWANTED_FEATURES)}",
         "--no-proxy-server",
         f"--host-resolver-rules=MAP {PLAIN_HTTP_HOST} 127.0.0.1",
     ]

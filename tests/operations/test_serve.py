@@ -19,11 +19,18 @@ import pytest
 from crewline.core.settings import Settings
 from tests.operations.helpers import stop_during_a_post
 from tests.support.clients import Refused, refused
-from tests.support.processes import CREWLINE, ServerProcess, ended, environment, run
+from tests.support.manual import ROOT
+from tests.support.processes import (
+    CREWLINE,
+    NEW_INTERPRETER,
+    ServerProcess,
+    ended,
+    environment,
+    run,
+)
 from tests.support.programs import free_port, require_program
 from tests.support.waiting import eventually
 
-ROOT = Path(__file__).parents[1]
 LONG_NAME = "it's a long name, with spaces " + "x" * 100
 
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
@@ -178,7 +185,7 @@ async def test_postgresql_comes_back_and_a_subscriber_misses_nothing(tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 async def test_a_signal_stops_everything_cleanly(tmp_path, number):
-    async with ServerProcess(tmp_path) as server:
+    async with ServerProcess(tmp_path, prefix=NEW_INTERPRETER) as server:
         ana = await server.user("ana")
         children = server.descendants()
         async with ana.subscribe():
