@@ -24,8 +24,19 @@ def _chosen(settings, *words):
     return tuple(value for name, value in settings if any(word in name for word in words))
 
 
+class _CurrentSettings:
+    """What a pool and its connections hold, so that they follow the server that has them now."""
+
+    def __init__(self, settings):
+        self.current = settings
+
+    def __getattr__(self, name):
+        return getattr(self.current, name)
+
+
 class _Pool:
     def __init__(self, settings):
+        self.settings = _CurrentSettings(settings)
         self.made_for = _chosen(settings, "pool", "database")
         self.stack = AsyncExitStack()
 
@@ -83,11 +94,11 @@ class ReusedDatabase:
         pool = _Pool(settings)
         if self._is_at(url) and self._spare_pool and self._spare_pool.made_for == pool.made_for:
             pool, self._spare_pool = self._spare_pool, None
-            pool.database._settings = settings
+            pool.settings.current = settings
         else:
             if self._is_at(url):
                 await self._close_spare_pool()
-            pool.database = await pool.stack.enter_async_context(Database(url, settings))
+            pool.database = await pool.stack.enter_async_context(Database(url, pool.settings))
         try:
             yield pool.database
         finally:

@@ -30,8 +30,9 @@ _DEFINITIONS = """
 """
 _IS_IN_USE = """
     SELECT EXISTS (
-        SELECT FROM pg_locks WHERE pid <> pg_backend_pid()
-        AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))
+        SELECT FROM pg_stat_activity
+        WHERE datname = current_database() AND backend_type = 'client backend'
+            AND pid <> pg_backend_pid() AND (state <> 'idle' OR application_name <> 'crewline'))
 """
 _CLOCK = "SELECT pg_get_functiondef('crewline_rules.clock'::regproc)"
 _TABLES = """
