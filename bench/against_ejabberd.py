@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass
 from functools import partial
 from typing import Any
 
-from bench import workloads
+from bench import operations, workloads
 from bench.chat import ChatServer
 from bench.client import Connection, check
 from bench.conditions import DISTANT, SLOW_DISK, THIS_DISK, Condition, machine_under
@@ -115,7 +115,7 @@ async def _compare_posts(server: Crewline, seconds: float) -> Sides:
         await server.post(agent, channel, f"@reader {text()[8:]}")
 
     async def bare(agent: Connection, channel: str) -> None:
-        await server.post_input(agent, channelId=channel, text=text())
+        await server.post_input(agent, {"channelId": channel, "text": text()})
 
     runs = [
         workloads.loaded(server, [partial(post, *pair) for pair in pairs])
@@ -123,7 +123,7 @@ async def _compare_posts(server: Crewline, seconds: float) -> Sides:
     ]
     await server.settle()
     figures = await in_turns(runs, seconds, TURNS)
-    inbox = await call(user, "{ inbox(reasons: [MENTION], first: 1) { totalCount } }")
+    inbox = (await call(user, operations.mention_count()))["inbox"]
     check(0 < inbox["totalCount"] <= mentions, inbox)  # a large count may be capped
     return dict(zip(["Crewline, mention and key", "Crewline, bare"], figures, strict=True))
 

@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass
 
-from bench.crewline_server import MESSAGE
-from bench.worlds import ASK
-
 
 @dataclass
 class Case:
@@ -25,6 +22,11 @@ def first(who: str, field: str) -> tuple[str, str]:
     return who, f"mutation {{ {field} }}"
 
 
+ASK = """mutation { postMessage(input: {channelId: $channel, blocks: [{ask: {
+    questions: [{text: "Ship it?", options: [{label: "Yes"}, {label: "No"}]}]}}]}) {
+    blocks { ... on Ask { id } } } }"""
+_MESSAGE = """id createdAt author { id handle displayName } topic { id name }
+    blocks { __typename ... on TextBlock { text } }"""
 _ASK = "id state author { handle } questions { key text options { key label } }"
 _NEW_AGENT = "createAgent(input: {handle: $name, parent: $worker}) { account { handle } }"
 _POST = "postMessage(input: {channelId: $channel, text: $text%s}) { id }"
@@ -55,8 +57,8 @@ QUERIES = [
     Case("owner", "{ channels { nodes { name joined unreadCount lastMessageAt } } }"),
     Case("owner", "{ channels(order: ACTIVITY) { nodes { name } } }", "channels by activity"),
     Case("worker", "{ topics(channelId: $channel) { nodes { name unreadCount } } }"),
-    Case("worker", f"{{ message(id: $message) {{ {MESSAGE} }} }}"),
-    Case("worker", f"{{ messages(channelId: $channel) {{ totalCount nodes {{ {MESSAGE} }} }} }}"),
+    Case("worker", f"{{ message(id: $message) {{ {_MESSAGE} }} }}"),
+    Case("worker", f"{{ messages(channelId: $channel) {{ totalCount nodes {{ {_MESSAGE} }} }} }}"),
     Case(
         "owner",
         """{ newest: messages(channelId: $channel, first: 25) { ...page }

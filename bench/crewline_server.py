@@ -4,45 +4,42 @@ import os
 import secrets
 import sys
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import aiohttp
-import orjson
 import psutil
 
+from bench import operations
 from bench.chat import HITS, PAGE
 from bench.client import Connection, check
 from bench.machine import Machine, free_port, listening
 from bench.measure import Cpu
+from crewline.client.asynchronous.subscriptions import AsyncSubscription, subscribe
+from crewline.client.endpoints import Endpoint
+from crewline.client.requests import Request
+from crewline.client.transports.async_io import AsyncHttpTransport
+from crewline.client.types import CreateChannelInput, PostMessageInput
 from crewline.server.data_folder import ADMIN_SOCKET_NAME
 
 COMMAND = Path(sys.executable).with_name("crewline")
 UNLIMITED: Mapping[str, object] = {"writes_per_minute": 0}
 
-MESSAGE = """
-    id createdAt author { id handle displayName } topic { id name }
-    blocks { __typename ... on TextBlock { text } }
-"""
-POST = "mutation($input: PostMessageInput!) { postMessage(input: $input) { id } }"
-READ = f"""query($channel: ID!, $after: String) {{
-    messages(channelId: $channel, first: {PAGE}, after: $after) {{
-        nodes {{ {MESSAGE} }} pageInfo {{ hasNextPage endCursor }} }} }}"""
-SEARCH = f"""query($word: String!) {{
-    searchMessages(query: $word, first: {HITS}) {{
-        nodes {{ highlights message {{ {MESSAGE} }} }} }} }}"""
-LISTEN = f"""subscription($after: String) {{ comms(after: $after) {{
-    __typename cursor ... on MessagePosted {{ message {{ channelId {MESSAGE} }} }} }} }}"""
+T = TypeVar("T")
 
 
-async def call(connection: Connection, document: str, /, **variables: object) -> Any:
-    """The value of the document's first root field."""
-    body = {"query": document, "variables": variables}
-    reply = await connection.request("POST", "/graphql", body)
+async def call(connection: Connection, request: Request[T]) -> T:
+    reply = await connection.request("POST", "/graphql", request.body)
     check("errors" not in reply, reply)
-    return next(iter(reply["data"].values()))
+    data: T = reply["data"]
+    return data
+
+
+def text_of(message: operations.BenchMessage) -> str:
+    block = message["blocks"][0]
+    return block["text"] if block["__typename"] == "TextBlock" else ""
 
 
 class Crewline:
@@ -58,7 +55,7 @@ class Crewline:
 
     async def connect(self, data_dir: Path, http: aiohttp.ClientSession) -> None:
         self.http = http
-        make_key = {"query": 'mutation { createApiKey(handle: "admin") { secret } }'}
+        make_key = operations.create_key(handle="admin").body
         local = aiohttp.UnixConnector(str(data_dir / ADMIN_SOCKET_NAME))
         async with aiohttp.ClientSession(connector=local) as session:
             reply = await (await session.post("http://localhost/graphql", json=make_key)).json()
@@ -76,84 +73,65 @@ class Crewline:
         await self.machine.settle(self.database)
 
     async def user(self, handle: str) -> Connection:
-        make = "mutation($h: String!) { createUser(input: {handle: $h}) { id } }"
-        await call(self.admin, make, h=handle)
+        await call(self.admin, operations.create_user(handle=handle))
         return await self.key_for(handle)
 
     async def key_for(self, handle: str) -> Connection:
-        make = "mutation($h: String!) { createApiKey(handle: $h) { secret } }"
-        return self.holding((await call(self.admin, make, h=handle))["secret"], handle)
+        made = await call(self.admin, operations.create_key(handle=handle))
+        return self.holding(made["createApiKey"]["secret"], handle)
 
     async def agent(self, owner: Connection, handle: str, parent: str | None = None) -> Connection:
-        make = """mutation($h: String!, $parent: String) {
-            createAgent(input: {handle: $h, parent: $parent}) { apiKey { secret } }
-            grantTokens(handle: $h) }"""
-        made = await call(owner, make, h=handle, parent=parent)
-        return self.holding(made["apiKey"]["secret"], handle)
+        made = await call(owner, operations.create_agent(handle=handle, parent=parent))
+        return self.holding(made["createAgent"]["apiKey"]["secret"], handle)
 
     async def accounts(self, count: int, owner: Connection | None = None) -> list[Connection]:
         owner = owner or await self.user(f"owner{next(self._numbers)}")
         return [await self.agent(owner, f"agent{next(self._numbers)}") for _ in range(count)]
 
     async def channel(self, members: Sequence[Connection]) -> str:
-        make = "mutation($input: CreateChannelInput!) { createChannel(input: $input) { id } }"
         handles = [self.handles[member] for member in members[1:]]
-        wanted = {"name": f"channel{next(self._numbers)}", "members": handles}
-        return str((await call(members[0], make, input=wanted))["id"])
+        wanted: CreateChannelInput = {"name": f"channel{next(self._numbers)}", "members": handles}
+        made = await call(members[0], operations.create_channel(input=wanted))
+        return made["createChannel"]["id"]
 
     async def post(self, author: Connection, channel: str, text: str) -> None:
         key = secrets.token_hex(16)
-        await self.post_input(author, channelId=channel, text=text, idempotencyKey=key)
+        await self.post_input(author, {"channelId": channel, "text": text, "idempotencyKey": key})
 
-    async def post_input(self, author: Connection, **fields: object) -> str:
-        """Posts with these fields of PostMessageInput, and gives the message's id."""
-        posted = await call(author, POST, input=fields)
+    async def post_input(self, author: Connection, fields: PostMessageInput) -> str:
+        """The new message's id."""
+        posted = (await call(author, operations.post(input=fields)))["postMessage"]
         check(posted["id"], posted)
-        return str(posted["id"])
+        return posted["id"]
 
     async def read_newest(self, reader: Connection, channel: str) -> None:
-        page = (await call(reader, READ, channel=channel))["nodes"]
-        check(len(page) == PAGE and all(message["blocks"][0]["text"] for message in page), page)
+        data = await call(reader, operations.read(channel=channel, first=PAGE))
+        page = data["messages"]["nodes"]
+        check(len(page) == PAGE and all(map(text_of, page)), page)
 
     async def search(self, reader: Connection, word: str) -> None:
-        hits = (await call(reader, SEARCH, word=word))["nodes"]
-        check(hits and all(word in hit["message"]["blocks"][0]["text"] for hit in hits), hits)
+        data = await call(reader, operations.search(word=word, first=HITS))
+        hits = data["searchMessages"]["nodes"]
+        check(hits and all(word in text_of(hit["message"]) for hit in hits), hits)
 
-    @asynccontextmanager
-    async def subscribed(
-        self, reader: Connection, document: str = LISTEN, **variables: object
-    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
-        async with self.http.ws_connect(
-            f"ws://127.0.0.1:{self.port}/graphql",
-            protocols=["graphql-transport-ws"],
-            headers={"Authorization": f"Bearer {reader.token}"},
-        ) as socket:
-            await socket.send_json({"type": "connection_init"})
-            await socket.receive()
-            payload = {"query": document, "variables": variables}
-            await socket.send_json({"type": "subscribe", "id": "1", "payload": payload})
-            yield socket
+    def subscribed(
+        self, reader: Connection, request: Request[T]
+    ) -> AbstractAsyncContextManager[AsyncSubscription[T]]:
+        endpoint = Endpoint(f"http://127.0.0.1:{self.port}", reader.token)
+        # Pings from thousands of idle subscribers would be measured too.
+        return subscribe(AsyncHttpTransport(endpoint, self.http, ping_seconds=None), request)
 
     async def listen(
         self, reader: Connection, on_ready: Callable[[], None], on_text: Callable[[str], None]
     ) -> None:
-        async with self.subscribed(reader) as socket:
-            while True:
-                event = await next_event(socket)
+        async with self.subscribed(reader, operations.listen()) as replies:
+            async for reply in replies:
+                event = reply["comms"]
                 if event["__typename"] == "MessagePosted":
-                    on_text(event["message"]["blocks"][0]["text"])
+                    on_text(text_of(event["message"]))
                 elif event["__typename"] == "CaughtUp":
                     on_ready()
-
-
-async def next_event(socket: aiohttp.ClientWebSocketResponse) -> Any:
-    return event_in((await socket.receive()).data)
-
-
-def event_in(text: str) -> Any:
-    frame = orjson.loads(text)
-    check(frame["type"] == "next" and "errors" not in frame["payload"], frame)
-    return frame["payload"]["data"]["comms"]
+        check(False, "The subscription ended.")
 
 
 @asynccontextmanager

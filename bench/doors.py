@@ -8,10 +8,10 @@ from subprocess import DEVNULL, PIPE
 
 import orjson
 
-from bench.cases import CHALLENGE, Case, first
+from bench.cases import ASK, CHALLENGE, Case, first
 from bench.client import check
 from bench.crewline_server import COMMAND
-from bench.worlds import ASK, World
+from bench.worlds import World
 
 _ITEM = ("owner", "{ inbox(first: 1) { nodes { id } } }")
 _CHILD = first("worker", "createAgent(input: {handle: $name}) { account { handle } }")

@@ -3,24 +3,19 @@
 from collections import defaultdict
 from functools import partial
 from itertools import cycle
+from typing import Any
 
-from bench import history
+from bench import history, operations
+from bench.chat import HITS, PAGE
 from bench.client import Connection, check
-from bench.crewline_server import READ, SEARCH, Crewline, call, crewline_on, next_event
+from bench.crewline_server import Crewline, call, crewline_on
 from bench.machine import Machine
 from bench.measure import RUNS, Figures, Operation, print_table, under_load
 from bench.options import Options
 from bench.texts import WORDS, texts
+from crewline.client.requests import Request
 
 SIZES = {"small": 100_000, "large": 1_000_000}
-
-_CHANNELS = "{ channels(joined: true) { nodes { id name lastMessageAt unreadCount } } }"
-_BUSIEST = """{ channels(joined: true) { nodes { id messages(first: 0) { totalCount } } } }"""
-_MIDDLE = """query($channel: ID!, $skip: Int) {
-    messages(channelId: $channel, first: 1, offset: $skip) { pageInfo { endCursor } } }"""
-_INBOX = "{ inbox(first: 10) { nodes { id reason from { handle } message { id text } } } }"
-_BOARDS = """{ agentBoards { nodes {
-    stale board { agent { handle } tasks { key title state } } asks { id } } } }"""
 
 
 async def _filled_databases(machine: Machine) -> None:
@@ -40,32 +35,36 @@ async def _operations(server: Crewline) -> dict[str, Operation]:
     user, agent, hermit = [
         await server.key_for(handle) for handle in (history.USER, history.AGENT, history.HERMIT)
     ]
-    counted = (await call(agent, _BUSIEST))["nodes"]
+    counted = (await call(agent, operations.channel_lengths()))["channels"]["nodes"]
     length, busiest = max((one["messages"]["totalCount"], one["id"]) for one in counted)
-    middle = (await call(agent, _MIDDLE, channel=busiest, skip=length // 2))["pageInfo"][
-        "endCursor"
-    ]
-    beginning = (await call(hermit, "{ events(first: 1) { pageInfo { endCursor } } }"))["pageInfo"]
+    middle = await call(agent, operations.cursor_at(channel=busiest, skip=length // 2))
+    deep_page = operations.read(
+        channel=busiest, first=PAGE, after=middle["messages"]["pageInfo"]["endCursor"]
+    )
+    beginning = (await call(hermit, operations.first_event()))["events"]["pageInfo"]["endCursor"]
     text, middling_word = texts(5), cycle(WORDS[100:2000:19]).__next__
 
-    async def page(who: Connection, document: str, **variables: object) -> None:
-        check((await call(who, document, **variables))["nodes"], document)
+    async def page(who: Connection, request: Request[Any]) -> None:
+        [listing] = (await call(who, request)).values()
+        check(listing["nodes"], request.document)
 
     async def resume() -> None:
         posts = 0
-        async with server.subscribed(hermit, after=beginning["endCursor"]) as socket:
-            while (kind := (await next_event(socket))["__typename"]) != "CaughtUp":
+        async with server.subscribed(hermit, operations.listen(after=beginning)) as replies:
+            while (kind := (await anext(replies))["comms"]["__typename"]) != "CaughtUp":
                 posts += kind == "MessagePosted"
         check(posts == history.RARE_MESSAGES, posts)
 
     return {
         "Newest page": partial(server.read_newest, agent, busiest),
-        "A deep page by cursor": partial(page, agent, READ, channel=busiest, after=middle),
-        "Channels with unread counts": partial(page, user, _CHANNELS),
-        "Inbox": partial(page, user, _INBOX),
-        "Boards": partial(page, user, _BOARDS),
+        "A deep page by cursor": partial(page, agent, deep_page),
+        "Channels with unread counts": partial(page, user, operations.channels()),
+        "Inbox": partial(page, user, operations.inbox()),
+        "Boards": partial(page, user, operations.boards()),
         "Search, a rare word": partial(server.search, user, history.RARE_WORD),
-        "Search, middling words": lambda: call(user, SEARCH, word=middling_word()),
+        "Search, middling words": lambda: call(
+            user, operations.search(word=middling_word(), first=HITS)
+        ),
         "Search, a common word": partial(server.search, user, "deploy"),
         "Resume, seeing few events": resume,
         "Post": lambda: server.post(agent, busiest, text()),
@@ -85,11 +84,9 @@ async def run(machine: Machine, options: Options) -> None:
         sides = [(server, await _operations(server)) for server in (small, large)]
         for work in sides[0][1]:
             for _ in range(RUNS):
-                for (server, operations), results in zip(sides, runs[work], strict=True):
-                    await under_load([operations[work]], seconds / 20, server.cpu_seconds)
-                    results.append(
-                        await under_load([operations[work]], seconds / 5, server.cpu_seconds)
-                    )
+                for (server, timed), results in zip(sides, runs[work], strict=True):
+                    await under_load([timed[work]], seconds / 20, server.cpu_seconds)
+                    results.append(await under_load([timed[work]], seconds / 5, server.cpu_seconds))
 
     rows: list[list[str | float]] = []
     for work, both in runs.items():

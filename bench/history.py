@@ -5,9 +5,11 @@ import random
 from dataclasses import dataclass
 from itertools import accumulate
 
+from bench import operations
 from bench.crewline_server import Crewline, call
 from bench.machine import Machine
 from bench.texts import WORDS, chat_text
+from crewline.client.types import TaskPatch
 from crewline.core.settings import Settings
 from crewline.store.accounts.callers import Caller
 from crewline.store.database import Database, Db
@@ -25,8 +27,6 @@ RARE_MESSAGES = 10
 # Who is measured: a user, one of her agents, and one that is in no team channel.
 USER, AGENT, HERMIT = "user0", "agent0-0", f"agent0-{AGENTS_EACH - 1}"
 
-_BOARD = """mutation($tasks: [TaskPatch!]!) {
-    updateBoard(patch: {upsertTasks: $tasks}) { writtenAt } }"""
 _POSTS_A_COMMIT = 250
 
 
@@ -43,14 +43,17 @@ async def build_company(server: Crewline) -> None:
         user = await server.user(f"user{number}")
         agents = [await server.agent(user, f"agent{number}-{n}") for n in range(AGENTS_EACH)]
         for agent in agents:
-            tasks = [{"key": f"t{n}", "title": chat_text(source, 60)} for n in range(10)]
-            await call(agent, _BOARD, tasks=tasks)
+            tasks: list[TaskPatch] = [
+                {"key": f"t{n}", "title": chat_text(source, 60)} for n in range(10)
+            ]
+            await call(agent, operations.write_tasks(tasks=tasks))
             agent.close()
         for _ in range(TEAM_CHANNELS_EACH):
             await server.channel([user, agents[0], *source.sample(agents[1:-1], 6)])
-    home = (await call(await server.key_for(HERMIT), "{ viewer { homeChannel { id } } }"))[
+    home = (await call(await server.key_for(HERMIT), operations.bearings()))["viewer"][
         "homeChannel"
     ]
+    assert home
     user = await server.key_for(USER)
     for _ in range(RARE_MESSAGES):
         await server.post(user, home["id"], f"{chat_text(source)} {RARE_WORD}")

@@ -125,8 +125,7 @@ async def _bytes(machine: Machine, options: Options) -> list[Line]:
         channel, text = await server.channel([owner, agent]), chat_text(random.Random(0), LENGTH)
         async with open_tab(server, owner) as tab:
             await stream_to(tab, await Stream.start(server, agent, channel, text))
-    event = "MessageGrew" if tab.in_pieces else "MessageUpdated"
-    work = f"Bytes to a tab for {LENGTH:,} characters in pieces of {PIECE}, as {event}"
+    work = f"Bytes to a tab for {LENGTH:,} characters in pieces of {PIECE}, as MessageGrew"
     return [[work, f"{number(tab.bytes_received / LENGTH)}× the text", "At most 20×"]]
 
 

@@ -3,14 +3,14 @@
 import secrets
 from dataclasses import dataclass
 
+from bench import operations
 from bench.client import Connection, check
 from bench.crewline_server import Crewline, call
 from bench.web_app import Tab
+from crewline.client.types import StreamMessageInput
 
 LENGTH = 4_000
 PIECE = 16
-
-_STREAM = "mutation($input: StreamMessageInput!) { streamMessage(input: $input) { id } }"
 
 
 @dataclass
@@ -26,7 +26,8 @@ class Stream:
     ) -> "Stream":
         key = secrets.token_hex(16)
         message = await server.post_input(
-            author, channelId=channel, text=text[:first], streaming=True, idempotencyKey=key
+            author,
+            {"channelId": channel, "text": text[:first], "streaming": True, "idempotencyKey": key},
         )
         return Stream(author, message, text, first)
 
@@ -40,14 +41,14 @@ class Stream:
 
     async def append(self) -> None:
         piece = self.text[self.sent : self.sent + PIECE]
-        await self._change(append=piece, at=self.sent)
+        await self._change({"id": self.id, "append": piece, "at": self.sent})
         self.sent += len(piece)
 
     async def finish(self) -> None:
-        await self._change(done=True)
+        await self._change({"id": self.id, "done": True})
 
-    async def _change(self, **fields: object) -> None:
-        changed = await call(self.author, _STREAM, input={"id": self.id, **fields})
+    async def _change(self, fields: StreamMessageInput) -> None:
+        changed = (await call(self.author, operations.stream(input=fields)))["streamMessage"]
         check(changed["id"] == self.id, changed)
 
 

@@ -9,9 +9,9 @@ from itertools import count
 from statistics import median
 from typing import Any
 
-from bench import doors, worlds
+from bench import doors, operations, worlds
 from bench.cases import CHALLENGE, MUTATIONS, QUERIES, Case
-from bench.crewline_server import UNLIMITED, crewline_on, next_event
+from bench.crewline_server import UNLIMITED, crewline_on
 from bench.machine import Machine
 from bench.measure import print_table
 from bench.options import Options
@@ -26,12 +26,6 @@ Timer = Callable[[World, Case], Awaitable[float]]
 
 # The webhooks and the forge are the measured server itself.
 _SETTINGS = {**UNLIMITED, "allowed_networks": "127.0.0.1/32"}
-_EVERY_EVENT = """subscription { comms { __typename cursor
-    ... on MessagePosted { message { text } } ... on MessageUpdated { message { text } }
-    ... on TopicChanged { topic { name } } ... on ChannelChanged { channel { name joined } }
-    ... on ChannelGroupChanged { group { ref } } ... on AccountChanged { account { handle } }
-    ... on AgentBoardChanged { board { tasks { title } } }
-    ... on AgentPresenceChanged { entry { presence } } } }"""
 _numbers = count()
 
 
@@ -65,11 +59,13 @@ async def _until_reply(door: Api, world: World, case: Case) -> float:
 
 async def _until_event(world: World, case: Case) -> float:
     values = await _fresh_values(world, case)
-    async with world.server.subscribed(world.clients[case.hearer], _EVERY_EVENT) as socket:
-        await next_event(socket)
+    async with world.server.subscribed(
+        world.clients[case.hearer], operations.every_event()
+    ) as replies:
+        await anext(replies)
         start = time.perf_counter()
         await world.call(case.who, case.document, **values)
-        while (await next_event(socket))["__typename"] != case.event:
+        while (await anext(replies))["comms"]["__typename"] != case.event:
             pass
         return time.perf_counter() - start
 

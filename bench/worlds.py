@@ -4,10 +4,13 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from bench import operations
 from bench.client import Connection
 from bench.crewline_server import Crewline, call
 from bench.texts import texts
 from bench.workloads import fill, posters
+from crewline.client.requests import Json, Request
+from crewline.client.types import CreateChannelInput, TaskPatch, WaitingInput
 
 _VARIABLE_TYPES = {
     "ID!": "channel tree quiet group topic message ask organization webhook made",
@@ -17,10 +20,6 @@ _VARIABLE_TYPES = {
     "Boolean!": "toggle",
 }
 _TYPE_OF = {name: type_ for type_, names in _VARIABLE_TYPES.items() for name in names.split()}
-
-ASK = """mutation { postMessage(input: {channelId: $channel, blocks: [{ask: {
-    questions: [{text: "Ship it?", options: [{label: "Yes"}, {label: "No"}]}]}}]}) {
-    blocks { ... on Ask { id } } } }"""
 
 
 def with_variables_declared(document: str) -> tuple[str, set[str]]:
@@ -46,9 +45,11 @@ class World:
     values: dict[str, Any] = field(default_factory=dict)
 
     async def call(self, who: str, document: str, /, **values: object) -> Any:
+        """The value of the document's first root field."""
         declared, names = with_variables_declared(document)
         known = self.values | values
-        return await call(self.clients[who], declared, **{name: known[name] for name in names})
+        request = Request[Json](declared, {name: known[name] for name in names})
+        return next(iter((await call(self.clients[who], request)).values()))
 
 
 async def build(server: Crewline, size: Size) -> World:
@@ -61,39 +62,42 @@ async def build(server: Crewline, size: Size) -> World:
     clients |= {"lead": tree[0], "worker": tree[1], "peer": tree[2]}
     values |= {who: server.handles[client] for who, client in clients.items()}
     values |= {"text": text(), "tasks": [_task(number, text()) for number in range(30)]}
-    viewer = await world.call("owner", "{ viewer { organizations { id } } }")
-    values["organization"] = viewer["organizations"][0]["id"]
-    values["cursor"] = await world.call("owner", "{ eventCursor }")
+    owner = clients["owner"]
+    bearings = await call(owner, operations.bearings())
+    values["organization"] = bearings["viewer"]["organizations"][0]["id"]
+    values["cursor"] = bearings["eventCursor"]
 
     values["url"] = f"http://127.0.0.1:{server.port}"
-    await server.agent(clients["owner"], "hooked")
-    hook = 'mutation { createWebhook(handle: "hooked", url: $url) { id } }'
-    values["webhook"] = (await world.call("owner", hook))["id"]
+    await server.agent(owner, "hooked")
+    hook = await call(owner, operations.create_webhook(handle="hooked", url=values["url"]))
+    values["webhook"] = hook["createWebhook"]["id"]
 
-    make = "mutation { createChannel(input: {name: $name, %s}) { id } }"
-    big = await world.call("owner", make % "access: PUBLIC", name="everyone")
-    rooted = await world.call("owner", make % "anchor: $lead, membership: TREE", name="tree")
-    values |= {"channel": big["id"], "tree": rooted["id"]}
-    add = "mutation { updateChannelMembers(channelId: $channel, add: $handles) { id } }"
-    await world.call("owner", add, handles=[server.handles[agent] for agent in tree])
+    async def make(channel: CreateChannelInput) -> str:
+        return (await call(owner, operations.create_channel(input=channel)))["createChannel"]["id"]
+
+    async def bring(user: Connection, agents: list[Connection]) -> None:
+        handles = [server.handles[agent] for agent in agents]
+        await call(user, operations.add_members(channel=big, handles=handles))
+
+    big = values["channel"] = await make({"name": "everyone", "access": "PUBLIC"})
+    values["tree"] = await make({"name": "tree", "anchor": values["lead"], "membership": "TREE"})
+    await bring(owner, tree)
     for number in range(size.other_fleets):
-        clients["other"] = await server.user(f"user{number}")
-        fleet = await _fleet(server, clients["other"], f"other{number}-", size.tree)
-        await world.call("other", "mutation { joinChannel(channelId: $channel) { id } }")
-        await world.call("other", add, handles=[server.handles[agent] for agent in fleet])
+        other = await server.user(f"user{number}")
+        fleet = await _fleet(server, other, f"other{number}-", size.tree)
+        await call(other, operations.join(channel=big))
+        await bring(other, fleet)
 
-    post = """mutation { postMessage(input: {channelId: $channel, topic: $name, text: $text}) {
-        id topic { id } } }"""
     for number in range(size.items):
-        clients["writer"] = tree[number % size.tree]
-        await world.call(
-            "writer", "mutation { updateBoard(patch: {upsertTasks: $tasks}) { writtenAt } }"
-        )
-        values["ask"] = (await world.call("writer", ASK))["blocks"][0]["id"]
-        group = "mutation { createChannelGroup(input: {name: $name}) { id } }"
-        values["group"] = (await world.call("owner", group, name=f"group{number}"))["id"]
+        writer = tree[number % size.tree]
+        await call(writer, operations.write_tasks(tasks=values["tasks"]))
+        [ask] = (await call(writer, operations.ask_yes_or_no(channel=big)))["postMessage"]["blocks"]
+        assert ask["__typename"] == "Ask"
+        group = await call(owner, operations.create_group(name=f"group{number}"))
+        values |= {"ask": ask["id"], "group": group["createChannelGroup"]["id"]}
         for _ in range(10):
-            posted = await world.call("writer", post, name=f"topic{number}", text=text())
+            post = operations.post_in_topic(channel=big, topic=f"topic{number}", text=text())
+            posted = (await call(writer, post))["postMessage"]
         values |= {"message": posted["id"], "topic": posted["topic"]["id"]}
     values["quiet"] = await _quiet_among_busy(server, tree[:5], size.items * 100)
     await server.settle()
@@ -116,7 +120,7 @@ async def _fleet(server: Crewline, owner: Connection, prefix: str, count: int) -
     ]
 
 
-def _task(number: int, note: str) -> dict[str, object]:
-    waiting = [{"on": "AGENT", "agent": "agent0"}] if number == 0 else []
-    task = {"key": f"t{number}", "title": note[:60], "note": note, "waiting": waiting}
-    return task | {"refs": [f"acme/app#{number + 1}"]}
+def _task(number: int, note: str) -> TaskPatch:
+    waiting: list[WaitingInput] = [{"on": "AGENT", "agent": "agent0"}] if number == 0 else []
+    refs = [f"acme/app#{number + 1}"]
+    return {"key": f"t{number}", "title": note[:60], "note": note, "waiting": waiting, "refs": refs}

@@ -4,9 +4,9 @@ from collections.abc import AsyncIterator
 from functools import partial
 from itertools import count
 
-from bench import web_app
+from bench import operations, web_app
 from bench.client import Connection, check
-from bench.crewline_server import Crewline, call, next_event
+from bench.crewline_server import Crewline, call, text_of
 from bench.isolation.storage import Storage
 from bench.measure import Line, elapsed_ms, median_ms
 from bench.options import Options
@@ -18,10 +18,6 @@ TOPICS = 10_000
 PIECES = (5_000, 500_000)
 REPEATS = 9
 
-_LEAVE = """mutation($channel: ID!) {
-    updateChannelMembers(channelId: $channel, remove: ["reader"]) { id } }"""
-_MARK_READ = "mutation($message: ID!) { markRead(messageId: $message, allTopics: true) { id } }"
-
 
 async def inbox(server: Crewline, options: Options) -> AsyncIterator[Line]:
     owner, reader = await server.user("owner"), await server.user("reader")
@@ -30,7 +26,7 @@ async def inbox(server: Crewline, options: Options) -> AsyncIterator[Line]:
     mentions = [partial(server.post, agent, channel, "@reader It is ready.") for agent in agents]
 
     async def read(expected: int) -> None:
-        page = await call(reader, web_app.INBOX)
+        page = (await call(reader, operations.tab_inbox()))["notices"]
         check(len(page["nodes"]) == expected, page)
 
     for size in map(options.scaled, UNREAD_ITEMS):
@@ -39,7 +35,8 @@ async def inbox(server: Crewline, options: Options) -> AsyncIterator[Line]:
         await server.settle()
         took = await median_ms(partial(read, min(size, 50)), REPEATS)
         yield [f"The web app's inbox query with {size:,} unread items, ms", took]
-    yield ["Leaving that channel, ms", await elapsed_ms(call(reader, _LEAVE, channel=channel))]
+    leave = operations.leave(channel=channel, handle="reader")
+    yield ["Leaving that channel, ms", await elapsed_ms(call(reader, leave))]
     yield ["The inbox query then, which is empty, ms", await median_ms(partial(read, 0), REPEATS)]
 
 
@@ -50,10 +47,12 @@ async def mark_read(server: Crewline, options: Options) -> AsyncIterator[Line]:
 
     async def post(agent: Connection) -> str:
         topic = f"topic {next(numbers)}"
-        return await server.post_input(agent, channelId=channel, topic=topic, text="Done.")
+        return await server.post_input(
+            agent, {"channelId": channel, "topic": topic, "text": "Done."}
+        )
 
     await fill([partial(post, agent) for agent in agents], topics - 1)
-    mark = partial(call, owner, _MARK_READ, message=await post(agents[0]))
+    mark = partial(call, owner, operations.mark_all_read(message=await post(agents[0])))
     await mark()
     await server.settle()
     await mark()  # the first change to a page after a checkpoint logs all of it
@@ -70,14 +69,14 @@ async def resume(server: Crewline, options: Options) -> AsyncIterator[Line]:
 
     async def catch_up(cursor: str, text: str) -> None:
         seen = []
-        async with server.subscribed(owner, after=cursor) as socket:
-            while (event := await next_event(socket))["__typename"] != "CaughtUp":
+        async with server.subscribed(owner, operations.listen(after=cursor)) as replies:
+            while (event := (await anext(replies))["comms"])["__typename"] != "CaughtUp":
                 if event["__typename"] == "MessagePosted":
-                    seen.append(event["message"]["blocks"][0]["text"])
+                    seen.append(text_of(event["message"]))
         check(seen == [text], seen)
 
     for pieces in map(options.scaled, PIECES):
-        cursor = await call(owner, "{ eventCursor }")
+        cursor = (await call(owner, operations.present()))["eventCursor"]
         async with web_app.open_tab(server, owner) as tab:
             stream = await Stream.start(server, agent, channel, "x" * 2 * PIECE)
             await stream.append()

@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from functools import partial
-from typing import Any
 
+from bench import operations
 from bench.client import Connection, check
-from bench.crewline_server import Crewline, call, next_event
+from bench.crewline_server import Crewline, call
 from bench.isolation.storage import Storage
 from bench.measure import Line, median_ms
 from bench.options import Options
@@ -18,32 +18,32 @@ MEMBERS = 2_000
 POSTS = 9
 
 _PATIENCE_SECONDS = 300
-_COMMS = "subscription($after: String) { comms(after: $after) { __typename cursor %s } }"
-_MESSAGES = "... on MessagePosted { message { id text } }"
-_PRESENCE = f"{_MESSAGES} ... on AgentPresenceChanged {{ entry {{ agent {{ id }} presence }} }}"
-_SUBSCRIBE = "mutation($id: ID!) { setSubscribed(channelId: $id, subscribed: true) { id } }"
-_ACKNOWLEDGE = "mutation($ids: [ID!]!) { acknowledge(ids: $ids) }"
 
 
 class _Subscriber:
-    def __init__(self, selection: str) -> None:
-        self.selection = selection
+    def __init__(self, selects_presence: bool) -> None:
+        self.selects_presence = selects_presence
         self.caught_up = False
         self.has_a_message = False
         self.presence_events = 0
         self.presences: dict[str, str] = {}
 
     async def follow(self, server: Crewline, account: Connection, after: str) -> None:
-        async with server.subscribed(account, _COMMS % self.selection, after=after) as socket:
+        if self.selects_presence:
+            async with server.subscribed(account, operations.follow_presence(after=after)) as every:
+                while True:
+                    event = (await anext(every))["comms"]
+                    self._note(event["__typename"])
+                    if event["__typename"] == "AgentPresenceChanged":
+                        self.presences[event["entry"]["agent"]["id"]] = event["entry"]["presence"]
+        async with server.subscribed(account, operations.follow_posts(after=after)) as posts:
             while True:
-                self._note(await next_event(socket))
+                self._note((await anext(posts))["comms"]["__typename"])
 
-    def _note(self, event: Any) -> None:
-        self.caught_up |= event["__typename"] == "CaughtUp"
-        self.has_a_message |= event["__typename"] == "MessagePosted"
-        self.presence_events += event["__typename"] == "AgentPresenceChanged"
-        if entry := event.get("entry"):
-            self.presences[entry["agent"]["id"]] = entry["presence"]
+    def _note(self, kind: str) -> None:
+        self.caught_up |= kind == "CaughtUp"
+        self.has_a_message |= kind == "MessagePosted"
+        self.presence_events += kind == "AgentPresenceChanged"
 
     def sees(self, presence: str) -> int:
         return list(self.presences.values()).count(presence)
@@ -61,10 +61,11 @@ async def presence(server: Crewline, options: Options) -> AsyncIterator[Line]:
     agents = await server.accounts(size, owner)
     channel = await server.channel([owner, *agents])
     for agent in agents:
-        await call(agent, "{ viewer { approved } }")
+        await call(agent, operations.check_in())
         agent.close()
-    cursor, observer = await call(owner, "{ eventCursor }"), _Subscriber(_PRESENCE)
-    returning = [_Subscriber(_PRESENCE if n < WATCHERS else _MESSAGES) for n in range(size)]
+    cursor = (await call(owner, operations.present()))["eventCursor"]
+    observer = _Subscriber(selects_presence=True)
+    returning = [_Subscriber(selects_presence=n < WATCHERS) for n in range(size)]
     watchers = [observer, *returning[:WATCHERS]]
 
     async with asyncio.TaskGroup() as group:
@@ -91,10 +92,10 @@ async def presence(server: Crewline, options: Options) -> AsyncIterator[Line]:
 async def _acknowledge_all(agents: list[Connection], expected: int) -> None:
     async def in_turn(share: list[Connection]) -> None:
         for agent in share:
-            items = (await call(agent, "{ inbox { nodes { id } } }"))["nodes"]
+            items = (await call(agent, operations.inbox_ids()))["inbox"]["nodes"]
             check(len(items) == expected, items)
             if items:
-                await call(agent, _ACKNOWLEDGE, ids=[item["id"] for item in items])
+                await call(agent, operations.acknowledge(ids=[item["id"] for item in items]))
             agent.close()
 
     await asyncio.gather(*(in_turn(agents[start::CLIENTS]) for start in range(CLIENTS)))
@@ -105,7 +106,7 @@ async def members(server: Crewline, options: Options) -> AsyncIterator[Line]:
     agents, storage = await server.accounts(size, owner), Storage(server)
     channel = await server.channel([owner, *agents])
     for agent in agents:
-        await call(agent, _SUBSCRIBE, id=channel)
+        await call(agent, operations.subscribe(channel=channel))
         agent.close()
 
     async def kept_after_a_week() -> int:

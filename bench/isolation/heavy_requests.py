@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from functools import partial
+from typing import Any
 
 import orjson
 
-from bench import web_app
+from bench import operations, web_app
 from bench.chat import HITS, PAGE
 from bench.client import Connection, check
 from bench.crewline_server import Crewline
@@ -15,6 +16,8 @@ from bench.options import Options
 from bench.streams import LENGTH, Stream, stream_to
 from bench.texts import texts
 from bench.workloads import CLIENTS, fill
+from crewline.client.requests import Json, Request
+from crewline.client.types import FileInput
 
 SEARCHED_MESSAGES = 30_000
 ALIASES = 20
@@ -29,8 +32,16 @@ _FILES = """messages(channelId: "%s", first: %d) {
     nodes { blocks { ... on FileBlock { content(limit: %d) } } } }"""
 
 
-def _aliased(fields: list[str]) -> str:
-    return "{" + " ".join(f"field{n}: {field}" for n, field in enumerate(fields)) + "}"
+def many_searches() -> Request[Json]:
+    return _aliased([_SEARCH] * ALIASES)
+
+
+def all_files(channels: list[str]) -> Request[Json]:
+    return _aliased([_FILES % (channel, FILES_A_PAGE, FILE_BYTES) for channel in channels])
+
+
+def _aliased(fields: list[str]) -> Request[Json]:
+    return Request("{" + " ".join(f"field{n}: {one}" for n, one in enumerate(fields)) + "}", {})
 
 
 async def _sampled(work: Awaitable[object], sample: Callable[[], Awaitable[float]]) -> list[float]:
@@ -55,9 +66,9 @@ async def _bystander(server: Crewline) -> Callable[[], Awaitable[float]]:
 class _Request:
     """One that the server may answer or refuse."""
 
-    def __init__(self, caller: Connection, document: str, **variables: object) -> None:
+    def __init__(self, caller: Connection, request: Request[Any]) -> None:
         self._caller = caller
-        self._body = {"query": document, "variables": variables}
+        self._body = request.body
 
     async def send(self) -> None:
         self.ms = await elapsed_ms(self._exchange())
@@ -85,7 +96,7 @@ async def searches(server: Crewline, options: Options) -> AsyncIterator[Line]:
     await fill([partial(post, one, await server.channel([owner, one])) for one in agents], count)
     bystander = await _bystander(server)
     await server.settle()
-    request = _Request(owner, _aliased([_SEARCH] * ALIASES))
+    request = _Request(owner, many_searches())
     slowest = max(await _sampled(request.send(), bystander))
     work = f"{ALIASES} aliased RELEVANCE searches of {count:,} matches"
     yield [work, request.outcome(b'"id"', ALIASES * HITS)]
@@ -100,7 +111,7 @@ async def markup(server: Crewline, options: Options) -> AsyncIterator[Line]:
     owner = await server.user("reader")
     [agent] = await server.accounts(1, owner)
     channel, bystander = await server.channel([owner, agent]), await _bystander(server)
-    request = _Request(owner, web_app.PAGE, channel=channel)
+    request = _Request(owner, operations.tab_page(channel=channel))
 
     async def post_and_read() -> None:
         """Both are watched, since a server could render at either time."""
@@ -121,17 +132,16 @@ async def markup(server: Crewline, options: Options) -> AsyncIterator[Line]:
 async def files(server: Crewline, options: Options) -> AsyncIterator[Line]:
     owner = await server.user("reader")
     channels = [await server.channel([owner]) for _ in range(FILE_PAGES)]
-    file = {"name": "build.log", "content": "all is well " * (FILE_BYTES // 12)}
+    file: FileInput = {"name": "build.log", "content": "all is well " * (FILE_BYTES // 12)}
     count = FILE_PAGES * options.scaled(FILES_A_PAGE)
     for place in range(count):
         channel = channels[place % FILE_PAGES]
-        await server.post_input(owner, channelId=channel, blocks=[{"file": file}])
-    query = _aliased([_FILES % (channel, FILES_A_PAGE, FILE_BYTES) for channel in channels])
+        await server.post_input(owner, {"channelId": channel, "blocks": [{"file": file}]})
 
     async def resident_mib() -> float:
         return server.process.memory_info().rss / MIB
 
-    before, request = await resident_mib(), _Request(owner, query)
+    before, request = await resident_mib(), _Request(owner, all_files(channels))
     most = max(*await _sampled(request.send(), resident_mib), await resident_mib())
     yield [f"One query over {count} files", request.outcome(b'"content"', count)]
     yield ["Its reply, MiB", len(request.reply) / MIB]

@@ -637,6 +637,15 @@ class BoardPatch(TypedDict):
     automatic: NotRequired[bool]
 
 
+class StreamMessageInput(TypedDict):
+    id: str
+    append: NotRequired[str | None]
+    at: NotRequired[int | None]
+    replace: NotRequired[str | None]
+    done: NotRequired[bool]
+    cancel: NotRequired[bool]
+
+
 _FRAGMENTS = {
     "PageInfo": "fragment PageInfo on PageInfo { hasNextPage endCursor }",
     "Account": "fragment Account on Account { handle kind }",

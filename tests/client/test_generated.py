@@ -7,6 +7,7 @@ import pytest
 from graphql import GraphQLSyntaxError, OperationDefinitionNode, parse, validate
 
 from bench import cases, doors
+from bench.isolation import heavy_requests
 from bench.worlds import with_variables_declared
 from codegen import ROOT, SCHEMA, documents, synchronous
 from tests.support.clients import printed_schema
@@ -38,7 +39,7 @@ def test_renaming_a_field_fails_in_every_package_that_selects_it():
     with pytest.raises(ExceptionGroup) as caught:
         documents.modules(SCHEMA.read_text().replace("\n  id: ID!", "\n  ident: ID!"))
     files = {error.source.name.removeprefix("crewline/") for error in caught.value.exceptions}
-    assert {file.split("/")[0] for file in files} == {"client", "cli", "gateway", "demo"}
+    assert {file.split("/")[0] for file in files} == {"client", "cli", "gateway", "demo", "bench"}
 
 
 def documents_in(path):
@@ -50,9 +51,9 @@ def documents_in(path):
 
 
 def test_documents_stand_only_where_they_are_checked():
-    sources = [path for package in ("crewline",) for path in (ROOT / package).rglob("*.py")]
+    sources = [path for package in ("crewline", "bench") for path in (ROOT / package).rglob("*.py")]
     holders = {path for path in sources if path.name != "operations.py" and any(documents_in(path))}
-    assert holders == set()
+    assert holders == {ROOT / "bench/cases.py", ROOT / "bench/doors.py"}
 
 
 def test_the_benchmarks_cases_fit_the_schema():
@@ -61,3 +62,5 @@ def test_the_benchmarks_cases_fit_the_schema():
     for document in {*(case.document for case in timed), *setups}:
         declared, _ = with_variables_declared(document)
         assert validate(printed_schema(), parse(declared)) == [], document
+    for request in (heavy_requests.many_searches(), heavy_requests.all_files(["1"])):
+        assert validate(printed_schema(), parse(request.document)) == []

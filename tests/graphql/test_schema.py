@@ -7,9 +7,7 @@ from tests.support.clients import PRINTED_SCHEMA, printed_schema
 
 
 def test_the_committed_schema_is_current():
-    assert PRINTED_SCHEMA.read_text().strip() == schema.as_str().strip(), (
-        "Run: scripts/generate"
-    )
+    assert PRINTED_SCHEMA.read_text().strip() == schema.as_str().strip(), "Run: scripts/generate"
 
 
 def test_every_type_field_and_argument_has_a_description():
