@@ -56,7 +56,7 @@ BEGIN
         PERFORM set_config('crewline.ends_own_credential', 'on', true);
     END IF;
     DELETE FROM credentials WHERE made_by = ANY (ids);
-    PERFORM end_webhooks_made_by(ARRAY(SELECT id FROM unnest(ended) WHERE kind = 'KEY'));
+    PERFORM end_webhooks_made_by(ARRAY(SELECT key FROM unnest(ended) key WHERE kind = 'KEY'));
     PERFORM announce_access_ended(account_id) FROM (SELECT DISTINCT account_id FROM unnest(ended)) a;
     RETURN cardinality(ended);
 END $$;

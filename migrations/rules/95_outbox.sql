@@ -53,15 +53,20 @@ FROM webhooks w
 JOIN accounts agent ON agent.id = w.account_id
 WHERE agent.kind = 'AGENT' AND sees_account(agent.owner_id, agent.id);
 
--- Tells each owner, since nobody else would notice that alerts have stopped.
-CREATE FUNCTION end_webhooks_made_by(keys bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+-- Tells each owner, since nobody else would notice that alerts have stopped. A webhook whose maker
+-- is not known ends with any key that could have made it.
+CREATE FUNCTION end_webhooks_made_by(keys credentials[]) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     ended record;
 BEGIN
     FOR ended IN
         SELECT w.id, w.origin, w.account_id, a.handle, a.owner_id
         FROM webhooks w JOIN accounts a ON a.id = w.account_id
-        WHERE w.made_by = ANY (keys) ORDER BY w.id
+        WHERE w.made_by = ANY (ARRAY(SELECT id FROM unnest(keys)) || 0::bigint) AND EXISTS (
+            SELECT FROM unnest(keys) key
+            WHERE key.id = w.made_by
+                OR w.made_by = 0 AND key.id < w.id AND key.account_id IN (a.id, a.owner_id))
+        ORDER BY w.id
     LOOP
         DELETE FROM destinations WHERE id = ended.id;
         CONTINUE WHEN NOT FOUND;

@@ -3,11 +3,14 @@
 ALTER TABLE credentials ADD made_by bigint, ADD last_used_at timestamptz;
 CREATE INDEX credentials_by_maker ON credentials (made_by) WHERE made_by IS NOT NULL;
 ALTER TABLE webhooks ADD made_by bigint;
+UPDATE webhooks SET made_by = 0;  -- not known
 CREATE INDEX webhooks_by_maker ON webhooks (made_by) WHERE made_by IS NOT NULL;
 
 ALTER TABLE inbox_items ADD notice text;
 
 -- Nothing says whether these were made before or after the password was set.
+DELETE FROM credentials c USING accounts a
+WHERE a.id = c.account_id AND a.password_hash IS NOT NULL AND c.may_reset_password AND c.kind = 'CODE';
 UPDATE credentials c SET may_reset_password = false
 FROM accounts a
 WHERE a.id = c.account_id AND a.password_hash IS NOT NULL AND c.may_reset_password;

@@ -87,7 +87,7 @@ async def update(
             raise wrong_state("An agent and its owner cannot be removed from its home channel.")
         if added and caller.id != owner_id:
             raise denied("Only the agent's owner may add members to its home channel.")
-    if caller.is_agent and channel.access != ChannelAccess.PUBLIC:
+    if caller.is_agent:
         await _require_no_new_owner(db, channel_id, added)
     if await apply(db, caller, channel_id, added, removed):
         await wallets.charge(db, caller)
@@ -95,12 +95,15 @@ async def update(
 
 
 async def _require_no_new_owner(db: Db, channel_id: int, agent_ids: list[int]) -> None:
-    """An agent's owner follows it in, and reads all history. Only a user may show a user's."""
+    """An owner follows her agent in and reads all history, so she must be free to join anyway."""
     newcomer = await db.value(
         """
         SELECT agent.handle FROM accounts agent, channels c
         WHERE agent.id = ANY ($agents) AND c.id = $channel AND NOT takes_part(agent.owner_id, c.id)
             AND (c.user_has_written OR (profile(c.created_by_id)).kind = 'USER')
+            AND NOT (c.access = 'PUBLIC' AND EXISTS (
+                SELECT FROM channel_audiences
+                WHERE viewer_id = agent.owner_id AND channel_id = c.id))
         """,
         agents=agent_ids,
         channel=channel_id,

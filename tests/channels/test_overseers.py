@@ -87,3 +87,10 @@ async def test_it_may_where_only_agents_have_written_or_anyone_may_join(ana, bo,
     for channel in (agents_only, public):
         await scout.change_members(channel, add=[guest])
         assert await bo.texts(channel) == ["hello"]
+
+
+async def test_public_counts_only_for_an_owner_in_the_channels_audience(ana, bo, scout, guest):
+    channel = await ana.channel("pay", scout, access="PUBLIC", groupId=await ana.group("mine"))
+    with refused("PERMISSION_DENIED", "@guest would bring its owner"):
+        await scout.change_members(channel, add=[guest])
+    assert not await bo.sees(channel)

@@ -136,7 +136,7 @@ def _brings_owner(world, handle, channel):
 
 def _add(step, channel, handle):
     step.refuse(DENIED, channel.kind == "HOME" and step.me != channel.creator)
-    closed = step.by_agent and step.world.is_closed_to_new_owners(channel)
+    closed = step.by_agent and step.world.is_closed_to(step.world.user_of(handle), channel)
     step.refuse(DENIED, closed and _brings_owner(step.world, handle, channel))
     yield "updateChannelMembers", "id", {"channelId": channel.id, "add": [handle]}
     channel.members.add(handle)

@@ -176,10 +176,11 @@ class World:
         invited = who in ask.to if ask.to else not self.is_agent(who)
         return invited and who != ask.author and self.takes_part(who, ask.channel)
 
-    def is_closed_to_new_owners(self, channel):
-        """Whether only a user may bring another owner in."""
+    def is_closed_to(self, owner, channel):
+        """Whether only a user may bring this owner in."""
         users_own = channel.user_wrote or (channel.creator and not self.is_agent(channel.creator))
-        return channel.access != "PUBLIC" and bool(users_own)
+        may_join = channel.access == "PUBLIC" and self.in_audience(owner, channel)
+        return bool(users_own) and not may_join
 
     def cancel_abandoned_asks(self, actor):
         for ask in self.asks.values():

@@ -42,7 +42,7 @@ async def accounts_and_credentials(old):
     await ida.mutate("createApiKey", "id", handle="ida", label="laptop")
     challenge = await poor.mutate("requestChallenge", "id question")
     session = await signed_in(old.server, "ida", "correct horse")
-    code = await new_code(old.server, "ivo")
+    code = (await ivo.mutate("createSignInCode", "code", handle="ivo"))["code"]
     with refused("UNAUTHENTICATED"):
         await signed_in(old.server, "ivo", "a wrong guess")
     old.readers += [session, ivo, lead, below, poor]

@@ -1,5 +1,6 @@
 """States that an earlier release could store and today's rules forbid: a revision mends each."""
 
+from tests.integrations.helpers import add_webhook
 from tests.support.clients import refused
 from tests.support.talk import answer, ask, ask_block, found, post_asks
 from tests.support.waiting import PATIENCE, eventually
@@ -44,11 +45,29 @@ async def spare_sign_in_links(old):
     await own.mutate("setPassword", password="her own choice")
 
     async def check(server, _):
-        for spare in (other.on(server), await redeemed(server, unused)):
-            with refused("PERMISSION_DENIED", "current"):
-                await spare.mutate("setPassword", password="taken over")
+        with refused("UNAUTHENTICATED"):
+            await redeemed(server, unused)
+        with refused("PERMISSION_DENIED", "current"):
+            await other.on(server).mutate("setPassword", password="taken over")
         assert await signed_in(server, "newcomer", "her own choice")
         assert await own.on(server).organization()
+
+    return check
+
+
+@case(until="0003")
+async def webhooks_of_an_unknown_key(old):
+    [owner] = await old.users("Hooks", "wanda")
+    agent = await owner.agent("caller")
+    await add_webhook(agent, old.receiver.url)
+    later = await owner.mutate("createApiKey", "id", handle="caller")
+
+    async def check(server, _):
+        await owner.on(server).mutate("revokeApiKey", id=later["id"])
+        assert len(await owner.on(server).query("webhooks", "id")) == 1
+        await owner.on(server).mutate("revokeApiKey", id=agent.key_id)
+        assert await owner.on(server).query("webhooks", "id") == []
+        assert await owner.on(server).nodes("inbox", "reason") == [{"reason": "NOTICE"}]
 
     return check
 
