@@ -27,6 +27,7 @@ from crewline.store.channels import (
     members,
     topics,
 )
+from crewline.store.messages import retention
 from crewline.store.paging import Page, Window, fetch_page
 
 IncludeArchived = Annotated[bool, about("Also archived ones.")]
@@ -148,6 +149,16 @@ class Mutation:
         """For a user who takes part: renames or archives a channel."""
         change = name, display_name, archived
         return await info.context.write(channel_setup.update, parse_id(id), *change)
+
+    @resolved(Channel)
+    @staticmethod
+    async def set_channel_retention(
+        info: Info,
+        channel_id: ChannelId,
+        days: Annotated[int, about("At most the server's period. 0 follows the server.")],
+    ) -> rows.Channel:
+        """For its creator or an admin: older messages, present ones too, are removed for good."""
+        return await info.context.write(retention.set_period, parse_id(channel_id), days)
 
     @resolved(Channel)
     @staticmethod

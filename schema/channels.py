@@ -24,7 +24,7 @@ from crewline.schema.pages import Connection
 from crewline.store import rows
 from crewline.store.accounts import accounts
 from crewline.store.channels import channels, groups
-from crewline.store.messages import inbox, messages, unread
+from crewline.store.messages import inbox, messages, retention, unread
 from crewline.store.paging import Page, Window, fetch_pages
 
 if TYPE_CHECKING:
@@ -143,6 +143,12 @@ class Channel:
     def held_count(root: rows.Channel, info: Info) -> Loaded[int]:
         """How many inbox items the loop guard holds here."""
         return info.context.load(inbox.held_counts, root.id)
+
+    @resolved(int | None)
+    @staticmethod
+    def retention_days(root: rows.Channel, info: Info) -> Loaded[int | None]:
+        """How long messages are kept, by its own period or the server's. Null is for ever."""
+        return info.context.load(retention.periods, root.id)
 
     @resolved(Connection[Member])
     @staticmethod

@@ -17,6 +17,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from crewline.core.addresses import parse_networks
 
 SHORTEST_SECRET_KEY = 32
+LONGEST_RETENTION_DAYS = 36_500
 
 
 def _url_of(*schemes: str) -> AfterValidator:
@@ -102,3 +103,4 @@ class Settings(BaseSettings):
     # How often the log is polled, open credentials are checked and timed work is looked for.
     tick_seconds: PositiveFloat = Field(default=0.5, le=1)
     event_retention_days: NonNegativeInt = 0
+    message_retention_days: int = Field(default=0, ge=0, le=LONGEST_RETENTION_DAYS)

@@ -53,17 +53,24 @@ CREATE VIEW unread_messages AS
 SELECT p.account_id, t.channel_id, t.id AS topic_id
 FROM participants p
 JOIN topics t USING (channel_id)
-LEFT JOIN read_marks mark ON mark.account_id = p.account_id AND mark.topic_id = t.id
+LEFT JOIN channel_read_marks whole USING (account_id, channel_id)
+CROSS JOIN LATERAL (
+    SELECT greatest(0, whole.position, (
+        SELECT position FROM read_marks
+        WHERE account_id = p.account_id AND channel_id = t.channel_id AND topic_id = t.id
+    )) AS position
+    OFFSET 0
+) mark
 CROSS JOIN LATERAL (
     SELECT FROM messages m
-    WHERE m.topic_id = t.id AND m.position > coalesce(mark.position, 0)
+    WHERE m.topic_id = t.id AND m.position > mark.position
         AND m.position <= CASE t.last_author_id WHEN p.account_id THEN t.monologue_from
             ELSE t.last_position END
         AND m.author_id <> p.account_id AND m.state <> 'DELETED'
     ORDER BY m.position DESC
     OFFSET 0
 ) unread
-WHERE t.last_position > coalesce(mark.position, 0);
+WHERE t.last_position > coalesce(whole.position, 0) AND t.last_position > mark.position;
 
 -- Only a named type brings its columns' names along inside an array.
 CREATE TYPE recipient_row AS (account profiles, reason text, status text);

@@ -77,6 +77,18 @@ CREATE VIEW filled_inboxes AS
 SELECT message_id, account_id FROM inbox_items
 WHERE state <> 'HELD' AND reason IN ('MENTION', 'REPLY', 'DIRECT', 'SUBSCRIBED');
 
+-- Takes events out of the log, and keeps their cursors good.
+CREATE FUNCTION discard_events(positions bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM events e
+    WHERE position = ANY (positions) AND position < (SELECT max(position) FROM events)
+        AND tag = (SELECT tag FROM events WHERE position < e.position ORDER BY position DESC LIMIT 1);
+    -- The head and the first row with each tag stay for log_holds(), out of everybody's way.
+    UPDATE events SET kind = 'Replaced', audience = 'nobody', scope_id = 0, subject_id = 0,
+        actor_id = NULL
+    WHERE position = ANY (positions);
+END $$;
+
 -- Removes replaced events from the next stretch of the log that is over a minute old. Returns
 -- whether more may be due.
 CREATE FUNCTION compact_events(size integer) RETURNS boolean LANGUAGE plpgsql AS $$
@@ -107,20 +119,12 @@ BEGIN
         UNION ALL
         SELECT earlier.position FROM latest JOIN latest_events earlier USING (kind, subject_id))
     INTO replaced;
-    -- The last piece of a stream that has ended goes too, unless it is the head of the log.
+    -- The last piece of a stream that has ended goes too.
     WITH ended AS (
-        DELETE FROM latest_events
-        WHERE kind = 'MessageStreamed' AND NOT is_streaming(subject_id)
-            AND position < (SELECT max(position) FROM events)
+        DELETE FROM latest_events WHERE kind = 'MessageStreamed' AND NOT is_streaming(subject_id)
         RETURNING position)
     SELECT replaced || ARRAY(TABLE ended) INTO replaced;
-
-    DELETE FROM events e
-    WHERE position = ANY (replaced)
-        AND tag = (SELECT tag FROM events WHERE position < e.position ORDER BY position DESC LIMIT 1);
-    -- The first row with a tag stays for log_holds(), out of everybody's way.
-    UPDATE events SET kind = 'Replaced', audience = 'nobody', scope_id = 0
-    WHERE position = ANY (replaced);
+    PERFORM discard_events(replaced);
     UPDATE log_compaction SET position = through;
     RETURN true;
 END $$;

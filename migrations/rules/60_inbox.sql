@@ -31,7 +31,13 @@ LANGUAGE plpgsql AS $$
 DECLARE
     held new_item[];
 BEGIN
-    IF guard_limit IS NOT NULL THEN
+    -- Most items are from or for a user, and this look costs less than starting the upsert.
+    IF guard_limit IS NOT NULL AND EXISTS (
+        SELECT FROM accounts
+        WHERE id = ANY (ARRAY(SELECT DISTINCT from_id FROM unnest(items))) AND kind = 'AGENT'
+    ) AND EXISTS (
+        SELECT FROM unnest(items) WHERE (SELECT kind = 'AGENT' FROM accounts WHERE id = account_id)
+    ) THEN
         WITH counted AS (
             INSERT INTO loop_counts AS so_far (channel_id, from_id, to_id, recent)
             SELECT channel_id, from_id, account_id, ARRAY[clock()] FROM unnest(items)
@@ -135,6 +141,7 @@ CREATE TYPE publication AS (
 CREATE FUNCTION mention_items(published publication[]) RETURNS new_item[] LANGUAGE plpgsql AS $$
 DECLARE
     items new_item[];
+    missed missed_mentions[];
 BEGIN
     WITH named AS (
         SELECT one.*, handle, CASE handle
@@ -145,15 +152,17 @@ BEGIN
                     AND p.channel_id = one.channel_id)
             END AS accounts
         FROM unnest(published) one, unnest(one.mentions) handle_given (handle)
-    ), missed AS (
-        INSERT INTO missed_mentions SELECT message_id, handle FROM named WHERE accounts = '{}'
-        ON CONFLICT DO NOTHING)
+    )
     SELECT ARRAY(
         SELECT (account, 'MENTION', author_id, channel_id, message_id, NULL)::new_item
         FROM named, unnest(accounts) account
         WHERE account <> author_id AND account <> ALL (asked)
-            AND (handle = 'everyone' OR 'everyone' <> ALL (mentions)))
-    INTO items;
+            AND (handle = 'everyone' OR 'everyone' <> ALL (mentions))),
+        ARRAY(SELECT (message_id, handle)::missed_mentions FROM named WHERE accounts = '{}')
+    INTO items, missed;
+    IF missed <> '{}' THEN
+        INSERT INTO missed_mentions SELECT * FROM unnest(missed) ON CONFLICT DO NOTHING;
+    END IF;
     RETURN items;
 END $$;
 
@@ -209,7 +218,7 @@ BEGIN
         SELECT account_id
         FROM unnest(mention_items(ARRAY[(message, channel, author, NULL, added, '{}')::publication]))
         EXCEPT
-        SELECT account_id FROM inbox_items WHERE message_id = message AND reason = 'MENTION');
+        SELECT account_id FROM receipts WHERE message_id = message AND reason = 'MENTION');
     IF recipients <> '{}' THEN
         UPDATE inbox_items SET state = 'WITHDRAWN'
         WHERE message_id = message AND account_id = ANY (recipients) AND state = 'UNREAD';

@@ -52,6 +52,9 @@ BEGIN
     IF first_try.request_hash <> post.request_hash THEN
         PERFORM refuse('ALREADY_EXISTS',
             'This idempotencyKey was used for other content. Use a new key.');
+    ELSIF NOT EXISTS (SELECT FROM messages WHERE id = first_try.message_id) THEN
+        PERFORM refuse('ALREADY_EXISTS', 'The message with this idempotencyKey was posted, and '
+            'retention has since removed it. Use a new key to post it again.');
     END IF;
     RETURN first_try.message_id;
 END $$;

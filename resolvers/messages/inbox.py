@@ -13,7 +13,7 @@ from crewline.schema.declare import After, ChannelId, First, WaitSeconds, about,
 from crewline.schema.messages.inbox import InboxItem
 from crewline.schema.pages import Connection
 from crewline.store.messages import inbox
-from crewline.store.paging import Page, Window, fetch_page
+from crewline.store.paging import Page, Window
 
 # Coming back to a channel or an organization shows its items again.
 _MAY_FILL_AN_INBOX = {"InboxChanged", "ChannelChanged", "AccountChanged"}
@@ -30,15 +30,18 @@ class Query:
         wait_seconds: WaitSeconds = 0,
         reasons: Annotated[list[InboxReason] | None, about("Only items of these kinds.")] = None,
     ) -> Page[inbox.InboxItem]:
-        """Unacknowledged items, oldest first. With `waitSeconds`, an empty inbox waits for one."""
+        """Unacknowledged items, oldest first. With `waitSeconds`, an empty inbox waits for one.
+
+        `totalCount` stops at 1,000.
+        """
         context = info.context
         context.require_caller()
         if wait_seconds and after is not None:
             raise invalid("waitSeconds cannot go with after. Acknowledge what you have handled.")
-        listing, window = inbox.listing(reasons), Window.forward(first, after)
+        window = Window.forward(first, after)
         return await context.wait_until(
             wait_seconds,
-            lambda: context.read(fetch_page, listing, window),
+            lambda: context.read(inbox.page, reasons, window),
             lambda page: bool(page.nodes) or page.has_next,
             lambda event: event.type_name in _MAY_FILL_AN_INBOX,
         )

@@ -58,24 +58,33 @@ async def compact(db: Db) -> bool:
     return bool(await db.value("SELECT compact_events($size)", size=_STEP))
 
 
-async def forget_older_than(db: Db, age: timedelta) -> bool:
-    """One step, always from the front, so that a kept cursor has every later event.
+async def forget_expired(db: Db) -> bool:
+    """One step of event retention, from the front, so that a kept cursor has every later event.
 
-    The head stays. True if more may be due.
+    The head stays. So does the row before a gap, since the cursors of the events that were
+    compacted there rest on it. True if more may be due.
     """
+    if not (days := db.settings.event_retention_days):
+        return False
     forgotten = await db.value(
         """
         WITH oldest AS (SELECT position, occurred_at FROM events ORDER BY position LIMIT $size),
-        forgotten AS (
+        kept AS (
+            SELECT coalesce(
+                min(position) FILTER (WHERE occurred_at > clock() - $age::interval),
+                max(position)) AS position
+            FROM oldest
+        ), last_old AS (
+            SELECT max(position) AS position FROM oldest WHERE position < (TABLE kept)
+        ), forgotten AS (
             DELETE FROM events WHERE position < (
-                SELECT coalesce(
-                    min(position) FILTER (WHERE occurred_at > clock() - $age::interval),
-                    max(position))
-                FROM oldest)
+                SELECT CASE WHEN last_old.position + 1 = kept.position
+                    THEN kept.position ELSE last_old.position END
+                FROM kept, last_old)
             RETURNING true)
         SELECT count(*) FROM forgotten
         """,
-        age=age,
+        age=timedelta(days=days),
         size=_STEP,
     )
     return bool(forgotten)

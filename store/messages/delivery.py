@@ -96,9 +96,9 @@ async def of_messages(db: Db, caller: Caller, message_ids: list[int]) -> dict[in
                     WHEN is_offline((SELECT last_seen_at FROM presences WHERE agent_id = a.id))
                         THEN 'OFFLINE'
                     ELSE 'TOLD' END)::recipient_row
-                FROM inbox_items item JOIN accounts a ON a.id = item.account_id
-                WHERE item.message_id = m.id AND item.reason NOT IN ('ANSWER', 'LOOP_GUARD')
-                ORDER BY a.handle_key, a.id, item.id DESC) AS told,
+                FROM receipts item JOIN accounts a ON a.id = item.account_id
+                WHERE item.message_id = m.id
+                ORDER BY a.handle_key, a.id, item.item_id DESC) AS told,
             ARRAY(
                 SELECT (missed.handle_key, CASE
                     WHEN (SELECT sees_account($caller, a.id) FROM accounts a

@@ -1,17 +1,18 @@
 """Reading and acknowledging inbox items. migrations/rules/60_inbox.sql makes them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
+from crewline.core.cursors import decode_cursor
 from crewline.core.kinds import InboxReason
 from crewline.store.accounts.callers import Caller
 from crewline.store.channels import channels
 from crewline.store.database import Db
-from crewline.store.paging import Listing
+from crewline.store.paging import Listing, Page, Window, fetch_page
 from crewline.store.records import reader
 from crewline.store.rows import Account, read_account
 
-_SHOWN = "item.account_id = $caller AND inbox_shows(item)"
+COUNTED_AT_MOST = 1_000
 
 
 @dataclass(slots=True)
@@ -38,28 +39,43 @@ _read_receipt = reader(Receipt, account=read_account)
 
 
 def listing(reasons: list[InboxReason] | None) -> Listing[InboxItem]:
-    found = Listing(
+    """For counting, and for finding an item by its id. `page` reads it in order."""
+    shown = """inbox_queues($caller, $reasons) queue, LATERAL (
+        SELECT * FROM queued_items($caller, queue.reason, queue.source_id) {}) item"""
+    counted = f"SELECT FROM {shown.format('OFFSET 0')} LIMIT {COUNTED_AT_MOST}"
+    return Listing(
         "inbox",
-        "profile(from_id) AS sender, id, reason, created_at, message_id, ask_id, notice",
-        f"inbox_items item WHERE {_SHOWN}",
+        "profile(from_id) AS sender, id, item.reason, created_at, message_id, ask_id, notice",
+        f"{shown.format('')} WHERE true",
         {"item.id": int},
         _read_item,
+        {"reasons": list(InboxReason) if reasons is None else reasons},
+        total=f"SELECT count(*) FROM ({counted}) counted",
     )
-    found.where_given("item.reason = ANY ($reasons)", reasons=reasons)
-    return found
+
+
+async def page(
+    db: Db, caller: Caller, reasons: list[InboxReason] | None, window: Window
+) -> Page[InboxItem]:
+    whole = listing(reasons)
+    [after] = [0] if window.cursor is None else decode_cursor(whole.name, window.cursor, [int])
+    front = replace(
+        whole,
+        source="inbox_front($caller, $reasons, $after, $most) item WHERE true",
+        values=whole.values | {"after": after, "most": window.size + 1},
+    )
+    return await fetch_page(db, caller, front, window)
 
 
 async def acknowledge(db: Db, caller: Caller, ids: list[int]) -> int:
     count = await db.value(
-        f"""
-        WITH done AS (
-            UPDATE inbox_items item SET state = 'ACKNOWLEDGED', acknowledged_at = clock()
-            WHERE item.id = ANY ($ids) AND {_SHOWN}
-            RETURNING account_id)
-        SELECT count(*), announce_inboxes(array_agg(account_id), $caller) FROM done
+        """
+        SELECT count, CASE WHEN count > 0 THEN announce_inboxes(ARRAY[$caller::bigint], $caller) END
+        FROM acknowledge_items($caller, $reasons, $ids) count
         """,
         ids=ids,
         caller=caller.id,
+        reasons=list(InboxReason),
     )
     return int(count)
 
@@ -90,10 +106,10 @@ async def receipts(db: Db, caller: Caller, message_ids: list[int]) -> dict[int, 
         """
         SELECT m.id, profile(item.account_id) AS account, item.reason, item.state,
             item.acknowledged_at
-        FROM messages m LEFT JOIN inbox_items item
-            ON item.message_id = m.id AND item.reason NOT IN ('ANSWER', 'LOOP_GUARD')
+        FROM messages m
+        LEFT JOIN LATERAL (SELECT * FROM receipts WHERE message_id = m.id OFFSET 0) item ON true
         WHERE m.id = ANY ($ids) AND m.author_id = $caller AND takes_part($caller, m.channel_id)
-        ORDER BY item.id
+        ORDER BY item.item_id
         """,
         ids=message_ids,
         caller=caller.id,

@@ -39,7 +39,7 @@ async def reload(db: Db, message_id: int) -> Message:
 def _listing(topic: str | None) -> Listing[Message]:
     if topic is None:
         among = "m.channel_id = parent.id"
-        total = "last_position FROM channels WHERE id = parent.id"
+        total = "last_position - removed_count FROM channels WHERE id = parent.id"
     else:
         among = f"m.topic_id = (SELECT id FROM {_TOPIC})"
         total = f"message_count FROM {_TOPIC}"

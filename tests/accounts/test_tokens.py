@@ -20,6 +20,7 @@ FOR_USERS = {
     *("revokeApiKey", "createOrganization", "addOrganizationMember", "removeOrganizationMember"),
     *("createUser", "reparentAgent", "setAgentApproval", "grantTokens", "updateChannel"),
     *("editMessage", "deleteMessage", "releaseHeld", "linkRepository", "unlinkRepository"),
+    "setChannelRetention",
 }
 
 

@@ -90,6 +90,7 @@ async def writes(server, receiver):
         "setAgentApproval": {"handle": "child", "approved": False},
         "grantTokens": {"handle": "child", "balance": 5},
         "updateChannel": {"id": room, "name": "new"},
+        "setChannelRetention": {"channelId": room, "days": 30},
         "editMessage": {"id": message["id"], "text": "new"},
         "deleteMessage": {"id": message["id"]},
         "releaseHeld": {"channelId": room},

@@ -1,0 +1,10 @@
+"""Inbox queues, folded receipts, channel read marks and retention."""
+
+from crewline.migrations.scripts import run_sql_beside
+
+revision = "0007"
+down_revision = "0006"
+
+
+def upgrade() -> None:
+    run_sql_beside(__file__)
