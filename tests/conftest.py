@@ -44,7 +44,7 @@ def _lower_fixed_costs():
 
 @pytest.fixture(scope="session")
 async def cluster(tmp_path_factory):
-    """The embedded PostgreSQL, or the one that TEST_DATABASE_URL names, as a superuser."""
+    """The embedded PostgreSQL, or the one that TEST_DATABASE_URL names."""
     async with AsyncExitStack() as stack:
         if not (url := os.environ.get("TEST_DATABASE_URL")):
             with (
@@ -73,7 +73,9 @@ async def database(request, cluster, reused_database):
     serves_first = "server" in request.fixturenames or (
         "deployment" in request.fixturenames and not asks_for_it
     )
-    reuses = serves_first and not request.node.get_closest_marker("own_database")
+    is_marked = request.node.get_closest_marker("own_database")
+    # Only a superuser may put rows back without firing triggers.
+    reuses = serves_first and not is_marked and cluster.is_superuser
     async with reused_database.lent() if reuses else cluster.migrated_database() as made:
         yield made
 

@@ -44,6 +44,7 @@ class Cluster:
         self.url = url
 
     async def __aenter__(self):
+        self.is_superuser = await self.execute("SHOW is_superuser") == "on"
         self.template = await self.create()
         await migrate(self.template.url)
         return self
@@ -81,6 +82,6 @@ class Cluster:
     async def execute(self, statement):
         connection = await asyncpg.connect(self.url)
         try:
-            await connection.execute(statement)
+            return await connection.fetchval(statement)
         finally:
             await connection.close()

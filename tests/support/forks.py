@@ -8,9 +8,18 @@ import multiprocessing
 import os
 import signal
 import sys
+import threading
+from contextlib import suppress
 
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload([__name__, "crewline.cli.main", "crewline.server.run"])
+# A start also collects the status of whatever has ended, and a status can be read only once.
+_status_lock = threading.Lock()
+
+
+def _fork(process):
+    with _status_lock:
+        process.start()
 
 
 def _become(command, variables, stdout, stderr):
@@ -45,17 +54,21 @@ class ForkedProcess:
         process = _context.Process(
             target=_become, args=([*map(str, command)], env, *writers), daemon=True
         )
-        await asyncio.to_thread(process.start)
+        await asyncio.to_thread(_fork, process)
         for writer in writers:
             writer.close()
         self.pid, self.returncode, self._ended = process.pid, None, asyncio.Event()
         asyncio.get_running_loop().add_reader(process.sentinel, self._note_end, process)
         self.stdout, self.stderr = [await _reader(pipe) for pipe in readers]
+        with suppress(ProcessLookupError):  # until then, a signal to its group would miss it
+            while self.returncode is None and os.getsid(self.pid) != self.pid:
+                await asyncio.sleep(0.002)
         return self
 
     def _note_end(self, process):
         asyncio.get_running_loop().remove_reader(process.sentinel)
-        self.returncode = process.exitcode
+        with _status_lock:
+            self.returncode = process.exitcode
         self._ended.set()
 
     async def wait(self):
