@@ -61,7 +61,9 @@ class Delivery:
     def _warnings(self) -> Iterator[str]:
         if self.pending_ask:
             yield f"A reply is not an answer: ask {self.pending_ask.id} is still pending."
-        causes = [(one.handle, one.reason) for one in self.missed]
+        if any(one.handle == "here" for one in self.missed):
+            yield "@here tells nobody. To tell all participants, write @everyone."
+        causes = [(one.handle, one.reason) for one in self.missed if one.handle != "here"]
         causes += [(one.account.handle, one.status) for one in self.told]
         for cause, (for_one, for_several) in _WARNINGS.items():
             if handles := [handle for handle, its_cause in causes if its_cause == cause]:

@@ -103,3 +103,9 @@ async def test_an_edits_mention_takes_the_place_of_an_item_for_the_old_text(ana,
     for message in (read, unread):
         assert brief(await edit(ana, message, "@bo for you")) == {"bo": ("MENTION", "TOLD")}
     assert await told(bo) == [("MENTION", read), ("MENTION", unread)]
+
+
+async def test_here_is_answered_with_what_to_write(ana, room):
+    assert (await send(ana, room, "@Here lunch"))["delivery"]["warnings"] == [
+        "@here tells nobody. To tell all participants, write @everyone."
+    ]
