@@ -25,7 +25,8 @@ async def prune(database: Database) -> None:
     await database.run(credentials.forget_expired)
     await database.run(failed_attempts.forget_expired)
     channel_ids = await database.run(retention.due_channels)
-    due = [*pruning.STEPS, *(partial(retention.step, id) for id in channel_ids)]
+    due = list(pruning.STEPS)
+    due += (partial(retention.step, id) for id in channel_ids)
 
     async def take(step: pruning.Step) -> None:
         began = time.monotonic()
