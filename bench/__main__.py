@@ -10,7 +10,16 @@ from pathlib import Path
 
 import uvloop
 
-from bench import against_ejabberd, against_synapse, growth, idle, isolation, streaming, survey
+from bench import (
+    against_ejabberd,
+    against_synapse,
+    browser,
+    growth,
+    idle,
+    isolation,
+    streaming,
+    survey,
+)
 from bench.ejabberd_server import require_installed
 from bench.machine import Machine, machine_in
 from bench.options import Options
@@ -19,6 +28,7 @@ PARTS: dict[str, Callable[[Machine, Options], Awaitable[None]]] = {
     "synapse": against_synapse.run,
     "ejabberd": against_ejabberd.run,
     "streaming": streaming.run,
+    "browser": browser.run,
     "isolation": isolation.run,
     "growth": growth.run,
     "idle": idle.run,
@@ -27,6 +37,7 @@ PARTS: dict[str, Callable[[Machine, Options], Awaitable[None]]] = {
 ROWS: dict[str, Collection[str]] = {
     "ejabberd": against_ejabberd.ROWS,
     "streaming": streaming.ROWS,
+    "browser": browser.ROWS,
     "isolation": isolation.ROWS,
 }
 

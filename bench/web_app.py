@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from typing import Any
 
 import orjson
 
-from bench import operations
+from bench import page_documents
 from bench.client import Connection, check
 from bench.crewline_server import Crewline
 from bench.workloads import PATIENCE_SECONDS
@@ -24,13 +25,13 @@ class Tab:
         self.on_text: Callable[[str, str], None] = lambda message, text: None
         self._changed = asyncio.Event()
 
-    async def follow(self, replies: AsyncIterator[operations.TabEventsResult]) -> None:
+    async def follow(self, replies: AsyncIterator[Any]) -> None:
         async for reply in replies:
             self.bytes_received += _ENVELOPE_BYTES + len(orjson.dumps(reply))
             self._apply(reply["comms"])
         check(False, "The subscription ended.")
 
-    def _apply(self, event: operations.TabEvent) -> None:
+    def _apply(self, event: Any) -> None:
         if event["__typename"] == "MessageGrew":
             message, known = event["messageId"], self.texts[event["messageId"]]
             check(event["at"] <= len(known), f"a gap after {len(known)} characters: {event}")
@@ -61,7 +62,7 @@ class Tab:
 async def open_tab(server: Crewline, user: Connection) -> AsyncIterator[Tab]:
     tab = Tab()
     async with (
-        server.subscribed(user, operations.tab_events()) as replies,
+        server.subscribed(user, page_documents.events()) as replies,
         asyncio.TaskGroup() as group,
     ):
         await anext(replies)  # CaughtUp

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from functools import partial
 from itertools import count
 
-from bench import operations, web_app
+from bench import operations, page_documents, web_app
 from bench.client import Connection, check
 from bench.crewline_server import Crewline, call, text_of
 from bench.isolation.storage import Storage
@@ -26,7 +26,7 @@ async def inbox(server: Crewline, options: Options) -> AsyncIterator[Line]:
     mentions = [partial(server.post, agent, channel, "@reader It is ready.") for agent in agents]
 
     async def read(expected: int) -> None:
-        page = (await call(reader, operations.tab_inbox()))["notices"]
+        page = (await call(reader, page_documents.inbox()))["notices"]
         check(len(page["nodes"]) == expected, page)
 
     for size in map(options.scaled, UNREAD_ITEMS):

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from bench import operations, web_app
+from bench import page_documents, web_app
 from bench.chat import HITS, PAGE
 from bench.client import Connection, check
 from bench.crewline_server import Crewline
@@ -111,7 +111,7 @@ async def markup(server: Crewline, options: Options) -> AsyncIterator[Line]:
     owner = await server.user("reader")
     [agent] = await server.accounts(1, owner)
     channel, bystander = await server.channel([owner, agent]), await _bystander(server)
-    request = _Request(owner, operations.tab_page(channel=channel))
+    request = _Request(owner, page_documents.messages(channel, PAGE))
 
     async def post_and_read() -> None:
         """Both are watched, since a server could render at either time."""

@@ -664,11 +664,13 @@ class BoardsResult(TypedDict):
     agentBoards: BoardsResultAgentBoards
 
 
-def boards(*, filter: BoardFilter | None = None, after: str | None = None) -> Request[BoardsResult]:
+def boards(
+    *, filter: BoardFilter | None = None, first: int, after: str | None = None
+) -> Request[BoardsResult]:
     return Request(
-        "query Boards($filter: BoardFilter, $after: String) { agentBoards(filter: $filter, first: 20, after: $after) { nodes { ...BoardView } pageInfo { ...PageInfo } } }"
+        "query Boards($filter: BoardFilter, $first: Int!, $after: String) { agentBoards(filter: $filter, first: $first, after: $after) { nodes { ...BoardView } pageInfo { ...PageInfo } } }"
         + fragments("PageInfo Account Halt Task Board BoardView"),
-        {"filter": filter, "after": after},
+        {"filter": filter, "first": first, "after": after},
     )
 
 

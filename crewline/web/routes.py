@@ -1,14 +1,22 @@
-"""Serves the web app's page and its files."""
+"""Serves the web app: a page, and one script and one style sheet made from the sources.
 
-from functools import cache
+A browser keeps all three, so that a later visit waits only for the API. The page compares its
+version with `/assets/version` before it draws and after each lost connection (js/api/version.js).
+"""
+
+import gzip
+from dataclasses import dataclass
+from functools import cache, cached_property
 from hashlib import sha256
 from pathlib import Path
 
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
+
+from crewline.web.bundle import bundle
 
 STATIC = Path(__file__).with_name("static")
 _POLICY = (
@@ -29,39 +37,90 @@ _HEADERS = {
 }
 _ASK_FIRST = {**_HEADERS, "Cache-Control": "no-cache"}
 _KEEP = {**_HEADERS, "Cache-Control": "max-age=31536000, immutable"}
+# Not in a proxy's cache, where a reload might not reach past it.
+_KEEP_UNTIL_RELOAD = {**_HEADERS, "Cache-Control": "private, max-age=2592000"}
+_NEVER_KEEP = {**_HEADERS, "Cache-Control": "no-store"}
+
+# Later ones override earlier ones.
+STYLE_SHEETS = (
+    *("theme", "controls", "overlays", "shell", "pages", "steady-list", "fleet"),
+    *("conversation", "blocks", "asks"),
+)
+_SCRIPT = "text/javascript"
+# For a browser that kept an earlier version's page, but not its script.
+_RELOAD = "setTimeout(() => location.reload(), 500);"
+
+
+@dataclass
+class _Text:
+    text: str
+    media_type: str
+    headers: dict[str, str]
+
+    @cached_property
+    def _compressed(self) -> bytes:
+        return gzip.compress(self.text.encode(), compresslevel=6)
+
+    def response(self, request: Request) -> Response:
+        headers = {**self.headers, "Vary": "Accept-Encoding"}
+        if "gzip" not in request.headers.get("accept-encoding", ""):
+            return Response(self.text, 200, headers, self.media_type)
+        headers["Content-Encoding"] = "gzip"
+        return Response(self._compressed, 200, headers, self.media_type)
+
+
+@dataclass
+class _Build:
+    version: str  # a digest of all that a browser keeps
+    page: _Text
+    assets: dict[str, _Text]
 
 
 class _Files(StaticFiles):
-    def __init__(self, headers: dict[str, str]) -> None:
-        super().__init__(directory=STATIC)
-        self._headers = headers
-
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
-        response.headers.update(self._headers)
+        response.headers.update(_ASK_FIRST)
         return response
 
 
 @cache
-def web_routes() -> tuple[BaseRoute, ...]:
-    """The page names its files under a digest of them all, so a browser fetches each only once."""
-    files = sorted(path for path in STATIC.rglob("*") if path.is_file())
-    assets = f"assets/{sha256(b''.join(map(Path.read_bytes, files))).hexdigest()[:12]}"
-    # Without these, a browser would find each level of imports one round trip after the last.
-    preloads = "\n".join(
-        f'<link rel="modulepreload" href="{assets}/{path.relative_to(STATIC).as_posix()}">'
-        for path in files
-        if path.is_relative_to(STATIC / "js")
-        if path.suffix == ".js"
-    )
+def _build() -> _Build:
+    script = bundle(STATIC / "js", "main.js")
+    styles = "".join((STATIC / "css" / f"{name}.css").read_text("utf-8") for name in STYLE_SHEETS)
     template = STATIC.with_name("index.html").read_text("utf-8")
-    html = template.format(assets=assets, preloads=preloads)
+    version = sha256(f"{script.script}{styles}{template}{_HEADERS}".encode()).hexdigest()[:12]
+    return _Build(
+        version,
+        _Text(template.format(version=version), "text/html", _KEEP_UNTIL_RELOAD),
+        {
+            "app.js": _Text(f"{script.script}//# sourceMappingURL=app.js.map\n", _SCRIPT, _KEEP),
+            "app.js.map": _Text(script.source_map, "application/json", _KEEP),
+            "app.css": _Text(styles, "text/css", _KEEP),
+        },
+    )
 
-    async def page(_: Request) -> Response:
-        return HTMLResponse(html, headers=_ASK_FIRST)
+
+def web_routes() -> tuple[BaseRoute, ...]:
+    # Now, since an upgrade may replace the sources under a server that is still running.
+    build = _build()
+
+    async def page(request: Request) -> Response:
+        return build.page.response(request)
+
+    async def version(_: Request) -> Response:
+        return PlainTextResponse(build.version, headers=_NEVER_KEEP)
+
+    async def asset(request: Request) -> Response:
+        name = request.path_params["name"]
+        if request.path_params["version"] == build.version and name in build.assets:
+            return build.assets[name].response(request)
+        if name == "app.js":
+            return Response(_RELOAD, 200, _NEVER_KEEP, _SCRIPT)
+        return PlainTextResponse("Not Found", 404, _NEVER_KEEP)
 
     return (
         Route("/", page),
-        Mount(f"/{assets}", _Files(_KEEP)),
-        Mount("/static", _Files(_ASK_FIRST)),
+        Route("/assets/version", version),
+        Route("/assets/{version}/{name}", asset),
+        Mount("/static", _Files(directory=STATIC)),
     )

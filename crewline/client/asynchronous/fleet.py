@@ -49,7 +49,7 @@ class AsyncFleet:
     async def boards(self, matching: BoardFilter | None = None) -> list[BoardView]:
         """All the boards that the caller sees, by handle."""
         return await self._session.all_pages(
-            operations.boards(filter=matching),
+            operations.boards(filter=matching, first=100),
             lambda data: data["agentBoards"],
         )
 
@@ -57,7 +57,7 @@ class AsyncFleet:
         self, matching: BoardFilter | None = None, after: str | None = None
     ) -> Page[BoardView]:
         """Twenty boards. `after` is the `next_cursor` of the page before."""
-        request = operations.boards(filter=matching, after=after)
+        request = operations.boards(filter=matching, first=20, after=after)
         page = (await self._session.execute(request))["agentBoards"]
         return Page(page["nodes"], page["pageInfo"])
 

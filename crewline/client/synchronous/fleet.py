@@ -50,7 +50,7 @@ class Fleet:
     def boards(self, matching: BoardFilter | None = None) -> list[BoardView]:
         """All the boards that the caller sees, by handle."""
         return self._session.all_pages(
-            operations.boards(filter=matching),
+            operations.boards(filter=matching, first=100),
             lambda data: data["agentBoards"],
         )
 
@@ -58,7 +58,7 @@ class Fleet:
         self, matching: BoardFilter | None = None, after: str | None = None
     ) -> Page[BoardView]:
         """Twenty boards. `after` is the `next_cursor` of the page before."""
-        request = operations.boards(filter=matching, after=after)
+        request = operations.boards(filter=matching, first=20, after=after)
         page = (self._session.execute(request))["agentBoards"]
         return Page(page["nodes"], page["pageInfo"])
 

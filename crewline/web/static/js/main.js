@@ -1,12 +1,14 @@
-import { ApiError, request, token } from "./api/client.js";
+// First, since it sends the first request.
+import { earlyStartup, linkCode } from "./api/startup.js";
+import { ApiError, token } from "./api/client.js";
 import { followEvents } from "./api/live.js";
+import { requireCurrentVersion } from "./api/version.js";
 import { fill } from "./lib/dom.js";
 import { onChangeElsewhere, recall, remember } from "./lib/storage.js";
 import { pause } from "./lib/time.js";
 import { shell } from "./shell/shell.js";
-import { asks, blockers, inbox } from "./state/attention.js";
-import { accounts, channels, counts, groups, roster } from "./state/directory.js";
 import { startDrafts } from "./state/drafts.js";
+import { loadLists } from "./state/lists.js";
 import { closeNotifications, startNotifications } from "./state/notifications.js";
 import { startOutbox } from "./state/outbox.js";
 import { redeem } from "./state/session.js";
@@ -17,7 +19,6 @@ import { signInPage, confirmLinkPage, unavailablePage, welcomePage } from "./vie
 import { announceRemovals, hasOrganization, removedPage } from "./views/removal.js";
 
 const root = /** @type {HTMLElement} */ (document.getElementById("root"));
-const linkCode = () => new URLSearchParams(location.hash.slice(1)).get("code");
 
 /** Gives the reason if the link does not work. @param {string} code */
 async function useLink(code) {
@@ -32,7 +33,9 @@ async function useLink(code) {
   return problem;
 }
 
-async function start() {
+/** @param {Promise<Startup>} [startup] */
+async function start(startup) {
+  if (!startup) await requireCurrentVersion();
   const code = linkCode();
   if (code && token()) {
     await viewer.load();
@@ -46,10 +49,7 @@ async function start() {
     return fill(root, signInPage(problem));
   }
 
-  // The cursor is read first, so that a change made while the lists load still arrives as an event.
-  const { eventCursor } = await request("query { eventCursor }");
-  const resources = [viewer, channels, groups, counts, accounts, roster, asks, inbox, blockers];
-  await Promise.all(resources.map((resource) => resource.load()));
+  const eventCursor = await loadLists(startup);
   forgetOtherUsers();
   if (!hasOrganization()) {
     closeNotifications();
@@ -75,9 +75,9 @@ addEventListener("hashchange", () => {
   if (linkCode()) location.reload();
   else if (!token()) remember("destination", location.hash);
 });
-for (;;) {
+for (let startup = earlyStartup; ; startup = undefined) {
   try {
-    await start();
+    await start(startup);
     break;
   } catch (error) {
     // The page is already reloading, to sign in.

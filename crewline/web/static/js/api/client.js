@@ -55,11 +55,12 @@ export async function request(document, ...rest) {
  * Every node of a list.
  * @template Node
  * @param {(after: string | null) => Promise<{nodes: Node[], pageInfo: NextPage} | undefined>} readPage
+ * @param {{nodes: NoInfer<Node>[], pageInfo: NextPage}} [first] If it has been read already.
  */
-export async function allPages(readPage) {
+export async function allPages(readPage, first) {
   /** @type {Node[]} */
   const nodes = [];
-  let page = await readPage(null);
+  let page = first ?? (await readPage(null));
   while (page) {
     nodes.push(...page.nodes);
     page = page.pageInfo.hasNextPage ? await readPage(page.pageInfo.endCursor) : undefined;

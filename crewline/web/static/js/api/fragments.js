@@ -45,6 +45,28 @@ export const FRAGMENTS = [
   "fragment Task on Task { key title state note waiting { on agent what } }",
   "fragment DerivedRef on DerivedRef { ref taskKeys url title state checks }",
 
+  "fragment ChannelPage on ChannelConnection { pageInfo { ...NextPage } nodes { ...Channel } }",
+  "fragment CountsPage on ChannelConnection { pageInfo { ...NextPage } nodes { ...ChannelCounts } }",
+  "fragment AccountPage on AccountConnection { pageInfo { ...NextPage } nodes { ...OwnedAccount } }",
+  "fragment RosterPage on RosterEntryConnection { pageInfo { ...NextPage } nodes { ...RosterEntry } }",
+  "fragment AskPage on AskConnection { pageInfo { ...NextPage } nodes { ...PendingAsk } }",
+  `fragment ViewerAndLimits on Query {
+    viewer { isBootstrapAdmin needsCurrentPassword account { ...Account } organizations { ...Organization } }
+    limits { maxMessageCharacters maxFileBytes } }`,
+  // Halts, loop guards and the server's notices are read separately, so that no pile of mentions hides them.
+  `fragment Inbox on Query {
+    alarms: inbox(reasons: [HALT, LOOP_GUARD, NOTICE], first: 100) { totalCount nodes { ...InboxItem } }
+    notices: inbox(reasons: [MENTION, REPLY, DIRECT, SUBSCRIBED, ANSWER], first: 50) {
+      totalCount nodes { ...InboxItem } } }`,
+  // The first page of each list in state/, which reads any further ones.
+  `fragment Startup on Query {
+    eventCursor ...ViewerAndLimits ...Inbox channelGroups { ...Group } blockers { ...Blocker }
+    channels(includeArchived: true, first: 200) { ...ChannelPage }
+    counts: channels(joined: true, first: 200) { ...CountsPage }
+    accounts(first: 200) { ...AccountPage }
+    roster(scope: OWNER, first: 200) { ...RosterPage }
+    asks(forMe: true, first: 50) { ...AskPage } }`,
+
   "fragment DeliveryStatus on DeliveryStatus { health problem failureCount waitingCount }",
   "fragment Webhook on Webhook { id format origin account { ...Account } status { ...DeliveryStatus } }",
   "fragment LinkedRepository on LinkedRepository { id repository baseUrl mirrorAsks status { ...DeliveryStatus } }",

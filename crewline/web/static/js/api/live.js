@@ -4,13 +4,18 @@ import { Cell } from "../lib/cell.js";
 import { unknownKind } from "../lib/exhaustive.js";
 import { request, token } from "./client.js";
 import { withFragments } from "./fragments.js";
+import { requireCurrentVersion } from "./version.js";
 
-const COMMS = `subscription ($after: String) { comms(after: $after) {
+const COMMS = `subscription ($after: String) { comms(after: $after, pieces: true) {
   __typename cursor
   ... on MessagePosted { message { ...Message } }
   ... on MessageUpdated { message { ...Message } }
   ... on ChannelLeft { channelId }
-  ... on AgentPresenceChanged { cursor }
+  ... on MessageGrew { messageId channelId at text }
+  ... on ChannelChanged { channel { ...Channel lastMessageAt } }
+  ... on AccountChanged { account { ...OwnedAccount retiredAt } }
+  ... on AgentPresenceChanged { entry { ...RosterEntry } }
+  ... on AgentBoardChanged { board { agent { id handle } halt { kind } tasks { waiting { on } } } }
   ... on TopicChanged { topic { id name } }
 } }`;
 /** @typedef {ResultOf<typeof COMMS>["comms"]} CommsEvent */
@@ -62,13 +67,11 @@ export async function followEvents(cursor) {
       case "ChannelGroupChanged":
       case "ChannelLeft":
       case "InboxChanged":
+      case "MessageGrew":
       case "MessagePosted":
       case "MessageUpdated":
       case "TopicChanged":
         return events.dispatchEvent(new CustomEvent(event.__typename, { detail: event }));
-      // Only a subscription with `pieces: true` gets it. The page needs each state rendered by the server.
-      case "MessageGrew":
-        return;
       default:
         return unknownKind(event, undefined);
     }
@@ -80,6 +83,7 @@ export async function followEvents(cursor) {
     await waitToReconnect(wait * (0.5 + Math.random() / 2));
     // If the stream ended because the sign-in did, this request fails and shows the sign-in page.
     await request("query { eventCursor }").catch(() => {});
+    await requireCurrentVersion();
   }
 }
 

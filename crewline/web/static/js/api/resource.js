@@ -8,51 +8,81 @@ const BETWEEN_READS = 250;
 const AFTER_FAILURE = 2_000;
 
 /**
- * Something read from the server, and read again when an event may have changed it.
- * @template T
- * @extends {Cell<T>}
+ * Gives a function that has `read` run at once, or once more after the run under way.
+ * While calls keep coming, the pause between runs doubles up to `longestPause`.
+ * @param {() => Promise<void>} read @param {number} longestPause @param {AbortSignal} [signal]
  */
-export class Resource extends Cell {
-  #stale = false;
-  #busy = false;
-  #reads = 0;
-  #shown = 0;
-  #read;
-  #signal;
-
-  /** @param {T} empty @param {() => Promise<NoInfer<T>>} read @param {EventKind[]} eventKinds @param {AbortSignal} [signal] */
-  constructor(empty, read, eventKinds, signal) {
-    super(empty);
-    this.#read = read;
-    this.#signal = signal;
-    onEvent(eventKinds, () => this.invalidate(), signal);
-  }
-
-  /** Reads it now. Of reads that overlap, the one that began last is kept. */
-  async load() {
-    const number = ++this.#reads;
-    const value = await this.#read();
-    if (number < this.#shown) return;
-    this.#shown = number;
-    this.set(value);
-  }
-
-  /** Reads it soon: a burst of calls costs a few requests a second at most. */
-  async invalidate() {
-    this.#stale = true;
-    if (this.#busy) return;
-    this.#busy = true;
-    while (this.#stale && !this.#signal?.aborted) {
-      this.#stale = false;
+export function mergedReads(read, longestPause, signal) {
+  let stale = false;
+  let busy = false;
+  return async () => {
+    stale = true;
+    if (busy) return;
+    busy = true;
+    for (let wait = BETWEEN_READS; stale && !signal?.aborted; wait = Math.min(2 * wait, longestPause)) {
+      stale = false;
       try {
-        await this.load();
-        await pause(BETWEEN_READS);
+        await read();
+        await pause(wait);
       } catch (error) {
-        if (error instanceof ApiError && error.retryable) this.#stale = true;
+        if (error instanceof ApiError && error.retryable) stale = true;
         else reportError(error);
         await pause(AFTER_FAILURE);
       }
     }
-    this.#busy = false;
+    busy = false;
+  };
+}
+
+/**
+ * Something read from the server. Events change it, or have it read again.
+ * @template T
+ * @extends {Cell<T>}
+ */
+export class Resource extends Cell {
+  #reads = 0;
+  #shown = 0;
+  /** For each read under way, the changes that its reply may lack. @type {Set<((value: T) => T)[]>} */
+  #missed = new Set();
+  #read;
+
+  /**
+   * @param {T} empty
+   * @param {(startup?: Startup) => Promise<NoInfer<T>>} read
+   * @param {EventKind[]} eventKinds Those that have it read again.
+   * @param {AbortSignal} [signal]
+   * @param {number} [longestPause] Between reads, in a run of such events.
+   */
+  constructor(empty, read, eventKinds, signal, longestPause = BETWEEN_READS) {
+    super(empty);
+    this.#read = read;
+    /** Reads it soon: a burst of calls costs a few requests a second at most. */
+    this.invalidate = mergedReads(() => this.load(), longestPause, signal);
+    onEvent(eventKinds, () => this.invalidate(), signal);
+  }
+
+  /**
+   * Reads it now. Of reads that overlap, the one that began last is kept.
+   * @param {Promise<Startup>} [startup] A request under way that holds it.
+   */
+  async load(startup) {
+    const number = ++this.#reads;
+    /** @type {((value: T) => T)[]} */
+    const missed = [];
+    this.#missed.add(missed);
+    try {
+      const read = await this.#read(startup && (await startup));
+      if (number < this.#shown) return;
+      this.#shown = number;
+      this.set(missed.reduce((value, change) => change(value), read));
+    } finally {
+      this.#missed.delete(missed);
+    }
+  }
+
+  /** Applies what an event says. @param {(value: T) => T} change It must do no harm to a value that has it already. */
+  update(change) {
+    for (const missed of this.#missed) missed.push(change);
+    this.setSoon(change(this.value));
   }
 }

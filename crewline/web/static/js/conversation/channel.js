@@ -7,6 +7,7 @@ import { fill, h, redraw } from "../lib/dom.js";
 import { go, href, reopen } from "../lib/route.js";
 import { countOf } from "../lib/words.js";
 import { channelSettings, membersOf, openMembers } from "../settings/membership.js";
+import { asks } from "../state/attention.js";
 import { channelById, channels, counts, roster, statusOf, titleOf } from "../state/directory.js";
 import { lastSent } from "../state/outbox.js";
 import { channelMark } from "../ui/channel-mark.js";
@@ -30,7 +31,8 @@ export const channelView = (page, { id, query }, signal) =>
 
 /** `#/message/<id>` and `#/ask/<id>`. @type {View} */
 export async function linkedView(page, { name, id }, signal) {
-  const { found } = await request(name === "ask" ? FIND_ASK : FIND_MESSAGE, { id });
+  const pending = name === "ask" ? asks.value.find((ask) => ask.id === id) : undefined;
+  const found = pending?.message ?? (await request(name === "ask" ? FIND_ASK : FIND_MESSAGE, { id })).found;
   if (found) await showChannel(page, found.channelId, null, found.id, signal);
   else notFound(page, signal);
 }

@@ -21,7 +21,6 @@ export class History extends Cell {
   /** Changes that came while a page was on its way, and so may be missing from it. @type {[Message, boolean][] | null} */
   #queuedChanges = null;
   #reading = Promise.resolve();
-  #frame = 0;
 
   /** @param {string} channelId @param {string | null} topic */
   constructor(channelId, topic) {
@@ -70,11 +69,7 @@ export class History extends Cell {
   apply(message, isNew) {
     if (message.channelId !== this.channelId) return;
     if (this.#queuedChanges) this.#queuedChanges.push([message, isNew]);
-    else if (this.#merge(message, isNew)) {
-      // A burst is drawn once.
-      cancelAnimationFrame(this.#frame);
-      this.#frame = requestAnimationFrame(() => this.set(this.value));
-    }
+    else if (this.#merge(message, isNew)) this.setSoon(this.value);
   }
 
   /** @param {Message["topic"]} topic */

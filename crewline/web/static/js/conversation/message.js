@@ -16,6 +16,7 @@ import { documentBlock } from "./document-block.js";
 import { fileBlock } from "./file-block.js";
 import { markdown } from "./markdown.js";
 import { hasSource, viewSource } from "./source.js";
+import { streamedTextElement } from "./streamed-text.js";
 
 /** @param {Message} message @param {{continued?: boolean, actions?: Child}} options */
 export function messageElement(message, { continued, actions }) {
@@ -42,10 +43,10 @@ export function messageElement(message, { continued, actions }) {
 
 /** @param {Message} message @param {Message["blocks"]} blocks */
 export function messageBody(message, blocks = message.blocks) {
+  if (message.state === "STREAMING") return h("div", "message-body", streamedTextElement(message));
   const remark = {
     DELETED: "This message was deleted.",
     INTERRUPTED: "Interrupted before it was finished.",
-    STREAMING: !message.text && "Writing…",
     PUBLISHED: message.editedAt && "(edited)",
   }[message.state];
   const drawn = asksLast(blocks, (block) => blockElement(message, block));

@@ -38,7 +38,7 @@ const missingFile = (message) =>
   message.blocks.filter((block) => block.__typename === "FileBlock").find((block) => !cachedFile(message, block));
 
 /** @param {Message} message */
-export const hasSource = ({ blocks, state, text }) => blocks.length > 0 && (state !== "STREAMING" || text !== "");
+export const hasSource = ({ blocks }) => blocks.length > 0;
 
 /** @param {Message} message */
 export async function copyText(message) {

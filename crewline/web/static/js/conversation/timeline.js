@@ -20,6 +20,7 @@ import { withoutAskState } from "./ask-card.js";
 import { unsentIn, unsentWords } from "./ask-outcome.js";
 import { messageActions } from "./message-actions.js";
 import { messageElement, topicLink, unsentElement } from "./message.js";
+import { withTextSoFar, withoutStreamedText } from "./streamed-text.js";
 
 const NEAR_EDGE = 900;
 const AT_END = 24;
@@ -43,7 +44,8 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
     scroller,
     {
       draw: drawRow,
-      dependsOn: (row) => ("message" in row ? { ...row, message: withoutAskState(row.message) } : row),
+      dependsOn: (row) =>
+        "message" in row ? { ...row, message: withoutAskState(withoutStreamedText(row.message)) } : row,
       controls: ".ask form button:enabled, .overtaken, .unsent button, .notice button",
       landmark: ".message-body",
       log: { follows: noteScrolling, settled: afterChange },
@@ -95,7 +97,7 @@ export function timeline(history, { start, target, unread, onReply, onRewrite, o
       { "data-id": id, class: classes(id === target && "target") },
       (day || isNew) && h("div", classes("divider", isNew && "new"), [day, isNew && "New"].filter(Boolean).join(" · ")),
       newTopic && h("div", "topic-line", topicLink(message)),
-      messageElement(message, { continued, actions: messageActions(message, onReply) }),
+      messageElement(message, { continued, actions: messageActions(withTextSoFar(message), onReply) }),
       words.map(unsentWords),
     );
   }

@@ -4,6 +4,7 @@
  */
 export class Cell {
   #changes = new EventTarget();
+  #frame = 0;
 
   /** @param {T} value */
   constructor(value) {
@@ -14,6 +15,13 @@ export class Cell {
   set(value) {
     this.value = value;
     this.#changes.dispatchEvent(new Event("change"));
+  }
+
+  /** Tells the listeners at the next frame, so that a burst is drawn once. @param {T} value */
+  setSoon(value) {
+    this.value = value;
+    cancelAnimationFrame(this.#frame);
+    this.#frame = requestAnimationFrame(() => this.set(this.value));
   }
 
   /** @param {() => void} listener @param {AbortSignal} [signal] */

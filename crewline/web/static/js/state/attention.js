@@ -3,38 +3,47 @@
 import { allPages, request } from "../api/client.js";
 import { onEvent } from "../api/live.js";
 import { Resource } from "../api/resource.js";
-import { ACCESS_EVENTS } from "./directory.js";
 
-const NOTICES_SHOWN = 50;
-const ASKS = `query ($after: String) {
-  asks(forMe: true, first: 50, after: $after) { pageInfo { ...NextPage } nodes { ...PendingAsk } } }`;
-const INBOX = `query ($notices: Int!) {
-  alarms: inbox(reasons: [HALT, LOOP_GUARD, NOTICE], first: 100) { totalCount nodes { ...InboxItem } }
-  notices: inbox(reasons: [MENTION, REPLY, DIRECT, SUBSCRIBED, ANSWER], first: $notices) {
-    totalCount nodes { ...InboxItem } } }`;
+const ASKS = "query ($after: String) { asks(forMe: true, first: 50, after: $after) { ...AskPage } }";
+const INBOX = "query { ...Inbox }";
+const INBOX_PAUSE = 1_000;
+const BLOCKERS_PAUSE = 2_000;
 
 /** The pending asks that the viewer may answer, oldest first. */
 export const asks = new Resource(
   /** @type {PendingAsk[]} */ ([]),
-  () => allPages(async (after) => (await request(ASKS, { after })).asks),
-  ACCESS_EVENTS,
+  (startup) => allPages(async (after) => (await request(ASKS, { after })).asks, startup?.asks),
+  [],
 );
 
-/** Halts, loop guards and the server's notices are read separately, so that no pile of mentions hides them. */
 export const inbox = new Resource(
   { alarms: /** @type {InboxItem[]} */ ([]), notices: /** @type {InboxItem[]} */ ([]), total: 0 },
-  async () => {
-    const { alarms, notices } = await request(INBOX, { notices: NOTICES_SHOWN });
+  async (startup) => {
+    const { alarms, notices } = startup ?? (await request(INBOX));
     return { alarms: alarms.nodes, notices: notices.nodes, total: alarms.totalCount + notices.totalCount };
   },
-  ["InboxChanged", ...ACCESS_EVENTS],
+  ["InboxChanged"],
+  undefined,
+  INBOX_PAUSE,
 );
 
 export const blockers = new Resource(
   /** @type {Blocker[]} */ ([]),
-  async () => (await request("query { blockers { ...Blocker } }")).blockers,
-  ["AgentBoardChanged", ...ACCESS_EVENTS],
+  async (startup) => (startup ?? (await request("query { blockers { ...Blocker } }"))).blockers,
+  [],
+  undefined,
+  BLOCKERS_PAUSE,
 );
+
+/** The agents whose board, when last heard of, had a halt or a wait. @type {Set<string>} */
+const waitingAgents = new Set();
+
+onEvent(["AgentBoardChanged"], ({ board: { agent, halt, tasks } }) => {
+  const waited =
+    waitingAgents.delete(agent.id) || blockers.value.some((one) => one.reason !== "ASK" && one.agent.id === agent.id);
+  if (halt || tasks.some(({ waiting }) => waiting.length)) waitingAgents.add(agent.id);
+  if (waited || waitingAgents.has(agent.id)) blockers.invalidate();
+});
 
 onEvent(["MessagePosted", "MessageUpdated"], ({ message }) => {
   if (message.state === "DELETED" || message.blocks.some((block) => block.__typename === "Ask")) {

@@ -1,55 +1,51 @@
-// Who and what the viewer can see: channels, groups, accounts and agents.
+// Who and what the viewer can see: channels, groups, accounts and agents. See also lists.js.
 
-/** @import { EventKind } from "../api/live.js" */
 import { allPages, request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
 import { namesOf } from "../lib/words.js";
 import { isMe } from "./viewer.js";
 
-/** The events after which the viewer may see more or less than before. @type {EventKind[]} */
-export const ACCESS_EVENTS = ["ChannelChanged", "ChannelLeft", "AccountChanged"];
-
 const CHANNELS = `query ($after: String) {
-  channels(includeArchived: true, first: 200, after: $after) { pageInfo { ...NextPage } nodes { ...Channel } } }`;
-const COUNTS = `query ($after: String) {
-  channels(joined: true, first: 200, after: $after) { pageInfo { ...NextPage } nodes { ...ChannelCounts } } }`;
-const ACCOUNTS = `query ($after: String) {
-  accounts(first: 200, after: $after) { pageInfo { ...NextPage } nodes { ...OwnedAccount } } }`;
-const ROSTER = `query ($after: String) {
-  roster(scope: OWNER, first: 200, after: $after) { pageInfo { ...NextPage } nodes { ...RosterEntry } } }`;
+  channels(includeArchived: true, first: 200, after: $after) { ...ChannelPage } }`;
+const COUNTS = "query ($after: String) { channels(joined: true, first: 200, after: $after) { ...CountsPage } }";
+const ACCOUNTS = "query ($after: String) { accounts(first: 200, after: $after) { ...AccountPage } }";
+const ROSTER = "query ($after: String) { roster(scope: OWNER, first: 200, after: $after) { ...RosterPage } }";
+const COUNTS_PAUSE = 2_000;
 
 export const channels = new Resource(
   /** @type {Channel[]} */ ([]),
-  () => allPages(async (after) => (await request(CHANNELS, { after })).channels),
-  ACCESS_EVENTS,
+  (startup) => allPages(async (after) => (await request(CHANNELS, { after })).channels, startup?.channels),
+  [],
 );
 
 export const groups = new Resource(
   /** @type {Group[]} */ ([]),
-  async () => (await request("query { channelGroups { ...Group } }")).channelGroups,
-  ["ChannelGroupChanged", "AccountChanged"],
+  async (startup) => (startup ?? (await request("query { channelGroups { ...Group } }"))).channelGroups,
+  ["ChannelGroupChanged"],
 );
 
 /** By channel id. */
 export const counts = new Resource(
   /** @type {Record<string, ChannelCounts | undefined>} */ ({}),
-  async () => {
-    const nodes = await allPages(async (after) => (await request(COUNTS, { after })).channels);
+  async (startup) => {
+    const nodes = await allPages(async (after) => (await request(COUNTS, { after })).channels, startup?.counts);
     return Object.fromEntries(nodes.map((node) => [node.id, node]));
   },
-  ["MessagePosted", "InboxChanged", ...ACCESS_EVENTS],
+  ["MessagePosted", "InboxChanged"],
+  undefined,
+  COUNTS_PAUSE,
 );
 
 export const accounts = new Resource(
   /** @type {OwnedAccount[]} */ ([]),
-  () => allPages(async (after) => (await request(ACCOUNTS, { after })).accounts),
-  ACCESS_EVENTS,
+  (startup) => allPages(async (after) => (await request(ACCOUNTS, { after })).accounts, startup?.accounts),
+  [],
 );
 
 export const roster = new Resource(
   /** @type {RosterEntry[]} */ ([]),
-  () => allPages(async (after) => (await request(ROSTER, { after })).roster),
-  ["AgentPresenceChanged", "AccountChanged"],
+  (startup) => allPages(async (after) => (await request(ROSTER, { after })).roster, startup?.roster),
+  [],
 );
 
 /** @param {string} id */

@@ -2,18 +2,16 @@ import { request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
 import { forget } from "../lib/storage.js";
 
-async function readViewer() {
-  const { viewer, limits } = await request(`query {
-    viewer { isBootstrapAdmin needsCurrentPassword account { ...Account } organizations { ...Organization } }
-    limits { maxMessageCharacters maxFileBytes }
-  }`);
+/** @param {Startup} [startup] */
+async function readViewer(startup) {
+  const { viewer, limits } = startup ?? (await request("query { ...ViewerAndLimits }"));
   return { ...viewer, ...limits };
 }
 
 /** @typedef {Awaited<ReturnType<typeof readViewer>>} Viewer */
 
 /** It is loaded before anything is drawn, so nothing reads its empty value. */
-export const viewer = new Resource(/** @type {Viewer} */ ({}), readViewer, ["AccountChanged"]);
+export const viewer = new Resource(/** @type {Viewer} */ ({}), readViewer, []);
 
 export const me = () => viewer.value.account;
 

@@ -1,5 +1,3 @@
-import { allPages, request } from "../api/client.js";
-import { Resource } from "../api/resource.js";
 import { watch } from "../lib/cell.js";
 import { h, redraw } from "../lib/dom.js";
 import { href, replaceRoute } from "../lib/route.js";
@@ -8,6 +6,7 @@ import { depthFirst, indented } from "../lib/tree.js";
 import { namesOf, enumLabel } from "../lib/words.js";
 import { newAgent } from "../settings/agent-dialogs.js";
 import { blockers } from "../state/attention.js";
+import { liveBoards } from "../state/boards.js";
 import { channelById, channels, homeOf, channelLabel, roster, statusOf } from "../state/directory.js";
 import { isMe } from "../state/viewer.js";
 import { button, emptyState, pill } from "../ui/controls.js";
@@ -19,8 +18,6 @@ import { steadyList } from "../ui/steady-list.js";
 import { errorMessage } from "../ui/toast.js";
 import { agentCard } from "./agent-card.js";
 
-const BOARDS = `query ($filter: BoardFilter, $after: String) {
-  agentBoards(filter: $filter, first: 100, after: $after) { pageInfo { ...NextPage } nodes { ...BoardView } } }`;
 const STATUSES = ["WORKING", "WAITING", "IDLE", "OFFLINE", "PAUSED"];
 
 /** @typedef {{id: string, heading?: boolean, data?: unknown, draw: () => HTMLElement, ending?: string}} Row */
@@ -41,15 +38,7 @@ export async function fleetView(page, { query }, signal) {
   const problem = h("p", { class: "problem", role: "alert" });
   /** The last filter that the server accepted. @type {Fields} */
   let filter = {};
-  const boards = new Resource(
-    /** @type {BoardView[]} */ ([]),
-    () => allPages(async (after) => (await request(BOARDS, { filter: boardFilter(filter), after })).agentBoards),
-    ["AgentBoardChanged", "AgentPresenceChanged", "AccountChanged"],
-    signal,
-  );
-  // A board goes stale without any event.
-  const timer = setInterval(() => boards.invalidate(), 60_000);
-  signal.addEventListener("abort", () => clearInterval(timer));
+  const boards = liveBoards(() => boardFilter(filter), signal);
 
   async function applyFilter() {
     const [before, wanted] = [filter, valuesOf(filters)];
