@@ -8,11 +8,11 @@ const BETWEEN_READS = 250;
 const AFTER_FAILURE = 2_000;
 
 /**
- * Gives a function that has `read` run at once, or once more after the run under way.
+ * Gives a function that has `action` run at once, or once more after the run under way.
  * While calls keep coming, the pause between runs doubles up to `longestPause`.
- * @param {() => Promise<void>} read @param {number} longestPause @param {AbortSignal} [signal]
+ * @param {() => Promise<void>} action @param {number} longestPause @param {AbortSignal} [signal]
  */
-export function mergedReads(read, longestPause, signal) {
+export function throttled(action, longestPause, signal) {
   let stale = false;
   let busy = false;
   return async () => {
@@ -22,7 +22,7 @@ export function mergedReads(read, longestPause, signal) {
     for (let wait = BETWEEN_READS; stale && !signal?.aborted; wait = Math.min(2 * wait, longestPause)) {
       stale = false;
       try {
-        await read();
+        await action();
         await pause(wait);
       } catch (error) {
         if (error instanceof ApiError && error.retryable) stale = true;
@@ -45,6 +45,7 @@ export class Resource extends Cell {
   /** For each read under way, the changes that its reply may lack. @type {Set<((value: T) => T)[]>} */
   #missed = new Set();
   #read;
+  #announce = throttled(async () => this.set(this.value), BETWEEN_READS);
 
   /**
    * @param {T} empty
@@ -57,7 +58,7 @@ export class Resource extends Cell {
     super(empty);
     this.#read = read;
     /** Reads it soon: a burst of calls costs a few requests a second at most. */
-    this.invalidate = mergedReads(() => this.load(), longestPause, signal);
+    this.invalidate = throttled(() => this.load(), longestPause, signal);
     onEvent(eventKinds, () => this.invalidate(), signal);
   }
 
@@ -83,6 +84,7 @@ export class Resource extends Cell {
   /** Applies what an event says. @param {(value: T) => T} change It must do no harm to a value that has it already. */
   update(change) {
     for (const missed of this.#missed) missed.push(change);
-    this.setSoon(change(this.value));
+    this.value = change(this.value);
+    this.#announce();
   }
 }

@@ -2,7 +2,7 @@
 
 import { allPages, request } from "../api/client.js";
 import { onEvent } from "../api/live.js";
-import { Resource, mergedReads } from "../api/resource.js";
+import { Resource, throttled } from "../api/resource.js";
 
 const BOARDS = `query ($filter: BoardFilter, $after: String) {
   agentBoards(filter: $filter, first: 100, after: $after) { pageInfo { ...NextPage } nodes { ...BoardView } } }`;
@@ -34,7 +34,7 @@ export function liveBoards(currentFilter, signal) {
       boards.invalidate();
     }
   }
-  const readSoon = mergedReads(readChanged, LONGEST_PAUSE, signal);
+  const readSoon = throttled(readChanged, LONGEST_PAUSE, signal);
   /** @param {{id: string, handle: string}} agent */
   function noteChange({ id, handle }) {
     changed.set(id, handle);

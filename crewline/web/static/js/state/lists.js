@@ -1,7 +1,7 @@
 // Loads the lists that all views share, and keeps them current as channels and accounts change.
 
 import { connection, onEvent } from "../api/live.js";
-import { mergedReads } from "../api/resource.js";
+import { throttled } from "../api/resource.js";
 import { readStartup } from "../api/startup.js";
 import { asks, blockers, inbox } from "./attention.js";
 import { accounts, channelById, channels, counts, groups, roster } from "./directory.js";
@@ -17,7 +17,7 @@ export async function loadLists(startup = readStartup()) {
 }
 
 /** For when the viewer may see more or less than before. */
-const reloadLists = mergedReads(async () => void (await loadLists()), LONGEST_PAUSE);
+const reloadLists = throttled(async () => void (await loadLists()), LONGEST_PAUSE);
 
 // The first cursor was read beside the lists and not before them, so a change may lie between the two.
 const firstConnection = new AbortController();

@@ -2,7 +2,7 @@
 
 import { request } from "../api/client.js";
 import { onEvent } from "../api/live.js";
-import { mergedReads } from "../api/resource.js";
+import { throttled } from "../api/resource.js";
 import { Cell } from "../lib/cell.js";
 
 const TEXT = "query ($id: ID!) { message(id: $id) { text } }";
@@ -24,7 +24,7 @@ onEvent(["MessagePosted", "MessageUpdated"], ({ message: { id, channelId, state,
 onEvent(["MessageGrew"], ({ messageId, channelId, at, text }) => {
   const stream = streams.value.get(messageId) ?? { points: [], channelId };
   if (at <= stream.points.length) stream.points = [...stream.points.slice(0, at), ...text];
-  else (stream.readAgain ??= mergedReads(() => readText(messageId, stream), LONGEST_PAUSE))();
+  else (stream.readAgain ??= throttled(() => readText(messageId, stream), LONGEST_PAUSE))();
   streams.setSoon(streams.value.set(messageId, stream));
 });
 
