@@ -1,6 +1,7 @@
 """One Chromium for the run. A test fails if a page of its own throws or breaks its policy."""
 
 import json
+import shutil
 
 import pytest
 from playwright.async_api import async_playwright, expect
@@ -27,7 +28,9 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 @pytest.fixture(scope="session")
 async def browser():
-    chromium = require_program("chromium", "apt-get install chromium")
+    # The same engine without a browser's windows, where a page costs about a third less.
+    shell = shutil.which("chromium-headless-shell")
+    chromium = shell or require_program("chromium", "apt-get install chromium")
     flags = [
         "--disable-gpu",
         f"--disable-features={','.join(UNWANTED_FEATURES)}",
