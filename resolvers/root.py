@@ -1,4 +1,4 @@
-"""Joins the root fields into the schema. `python -m crewline.resolvers.root` prints it."""
+"""Joins the root fields into the schema. `scripts/generate` prints it."""
 
 import strawberry
 from strawberry.schema.config import StrawberryConfig
@@ -24,6 +24,3 @@ schema = strawberry.Schema(
     types=CommsEvent.__subclasses__(),
     config=StrawberryConfig(scalar_map=SCALARS),
 )
-
-if __name__ == "__main__":
-    print(schema.as_str())

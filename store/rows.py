@@ -190,6 +190,8 @@ def _laid_out(message: Record) -> list[Block]:
                 document="document" in entry,
             )
             blocks.append(file)
-        else:
+        elif "ask" in entry:
             blocks.append(read_ask(next(stored_asks)))
+        else:
+            raise ValueError(f"A block of an unknown kind: {sorted(entry)}")
     return blocks

@@ -55,11 +55,7 @@ async def delete(db: Db, caller: Caller, message_id: int) -> Message:
     message = await messages.lock(db, caller, message_id)
     caller.require_user("delete messages")
     allowed = message.author.id == caller.id or await db.value(
-        """
-        SELECT c.created_by_id = $caller OR m.role = 'ADMIN'
-        FROM channels c JOIN organization_members m USING (organization_id)
-        WHERE c.id = $channel AND m.account_id = $caller
-        """,
+        "SELECT moderates($caller, $channel)",
         caller=caller.id,
         channel=message.channel_id,
     )

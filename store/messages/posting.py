@@ -4,6 +4,7 @@ import hmac
 from collections.abc import Awaitable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import assert_never
 
 import orjson
 from asyncpg import Record
@@ -143,4 +144,6 @@ def _layout(block: BlockDraft) -> Json:
     if isinstance(block, FileDraft):
         entry: Json = {"file": block.name, "length": len(block.content)}
         return entry | {"document": True} if block.document else entry
-    return {"ask": True}
+    if isinstance(block, AskDraft):
+        return {"ask": True}
+    assert_never(block)

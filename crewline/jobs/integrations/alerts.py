@@ -1,6 +1,7 @@
 """What a person is told on her phone or in her chat: all of it, or with each cut marked."""
 
 from dataclasses import dataclass
+from typing import assert_never
 
 from crewline.core.text_kinds import strip_terminal_codes
 from crewline.jobs.integrations.wording import describe_question
@@ -79,8 +80,11 @@ def _parts(notice: WebhookItem, ask: Ask) -> tuple[list[_Part], list[_Part]]:
                 prose.append(_Part(text, unloaded))
             else:
                 files.append(_Part(f"File {block.name}:\n{text}", unloaded))
-        elif block.id == ask.id:
-            prose += [_Part(_plain(describe_question(one))) for one in ask.questions]
+        elif isinstance(block, Ask):
+            asked = block.questions if block.id == ask.id else []
+            prose += [_Part(_plain(describe_question(one))) for one in asked]
+        else:
+            assert_never(block)
             if ask.ref:
                 prose.append(_Part(f"About {ask.ref}"))
     return prose, files
