@@ -69,14 +69,15 @@ class Context:
 
     async def read(self, query: StoreFunction[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         await self._check_credential_if_late()
-        return await self.services.database.run(query, self.caller, *args, **kwargs)
+        caller = self.caller
+        return await self.services.database.run_for(caller.id, query, caller, *args, **kwargs)
 
     async def read_own(self, query: StoreFunction[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """A read of the caller's own status, which is open to a paused agent."""
         await self._check_credential_if_late()
-        if self._identity is None:
+        if (caller := self._identity) is None:
             raise unauthenticated()
-        return await self.services.database.run(query, self._identity, *args, **kwargs)
+        return await self.services.database.run_for(caller.id, query, caller, *args, **kwargs)
 
     async def wait_until(
         self,
@@ -98,9 +99,11 @@ class Context:
             async with callers.write_transaction(db, caller):
                 return await change(db, caller, *args, **kwargs)
 
-        self.services.write_limiter.admit(self.caller.id)
-        result = await self._confirming_refusal(self.services.database.run(atomically, self.caller))
-        self.services.hub.announce()
+        services, caller = self.services, self.caller
+        services.write_limiter.admit(caller.id)
+        writing = services.database.run_locking(caller.id, atomically, caller)
+        result = await self._confirming_refusal(writing)
+        services.hub.announce()
         return result
 
     async def write_in_batch(

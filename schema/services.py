@@ -29,7 +29,7 @@ class Services:
         self.write_limiter = WriteLimiter(settings.writes_per_minute)
         self._callers = Batcher(self._look_up_callers)
         self._by_credential = Batcher[int, Caller](
-            lambda ids: database.run(callers.by_credential, ids)
+            lambda ids: database.run_reserved(callers.by_credential, ids)
         )
 
     async def identify(self, token: str) -> Caller | None:
@@ -53,7 +53,7 @@ class Services:
         return await self._by_credential.get(caller.credential_id)
 
     async def identify_local(self) -> Caller:
-        return await self.database.run(callers.bootstrap_admin)
+        return await self.database.run_reserved(callers.bootstrap_admin)
 
     async def first_sign_in_code(self) -> str | None:
         """A way in as the bootstrap admin, until there is another user."""
@@ -63,8 +63,8 @@ class Services:
         return (await self.database.transact(credentials.create_code, admin, BOOTSTRAP_ADMIN)).code
 
     async def _look_up_callers(self, hashes: list[bytes]) -> dict[bytes, Caller]:
-        found = await self.database.run(callers.by_secret_hash, hashes)
+        found = await self.database.run_reserved(callers.by_secret_hash, hashes)
         if any(caller.last_seen_due for caller in found.values()):
-            await self.database.run(callers.record_last_seen, found.values())
+            await self.database.run_reserved(callers.record_last_seen, found.values())
             self.hub.announce()
         return found

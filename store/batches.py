@@ -15,7 +15,7 @@ from time import monotonic
 import asyncpg
 
 from crewline.core.errors import Code, Refusal
-from crewline.store.database import Database, Db
+from crewline.store.database import Database, Db, LockedOut
 from crewline.store.rows import Json
 
 # (db, writes, wait) -> one `write_outcome` row for each write
@@ -32,10 +32,6 @@ class _Write:
     author_id: int
     values: Json
     outcome: "asyncio.Future[asyncpg.Record]"
-
-
-class _LockedOut(Exception):
-    """The shared lane would have had to wait for a lock."""
 
 
 _Lane = dict[int, deque[_Write]]  # by author, in the order of their turns
@@ -70,7 +66,10 @@ class WriteQueue:
         while lane:
             batch = _next_batch(lane)
             try:
-                outcomes = await self._database.run(_run, batch, wait=lane_id != _SHARED_LANE)
+                if lane_id == _SHARED_LANE:
+                    outcomes = await self._database.run_reserved(_run_without_waiting, batch)
+                else:
+                    outcomes = await self._database.run_locking(lane_id, _run_apart, batch)
             except Exception as error:
                 self._fail_or_split(batch, error)
                 continue
@@ -86,7 +85,7 @@ class WriteQueue:
         # Without a reply from the database the batch may have committed, so it is not tried again.
         undone = not (isinstance(error, Refusal) and error.code is Code.UNAVAILABLE)
         for author_id, write in batch.items():
-            if isinstance(error, _LockedOut) or (undone and len(batch) > 1):
+            if isinstance(error, LockedOut) or (undone and len(batch) > 1):
                 self._enqueue(author_id, write)
             elif not write.outcome.done():
                 write.outcome.set_exception(error)
@@ -107,11 +106,20 @@ def _next_batch(lane: _Lane) -> dict[int, _Write]:
     return batch
 
 
-async def _run(db: Db, batch: dict[int, _Write], wait: bool) -> list[asyncpg.Record]:
+def _run(db: Db, batch: dict[int, _Write], wait: bool) -> Awaitable[list[asyncpg.Record]]:
     writes = list(batch.values())
+    return writes[0].function(db, [write.values for write in writes], wait)
+
+
+async def _run_without_waiting(db: Db, batch: dict[int, _Write]) -> list[asyncpg.Record]:
     try:
-        return await writes[0].function(db, [write.values for write in writes], wait)
+        return await _run(db, batch, wait=False)
     except asyncpg.LockNotAvailableError:
-        if wait:
-            raise
-        raise _LockedOut from None
+        raise LockedOut from None
+
+
+async def _run_apart(db: Db, batch: dict[int, _Write]) -> list[asyncpg.Record]:
+    outcomes = await _run(db, batch, db.may_wait)
+    if all(outcome["busy_channel_id"] for outcome in outcomes):
+        raise LockedOut
+    return outcomes

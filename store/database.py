@@ -1,9 +1,18 @@
-"""The connection pool, and the only module that touches the retired `databases` package."""
+"""The connection pool, and the only module that touches the retired `databases` package.
 
-import re
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
-from functools import lru_cache
+`databases` opens the connections. They are then kept here between uses, since handing one back
+costs a task and a timer, and knows nothing of who is waiting. Three rules keep trouble from
+spreading: callers get fair shares (shares.py), the server's own work has connections that callers
+cannot take, and only some connections may wait for locks. stalls.py ends what is stuck.
+"""
+
+import asyncio
+import logging
+import secrets
+from collections.abc import Awaitable, Callable, Hashable
+from contextlib import suppress
+from math import inf
+from time import monotonic
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import asyncpg
@@ -13,9 +22,18 @@ import orjson
 from crewline.core.errors import Code, Refusal, credential_ended, not_found, paused
 from crewline.core.settings import Settings
 from crewline.migrations.runner import SEARCH_PATH
+from crewline.store import stalls
+from crewline.store.connection import Db
+from crewline.store.disk import DISK_FULL, Disk
+from crewline.store.shares import Shares, busy
+
+__all__ = ["Database", "Db", "LockedOut"]
+
+logger = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Work = Callable[Concatenate[Db, P], Awaitable[T]]
 
 _SESSION = {
     "application_name": "crewline",
@@ -28,7 +46,8 @@ _SESSION = {
     "random_page_cost": "1.1",
     "jit": "off",
     "max_parallel_workers_per_gather": "0",
-    # A frozen server must not keep a channel locked for the others.
+    "statement_timeout": f"{stalls.STATEMENT_SECONDS}s",
+    # For a frozen server that no other server waits for. Otherwise stalls.py is quicker.
     "idle_in_transaction_session_timeout": "20s",
 }
 _UNREACHABLE = (
@@ -42,108 +61,157 @@ _UNREACHABLE = (
     asyncpg.InterfaceError,
     asyncpg.InternalClientError,
 )
-_DEADLOCK_TRIES = 3
+_TRIES = 3
+_RESERVED = 3  # connections
+_FEWEST_SHARED = 5  # the reserved ones come on top of a pool that would have fewer left
+_CONNECT_SECONDS = 5
+_TIDY_SECONDS = 2  # for a cancellation and its rollback, or for closing
+_QUEUE_SECONDS = 30
+_IDLE_SECONDS = 300
+_LOCK_RETRY_SECONDS = 1
 
 
-@lru_cache(maxsize=2048)
-def _positional(sql: str) -> tuple[str, tuple[str, ...]]:
-    names = tuple(dict.fromkeys(re.findall(r"\$([a-z_]\w*)", sql)))
-    return re.sub(r"\$([a-z_]\w*)", lambda found: f"${names.index(found[1]) + 1}", sql), names
-
-
-class Db:
-    """One connection. Statements name their parameters, as in `WHERE id = $channel`."""
-
-    __slots__ = ("_connection", "settings")
-
-    def __init__(self, connection: "asyncpg.Connection[asyncpg.Record]", settings: Settings):
-        self._connection = connection
-        self.settings = settings
-
-    def rows(self, sql: str, /, **values: object) -> Awaitable[list[asyncpg.Record]]:
-        text, names = _positional(sql)
-        return self._connection.fetch(text, *[values[name] for name in names])
-
-    async def row(self, sql: str, /, **values: object) -> asyncpg.Record | None:
-        found = await self.rows(sql, **values)
-        return found[0] if found else None
-
-    async def one(self, sql: str, /, **values: object) -> asyncpg.Record:
-        """For a statement that always gives a row."""
-        return (await self.rows(sql, **values))[0]
-
-    async def value(self, sql: str, /, **values: object) -> Any:
-        found = await self.rows(sql, **values)
-        return found[0][0] if found else None
-
-    async def column(self, sql: str, /, **values: object) -> list[Any]:
-        return [record[0] for record in await self.rows(sql, **values)]
-
-    async def mapping(self, sql: str, /, **values: object) -> dict[Any, Any]:
-        """From the first column to the second."""
-        return {record[0]: record[1] for record in await self.rows(sql, **values)}
-
-    @asynccontextmanager
-    async def transaction(self, *, snapshot: bool = False, last: str = "") -> AsyncIterator[None]:
-        """With `snapshot`, every statement in it reads the same state.
-
-        The statement `last` is sent together with COMMIT, so that its locks are never held while
-        PostgreSQL waits for this process.
-        """
-        execute = self._connection.execute
-        try:
-            await execute("BEGIN ISOLATION LEVEL REPEATABLE READ" if snapshot else "BEGIN")
-            yield
-            await execute(f"{last}; COMMIT")
-        except BaseException:
-            if not self._connection.is_closed():
-                await execute("ROLLBACK")
-            raise
+class LockedOut(Exception):
+    """The work met a lock that it was not to wait for, and has changed nothing."""
 
 
 class Database:
     def __init__(self, url: str, settings: Settings) -> None:
+        self.server_id = secrets.randbits(31)
+        self.idle: list[Db] = []
+        self.lent: set[Db] = set()
+        self.disk = Disk(None if settings.database_url else settings.data_dir.expanduser())
         self._settings = settings
+        size = max(settings.pool_size - _RESERVED, min(settings.pool_size, _FEWEST_SHARED))
+        self._shared, self._reserved = Shares(size), Shares(_RESERVED)
+        self._lock_waiters = asyncio.Semaphore(max(1, size - max(1, size // 3)))
+        self._tasks: set[asyncio.Task[None]] = set()
         # The URL goes to asyncpg whole: `databases` would drop its options, such as sslmode.
         self._pool = databases.Database(
             "postgresql://",
             dsn=url,
             database=None,
             min_size=0,
-            max_size=settings.pool_size,
-            max_queries=10**9,
-            timeout=5,
-            command_timeout=60,
+            max_size=size + _RESERVED + 1,  # the last is the stall detector's
             statement_cache_size=1024,
             max_cached_statement_lifetime=0,
             server_settings=_SESSION,
-            init=_use_json,
-            reset=_leave_as_is,
         )
 
     async def __aenter__(self) -> "Database":
         await self._pool.connect()
+        self._tasks.add(asyncio.create_task(self._watch()))
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._pool.disconnect()
+        for task in self._tasks:
+            task.cancel()
+        for shares in (self._shared, self._reserved):
+            shares.refuse_those_waiting_since(inf)
+        for db in (*self.idle, *self.lent):
+            db.driver.terminate()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_TIDY_SECONDS):
+                await self._pool.disconnect()
+                await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    async def run(
-        self, work: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
+    def run(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> Awaitable[T]:
+        """Lends `work` a connection. It may be called again, so it commits at most once.
+
+        All uses of one function have one share of the pool between them.
+        """
+        return self._run(self._shared, work, work, args, kwargs)
+
+    def run_for(
+        self, account_id: int, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> Awaitable[T]:
+        """Like `run`, out of an account's share."""
+        return self._run(self._shared, account_id, work, args, kwargs)
+
+    def run_reserved(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> Awaitable[T]:
+        """Like `run`, never behind callers. For short work that everybody depends on."""
+        return self._run(self._reserved, work, work, args, kwargs)
+
+    async def run_locking(
+        self, holder: Hashable, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """Lends `work` a connection. It may be called again, so it commits at most once."""
-        tries_left = _DEADLOCK_TRIES
-        while True:
-            # Database.connection() keeps one lease a task, which a failed release breaks for good.
-            lease = self._pool._backend.connection()
+        """Like `run_for`, for work that takes locks: a transaction, or what heeds `db.may_wait`.
+
+        When too many connections could be waiting for locks already, the work gives up on one after
+        a moment, and waits for its next try without a connection.
+        """
+        waiters, deadline = self._lock_waiters, monotonic() + _QUEUE_SECONDS
+
+        async def attempt(db: Db) -> T:
+            db.may_wait = may_wait = not waiters.locked() and await waiters.acquire()
             try:
-                await lease.acquire()
-                try:
-                    return await work(Db(lease.raw_connection, self._settings), *args, **kwargs)
-                finally:
-                    await lease.release()
+                return await work(db, *args, **kwargs)
+            except asyncpg.LockNotAvailableError:
+                if may_wait:
+                    raise
+                raise LockedOut from None
+            finally:
+                db.may_wait = True
+                if may_wait:
+                    waiters.release()
+
+        while True:
+            with suppress(LockedOut):
+                return await self._run(self._shared, holder, attempt, (), {})
+            if monotonic() > deadline:
+                raise busy()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LOCK_RETRY_SECONDS), waiters:
+                    pass  # a place has come free
+
+    async def transact(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Like `run`, in one transaction."""
+
+        async def atomically(db: Db) -> T:
+            async with db.transaction():
+                return await work(db, *args, **kwargs)
+
+        return await self.run_locking(work, atomically)
+
+    async def connect(self) -> Db:
+        """A new connection. Terminating it gives its place back to `databases`."""
+        if not self._pool.is_connected:
+            raise ConnectionError("The pool is closed")
+        # Database.connection() keeps one lease a task, and these outlive their tasks.
+        lease = self._pool._backend.connection()
+        async with asyncio.timeout(_CONNECT_SECONDS):
+            await lease.acquire()
+            # The proxy around it raises from every method once it is closed, even `is_closed`.
+            driver = lease.raw_connection._con
+            try:
+                db = Db(driver, self._settings)
+                await _use_json(driver)
+                await driver.execute(stalls.mark_of(self.server_id))
+            except BaseException:
+                driver.terminate()
+                raise
+        return db
+
+    async def _run(
+        self,
+        shares: Shares,
+        holder: Hashable,
+        work: Callable[..., Awaitable[T]],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+    ) -> T:
+        tries_left = _TRIES
+        while True:
+            tries_left -= 1
+            if not shares.try_take(holder):
+                await shares.wait_for_turn(holder)
+            db = None
+            try:
+                db = self._take_idle() or await self.connect()
+                db.uncommitted = False
+                self.lent.add(db)
+                return await work(db, *args, **kwargs)
             except asyncpg.DeadlockDetectedError:
-                tries_left -= 1
                 if not tries_left:
                     raise
             except asyncpg.RaiseError as raised:
@@ -151,21 +219,73 @@ class Database:
             except _UNREACHABLE as error:
                 if isinstance(error, ValueError):  # asyncpg's complaint about an argument
                     raise
-                raise Refusal(
-                    Code.UNAVAILABLE,
-                    "The database cannot be reached. Try again; an idempotencyKey makes that safe.",
-                ) from error
+                # A transaction that lost its connection before COMMIT has left nothing behind.
+                if not (tries_left and db and db.uncommitted and db.driver.is_closed()):
+                    raise self._unavailable(error) from error
+            finally:
+                if db and db.needs_rollback():
+                    task = asyncio.create_task(self._roll_back(db, shares, holder))
+                    self._tasks.add(task)
+                    task.add_done_callback(self._tasks.discard)
+                else:
+                    self._take_back(db, shares, holder)
 
-    async def transact(
-        self, work: Callable[Concatenate[Db, P], Awaitable[T]], *args: P.args, **kwargs: P.kwargs
-    ) -> T:
-        """Like `run`, in one transaction."""
+    def _take_idle(self) -> Db | None:
+        while self.idle:
+            if not (db := self.idle.pop()).driver.is_closed():
+                return db
+            db.driver.terminate()
+        return None
 
-        async def atomically(db: Db) -> T:
-            async with db.transaction():
-                return await work(db, *args, **kwargs)
+    def _take_back(self, db: Db | None, shares: Shares, holder: Hashable) -> None:
+        if db:
+            self.lent.discard(db)
+            if db.driver.is_closed() or db.needs_rollback():
+                db.driver.terminate()
+            else:
+                self.idle.append(db)
+        shares.give_back(holder)
 
-        return await self.run(atomically)
+    async def _roll_back(self, db: Db, shares: Shares, holder: Hashable) -> None:
+        """In a task of its own, so that a cancelled one never waits for the database."""
+        try:
+            async with asyncio.timeout(_TIDY_SECONDS):
+                await db.driver.execute("ROLLBACK")  # which first waits for the cancellation
+            db.interrupted = False
+        except Exception:
+            db.driver.terminate()
+        finally:
+            self._take_back(db, shares, holder)
+
+    def _unavailable(self, error: Exception) -> Refusal:
+        if isinstance(error, asyncpg.DiskFullError):
+            self.disk.note_failed_write()
+        if self.disk.check_full():
+            cause = f"{DISK_FULL} Try again once the operator has freed space"
+        elif isinstance(error, asyncpg.QueryCanceledError):
+            cause = "The database took too long. Try again"
+        else:
+            cause = "The database cannot be reached. Try again"
+        return Refusal(Code.UNAVAILABLE, f"{cause}; an idempotencyKey makes that safe.")
+
+    async def _watch(self) -> None:
+        """One timer for all the limits, in the place of several for each statement."""
+        detector = stalls.StallDetector(self)
+        try:
+            while True:
+                await asyncio.sleep(stalls.ROUND_SECONDS)
+                now = monotonic()
+                for shares in (self._shared, self._reserved):
+                    shares.refuse_those_waiting_since(now - _QUEUE_SECONDS)
+                while self.idle and now - self.idle[0].sent_at > _IDLE_SECONDS:
+                    self.idle.pop(0).driver.terminate()
+                try:
+                    self.disk.check_full()
+                    await detector.look()
+                except Exception:
+                    logger.exception("The search for stalled connections failed")
+        finally:
+            detector.close()
 
 
 def _refusal_in(raised: asyncpg.RaiseError) -> Refusal:
@@ -191,7 +311,3 @@ async def _use_json(connection: "asyncpg.Connection[asyncpg.Record]") -> None:
         encoder=lambda value: b"\x01" + orjson.dumps(value),
         decoder=lambda data: orjson.loads(data[1:]),
     )
-
-
-async def _leave_as_is(connection: object) -> None:
-    """Nothing sets session state, so a release needs no reset query."""

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from time import monotonic
+from typing import Any
 
 from crewline.core.errors import Code, Refusal, credential_ended, paused
 from crewline.core.event_kinds import EventKind
@@ -14,7 +15,7 @@ from crewline.live.hints import Hints
 from crewline.live.listeners import Listener
 from crewline.store.accounts import callers
 from crewline.store.accounts.callers import Caller
-from crewline.store.database import Database
+from crewline.store.database import Database, Db
 from crewline.store.events import live, log
 from crewline.store.events.entries import Event
 from crewline.store.events.positions import LogPosition
@@ -26,6 +27,11 @@ _VACUUM_EVERY = 2048  # events
 _REST_PER_EVENT = 0.001
 _LONGEST_REST = 0.01
 _PIECES_EVERY = 0.04  # seconds: streamed text is delivered as often as an eye can follow it
+_WARN_AGAIN_AFTER = 60  # seconds without the same refusal
+
+# Callers use the shared connections, and the reader the reserved ones.
+_Run = Callable[[Callable[[Db], Awaitable[Any]]], Awaitable[Any]]
+_last_refusal = ("", 0.0)
 
 
 class Hub:
@@ -67,11 +73,7 @@ class Hub:
 
     async def head(self) -> LogPosition:
         """A position after everything that has committed so far."""
-        head, has_unnumbered = await self.database.run(log.head)
-        if has_unnumbered:
-            await self._number()
-            head, _ = await self.database.run(log.head)
-        return head
+        return await self._head(self.database.run)
 
     @contextmanager
     def listening(
@@ -129,8 +131,15 @@ class Hub:
             self._should_look.set()
             await survive(self._check_credentials)
 
-    async def _number(self) -> None:
-        if await self.database.run(log.number):
+    async def _head(self, run: _Run) -> LogPosition:
+        found: tuple[LogPosition, bool] = await run(log.head)
+        if found[1]:  # some events still wait for their positions
+            await self._number(run)
+            found = await run(log.head)
+        return found[0]
+
+    async def _number(self, run: _Run) -> None:
+        if await run(log.number):
             self.announce()
 
     async def _read_log(self) -> None:
@@ -139,14 +148,14 @@ class Hub:
             while await self._hand_out_batch():
                 began = monotonic()
         else:
-            head = await self.head()
+            head = await self._head(self.database.run_reserved)
             # Whoever started listening meanwhile has read the state before this head.
             if not self._listeners:
                 self._read_through = head
         self._caught_up_at = began
         if abs(self._read_through.number - self._vacuumed_at) >= _VACUUM_EVERY:
             self._vacuumed_at = self._read_through.number
-            await self.database.run(log.vacuum_pending)
+            await self.database.run_reserved(log.vacuum_pending)
         if (count := self._read_through.number - before) > 2:
             await asyncio.sleep(min(count * _REST_PER_EVENT, _LONGEST_REST))
 
@@ -154,14 +163,14 @@ class Hub:
         """True if there is more to read."""
         # Loading subjects is wasted while the writes concern none of this server's listeners.
         with_content, watchers = self._last_batch_was_heard, set(self._presence_watchers)
-        batch = await self.database.run(
+        batch = await self.database.run_reserved(
             live.read_next,
             self._read_through,
             presence_watchers=list(watchers),
             with_content=with_content,
         )
         if batch is None:  # the database was restored under us; each cursor is judged afresh
-            self._read_through = await self.head()
+            self._read_through = await self._head(self.database.run_reserved)
             for listener in self.listeners():
                 listener.fall_behind()
             return False
@@ -179,7 +188,7 @@ class Hub:
                 listener.offer(event)
         self._read_through = batch.end
         if batch.has_unnumbered and not batch.is_full:
-            await self._number()
+            await self._number(self.database.run_reserved)
         return batch.is_full
 
     def _with_listeners(
@@ -207,21 +216,26 @@ class Hub:
         held = [(one, id) for one in self.listeners() if (id := one.caller.credential_id)]
         if not held:
             return
-        present = await self.database.run(callers.by_credential, list({id for _, id in held}))
+        present = await self.database.run_reserved(
+            callers.by_credential, list({id for _, id in held})
+        )
         for listener, credential_id in held:
             if (caller := present.get(credential_id)) is None:
                 listener.end(credential_ended())
             elif caller.paused:
                 listener.end(paused())
-        await self.database.run(callers.record_last_seen, present.values())
+        await self.database.run_reserved(callers.record_last_seen, present.values())
 
 
 async def survive(step: Callable[[], Awaitable[object]]) -> None:
     """Runs one round of background work. The next round tries again whatever failed."""
+    global _last_refusal
     try:
         await step()
     except Refusal as refusal:
-        logger.warning("Background work put off: %s", refusal.message)
+        (message, at), _last_refusal = _last_refusal, (refusal.message, monotonic())
+        if refusal.message != message or monotonic() - at > _WARN_AGAIN_AFTER:
+            logger.warning("Background work put off: %s", refusal.message)
     except Exception:
         logger.exception("Background work failed")
 

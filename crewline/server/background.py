@@ -37,17 +37,20 @@ async def kept_alive(*services: Service) -> AsyncIterator[None]:
 async def _repeat(service: Service, started: asyncio.Event) -> None:
     task = asyncio.current_task()
     assert task
+    last_reason = ""
     try:
         while not task.cancelling():
             try:
                 await service(started)
+                last_reason = ""
             except Exception as error:
                 if task.cancelling() or not started.is_set():
                     raise
-                if isinstance(error, StartupError):
-                    logger.error("%s Trying again in %d s.", error, RETRY_SECONDS)
-                else:
+                if not isinstance(error, StartupError):
                     logger.exception("A restart failed. Trying again in %d s.", RETRY_SECONDS)
+                elif str(error) != last_reason:
+                    logger.error("%s Trying again every %d s.", error, RETRY_SECONDS)
+                last_reason = str(error)
                 await asyncio.sleep(RETRY_SECONDS)
     finally:
         started.set()

@@ -26,7 +26,7 @@ SECONDS = _columns_for(KINDS)
 BUCKETS = {kind: [next(_columns) for _ in range(len(DURATION_BOUNDS) + 1)] for kind in KINDS}
 ERRORS = _columns_for(code.value for code in Code)
 CUT_OFF = _columns_for(("slow", "headers", "flood", "busy"))
-CONNECTIONS, LISTENERS, MEMORY, WORKER_RESTARTS = (next(_columns) for _ in range(4))
+CONNECTIONS, LISTENERS, MEMORY, WORKER_RESTARTS, LOG_LAG = (next(_columns) for _ in range(5))
 _WIDTH = next(_columns)
 
 
@@ -49,6 +49,9 @@ class Counters:
 
     def total(self, column: int) -> float:
         return sum(self._table[column::_WIDTH])
+
+    def highest(self, column: int) -> float:
+        return max(self._table[column::_WIDTH])
 
 
 counters = Counters()

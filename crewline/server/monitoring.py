@@ -13,21 +13,44 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import BaseRoute, Route
 
+from crewline.core.batching import Batcher
 from crewline.schema.services import Services
 from crewline.server import counters as columns
 from crewline.server.counters import counters
 from crewline.server.graphql.requests import bearer_token
+from crewline.store.disk import DISK_FULL
+from crewline.store.events import log
 
 DATABASE_PATIENCE_SECONDS = 2
+LONGEST_LAG_SECONDS = 10
 
 
 def monitoring_routes(services: Services, local: bool) -> list[BaseRoute]:
+    async def read_head(_: list[None]) -> dict[None, int]:
+        async with asyncio.timeout(DATABASE_PATIENCE_SECONDS):
+            head, _unnumbered = await services.database.run_reserved(log.head)
+        return {None: head.number}
+
+    # Anybody may call these routes, so calls that come together share one statement.
+    heads = Batcher(read_head)
+
+    async def events_so_far() -> int | None:
+        """None without a database."""
+        try:
+            return await heads.get(None)
+        except Exception:  # the hub logs the cause
+            return None
+
     async def health(_: Request) -> Response:
         return PlainTextResponse("ok\n")
 
     async def readiness(_: Request) -> Response:
-        if await _events_so_far(services) is None:
+        if services.database.disk.check_full():
+            return PlainTextResponse(f"{DISK_FULL}\n", 503)
+        if await events_so_far() is None:
             return PlainTextResponse("The database cannot be reached.\n", 503)
+        if (lag := services.hub.lag_seconds) > LONGEST_LAG_SECONDS:
+            return PlainTextResponse(f"Live events are {lag:.0f} s behind the log.\n", 503)
         return PlainTextResponse("ok\n")
 
     async def metrics(request: Request) -> Response:
@@ -39,7 +62,7 @@ def monitoring_routes(services: Services, local: bool) -> list[BaseRoute]:
             )
         take_readings(services)
         registry = CollectorRegistry()
-        registry.register(_Snapshot(await _events_so_far(services)))
+        registry.register(_Snapshot(await events_so_far(), services.database.disk.check_full()))
         return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
 
     return [Route("/healthz", health), Route("/readyz", readiness), Route("/metrics", metrics)]
@@ -48,6 +71,7 @@ def monitoring_routes(services: Services, local: bool) -> list[BaseRoute]:
 def take_readings(services: Services) -> None:
     counters.row[columns.LISTENERS] = len(services.hub.listeners())
     counters.row[columns.MEMORY] = psutil.Process().memory_info().rss
+    counters.row[columns.LOG_LAG] = services.hub.lag_seconds
 
 
 def _is_operator(request: Request, token: str | None) -> bool:
@@ -55,22 +79,9 @@ def _is_operator(request: Request, token: str | None) -> bool:
     return bool(token and given and hmac.compare_digest(given, token))
 
 
-async def _events_so_far(services: Services) -> int | None:
-    """None without a database. Not `wait_for`, which would wait for a frozen one to cancel."""
-
-    async def ask() -> int | None:
-        try:
-            return (await services.hub.head()).number
-        except Exception:  # the hub logs the cause
-            return None
-
-    asking = asyncio.create_task(ask())
-    await asyncio.wait([asking], timeout=DATABASE_PATIENCE_SECONDS)
-    return None if asking.cancel() else asking.result()
-
-
 class _Snapshot(Collector):
-    def __init__(self, events: int | None) -> None:
+    def __init__(self, events: int | None, disk_full: bool) -> None:
+        self._disk_full = disk_full
         self._events = events
 
     def collect(self) -> Iterator[Metric]:
@@ -85,6 +96,8 @@ class _Snapshot(Collector):
             ("listeners", "Open subscriptions and waits.", counters.total(columns.LISTENERS)),
             ("resident_memory_bytes", "Of all processes.", counters.total(columns.MEMORY)),
             ("database_up", "1 if the database answers.", self._events is not None),
+            ("database_disk_full", "1 if the database's disk is full.", self._disk_full),
+            ("event_log_lag_seconds", "Of the slowest reader.", counters.highest(columns.LOG_LAG)),
             ("event_log_position", "Events ever logged, by all servers.", self._events),
         ]:
             yield GaugeMetricFamily(f"crewline_{name}", meaning, value)

@@ -56,13 +56,11 @@ class Serving:
 
 
 async def _until_a_restore_begins(services: Services) -> None:
-    task = asyncio.current_task()
-    # A connection that fails while it is being cancelled raises its own error instead.
-    while task and not task.cancelling():
+    while True:
         take_readings(services)
         await asyncio.sleep(services.settings.tick_seconds)
         with suppress(Exception):  # the hub reports trouble with the database
-            if await services.database.run(_is_being_restored):
+            if await services.database.run_reserved(_is_being_restored):
                 logger.warning("A restore has begun. Serving resumes when it ends.")
                 return
 

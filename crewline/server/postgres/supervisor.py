@@ -22,6 +22,7 @@ from crewline.server.files import sync_name
 from crewline.server.postgres import watchdog
 from crewline.server.postgres.cluster import BINARIES, PORT, SUPERUSER, Cluster
 from crewline.server.postgres.privileges import as_owner_of
+from crewline.store.disk import is_out_of_space
 
 logger = logging.getLogger(__name__)
 
@@ -170,6 +171,8 @@ async def _watched(
 
 
 def _failure(cluster: Cluster, action: str) -> StartupError:
+    if is_out_of_space(cluster.log.parent):  # and then its log may be empty
+        return StartupError(f"PostgreSQL could not {action}: the disk of {cluster.folder} is full.")
     log = cluster.log.read_text(errors="replace").strip()
     stated = re.search(r"(?:FATAL|PANIC|error): +(.+)", log)
     reason = stated[1] if stated else log.rpartition("\n")[2]
