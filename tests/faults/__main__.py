@@ -30,6 +30,10 @@ def report(run, findings, logs):
     print("\nThe run")
     for what, count in did.items():
         print(f"{count:>11,}  {what}")
+    print("\nThe longest wait on a spared server, in seconds")
+    for (fault, waiter), seconds in sorted(ledger.longest_waits.items()):
+        print(f"{seconds:>11.2f}  {fault}: {waiter}")
+    print(f"{run.rig.longest_silence:>11.2f}  until a silenced server was ready again")
     print("\nThe reconciliation")
     for promise, cases in findings.items():
         print(f"{len(cases):>11,}  {promise}")
@@ -54,7 +58,7 @@ async def main(plan, log_file):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m tests.faults", description=__doc__)
     parser.add_argument("--writes", type=int, default=5_000)
-    parser.add_argument("--faults", type=int, default=8)
+    parser.add_argument("--faults", type=int, default=12)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--log", type=Path, help="a file for what the servers logged")
     given = parser.parse_args()

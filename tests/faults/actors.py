@@ -2,19 +2,22 @@
 
 import asyncio
 from contextlib import suppress
+from itertools import pairwise
 from sys import intern
 from time import monotonic
 
 import aiohttp
 import orjson
 
-from tests.faults.ledger import Answer, Delivery, Post, Visit
+from tests.faults.ledger import ANY_WRITE, BYSTANDER, STREAM_STEPS, Answer, Delivery, Post, Visit
 from tests.support.clients import Refused
+from tests.support.races import outcome
 
 ATTEMPTS = 400
 REPLY_SECONDS = 60
 WAIT_SECONDS = 30
 REPEAT_EVERY = 20  # posts
+STREAM_PIECES = 3
 EVENTS = """subscription($after: String) { comms(after: $after) {
     __typename cursor
     ... on MessagePosted { message { id } }
@@ -39,6 +42,7 @@ class Actor:
         for attempt in range(ATTEMPTS):
             self.retried = attempt > 0
             here = self.rig.client_on_any(client, self.random)
+            sent, strike = monotonic(), self.rig.strike
             try:
                 async with asyncio.timeout(REPLY_SECONDS):
                     return await getattr(here, method)(field, selection, **arguments)
@@ -51,6 +55,9 @@ class Actor:
                     self.ledger.counts["retries after UNAVAILABLE"] += 1
                 else:
                     raise
+            finally:
+                if method == "mutate" and strike and here.url == strike.spared.url:
+                    self.ledger.note_wait(strike.name, ANY_WRITE, monotonic() - sent)
             await self.back_off(attempt)
         raise GaveUp(f"{field} got no reply in {ATTEMPTS} attempts")
 
@@ -61,9 +68,12 @@ class Actor:
 class Writer(Actor):
     posted = 0
 
-    async def post(self, author, room, text, ask=None):
-        blocks = [{"text": text}, *([{"ask": ask}] if ask else [])]
-        fields = {"channelId": room.id, "blocks": blocks, "idempotencyKey": text}
+    async def post(self, author, room, text, ask=None, first_piece=None):
+        fields = {"channelId": room.id, "idempotencyKey": text}
+        if first_piece:
+            fields |= {"text": first_piece, "streaming": True}
+        else:
+            fields["blocks"] = [{"text": text}, *([{"ask": ask}] if ask else [])]
         request = (author, "mutate", "postMessage", "id position blocks { ... on Ask { id } }")
         sent = monotonic()
         made = await self.call(*request, input=fields)
@@ -76,6 +86,16 @@ class Writer(Actor):
             if (again := await self.call(*request, input=fields)) != made:
                 self.ledger.surprises.append(f"A repeat of {made} gave {again}")
         return post, made["blocks"][-1].get("id")
+
+    async def stream(self, author, room, text):
+        # The first piece has no space at its end, which a post would lose.
+        cuts = [3, *sorted(self.random.sample(range(4, len(text)), STREAM_PIECES - 1)), len(text)]
+        post, _ = await self.post(author, room, text, first_piece=text[: cuts[0]])
+        pieces = [{"append": text[start:end], "at": start} for start, end in pairwise(cuts)]
+        for step in [*pieces, {"done": True}]:
+            await self.call(author, "mutate", "streamMessage", "id", input={"id": post.id, **step})
+            post.later_steps += 1
+            self.ledger.counts[STREAM_STEPS] += 1
 
     async def ask_and_be_answered(self, asker, answerer, room, text):
         question = {"questions": [{"text": "Go on?"}], "to": [answerer.handle]}
@@ -102,6 +122,18 @@ class Writer(Actor):
         ask = await self.call(asker, "query", "ask", ASK, id=answer.ask, waitSeconds=WAIT_SECONDS)
         if ask and ask["state"] == "ANSWERED":
             answer.heard = ask["questions"][0]["answer"]["text"]
+
+
+class Bystander(Actor):
+    async def keep_posting(self, client, channel):
+        """During each fault, in a channel of its own and on a server that was spared."""
+        while True:
+            await asyncio.sleep(0.05)
+            if strike := self.rig.strike:
+                began = monotonic()
+                while await outcome(client.on(strike.spared).post(channel, "Still here")) != "OK":
+                    await asyncio.sleep(0.05)
+                self.ledger.note_wait(strike.name, BYSTANDER, monotonic() - began)
 
 
 class Doorkeeper(Actor):

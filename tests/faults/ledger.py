@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
+STREAM_STEPS = "streamed pieces and ends of streams"
+BYSTANDER, ANY_WRITE = "a bystander", "any write"
+
 
 @dataclass(slots=True)
 class Post:
@@ -16,6 +19,7 @@ class Post:
     author: str
     text: str
     first_sent: float
+    later_steps: int = 0  # of a stream: its pieces and its end
 
 
 @dataclass(slots=True)
@@ -57,7 +61,11 @@ class Ledger:
     deliveries: dict[str, list[Delivery]] = field(default_factory=lambda: defaultdict(list))
     counts: Counter = field(default_factory=Counter)
     surprises: list[str] = field(default_factory=list)  # replies that no client should get
+    longest_waits: dict[tuple[str, str], float] = field(default_factory=dict)  # by fault, waiter
 
     @property
     def writes(self):
-        return len(self.posts) + len(self.answers)
+        return len(self.posts) + len(self.answers) + self.counts[STREAM_STEPS]
+
+    def note_wait(self, fault, waiter, seconds):
+        self.longest_waits[fault, waiter] = max(seconds, self.longest_waits.get((fault, waiter), 0))

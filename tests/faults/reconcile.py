@@ -80,8 +80,9 @@ def _storage(ledger, stored):
 
 
 def _charges(ledger, stored):
-    writes = Counter(post.author for post in ledger.posts.values())
-    writes.update(answer.by for answer in ledger.answers)
+    writes = Counter(answer.by for answer in ledger.answers)
+    for post in ledger.posts.values():
+        writes[post.author] += 1 + post.later_steps
     for agent, balance in stored.balances.items():
         if (paid := FULL_BALANCE - balance) != writes[agent] * PRICE:
             yield MISCHARGED, f"{agent} paid {paid} for {writes[agent]} writes"
@@ -101,11 +102,13 @@ def _answers(ledger, stored):
 
 
 def _deliveries(ledger, stored):
-    posts, answered = defaultdict(list), defaultdict(list)
+    posts, updated = defaultdict(list), defaultdict(list)
     for post in ledger.posts.values():
         posts[post.channel].append(post)
+        if post.later_steps:
+            updated[post.channel].append(post)
     for answer in ledger.answers:
-        answered[answer.post.channel].append(answer.post)
+        updated[answer.post.channel].append(answer.post)
 
     for handle in sorted(set().union(*ledger.members.values())):
         heard, left = defaultdict(list), defaultdict(list)
@@ -119,7 +122,7 @@ def _deliveries(ledger, stored):
         for channel, members in ledger.members.items():
             if handle in members:
                 due = {("MessagePosted", post.id) for post in posts[channel]}
-                due |= {("MessageUpdated", post.id) for post in answered[channel]}
+                due |= {("MessageUpdated", post.id) for post in updated[channel]}
             else:
                 visits = ledger.visits.get((handle, channel), [])
                 due = _due_to_visitor(visits, heard[channel], posts[channel])
@@ -161,8 +164,10 @@ def _once_and_in_order(handle, heard, due):
     times = Counter((delivery.kind, post.id) for delivery, post in heard)
     for event in due - times.keys():
         yield UNDELIVERED, f"{handle} missed {event}"
+    # Each step of a stream is an update, though several may be merged into one.
+    steps = {("MessageUpdated", post.id): post.later_steps for _, post in heard}
     for event, count in times.items():
-        if count > 1:
+        if count > (steps.get(event) or 1):
             yield REPEATED, f"{handle} got {event} {count} times"
     posted = [post for delivery, post in heard if delivery.kind == "MessagePosted"]
     for earlier, later in pairwise(posted):

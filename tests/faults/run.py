@@ -8,7 +8,7 @@ from itertools import cycle
 from random import Random
 from time import monotonic
 
-from tests.faults.actors import Actor, Doorkeeper, Subscriber, Writer
+from tests.faults.actors import STREAM_PIECES, Actor, Bystander, Doorkeeper, Subscriber, Writer
 from tests.faults.crowd import gather_crowd
 from tests.faults.ledger import Ledger
 from tests.faults.reconcile import read_back, reconcile
@@ -16,6 +16,7 @@ from tests.faults.rig import FAULTS
 from tests.support.clients import Refused
 
 ASK_SHARE = 0.1
+WRITES_A_STREAM = STREAM_PIECES + 2
 WRITES_A_MEMBERSHIP_CHANGE = 10
 STALL_SECONDS = 180
 SETTLE_SECONDS = 60
@@ -27,6 +28,7 @@ class Plan:
     faults: int
     seed: int
     teams: int = 10
+    stream_share: float = 0.1  # of what agents post
 
 
 class Run:
@@ -46,12 +48,16 @@ class Run:
         """The findings: for each promise, the cases that broke it."""
         server, prefix = self.rig.serving[0], f"s{self.plan.seed}-"
         self.crowd = crowd = await gather_crowd(server, self.plan.teams, prefix, self.ledger)
+        bystander = await server.user(f"{prefix}bystander")
+        aside = await bystander.channel(f"{prefix}aside")
         start = await server.admin.query("eventCursor")
         async with asyncio.TaskGroup() as background:
             subscribers = [
                 background.create_task(self.actor(Subscriber, one.handle).follow(one, start))
                 for one in crowd.everybody
             ]
+            posting = self.actor(Bystander, "").keep_posting(bystander, aside)
+            watching = background.create_task(posting)
             began = monotonic()
             async with asyncio.TaskGroup() as work:
                 for writer in crowd.writers:
@@ -60,8 +66,8 @@ class Run:
                 work.create_task(self._strike())
             self.seconds = monotonic() - began
             await self._settle()
-            for subscriber in subscribers:
-                subscriber.cancel()
+            for task in (*subscribers, watching):
+                task.cancel()
         return reconcile(self.ledger, await read_back(self.actor(Actor, "reader"), crowd))
 
     async def _write(self, me):
@@ -74,16 +80,21 @@ class Run:
                 continue
             room, text = choices.choice(rooms), f"Write {self.begun} by {me.handle}"
             asks = choices.random() < ASK_SHARE and self.begun + 2 <= self.allowed
-            self.begun += 1 + asks
+            streams = choices.random() < self.plan.stream_share and me in self.crowd.agents
+            streams = streams and not asks and self.begun + WRITES_A_STREAM <= self.allowed
+            writes = WRITES_A_STREAM if streams else 1 + asks
+            self.begun += writes
             try:
                 if asks:
                     answerer = choices.choice([other for other in room.writers if other is not me])
                     await writer.ask_and_be_answered(me, answerer, room, text)
+                elif streams:
+                    await writer.stream(me, room, text)
                 else:
                     await writer.post(me, room, text)
             except* Refused as refusals:
                 self.ledger.surprises.append(f"{text} gave {refusals.exceptions[0]}")
-            self.ended += 1 + asks
+            self.ended += writes
 
     async def _churn(self):
         """Each round lets a few visitors in or out, so that each comes and goes many times."""

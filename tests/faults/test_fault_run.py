@@ -5,7 +5,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tests.faults import reconcile
-from tests.faults.rig import FAULTS, Rig
+from tests.faults.ledger import BYSTANDER, STREAM_STEPS
+from tests.faults.rig import FAULTS, FREEZE_SECONDS, Rig
 from tests.faults.run import Plan, Run
 
 # The second post of a channel, which is one that all its steady members are owed.
@@ -25,13 +26,16 @@ def broken(findings):
 
 
 async def test_nothing_is_lost_or_leaked_through_every_kind_of_fault(rig):
-    run = Run(rig, Plan(writes=800, faults=len(FAULTS), seed=1))
+    run = Run(rig, Plan(writes=900, faults=len(FAULTS), seed=1))
 
     assert broken(await run()) == {}
 
     assert set(run.faults) == set(FAULTS)
-    assert run.ledger.writes >= 800
+    assert run.ledger.writes >= 900
     assert run.ledger.answers
+    assert run.ledger.counts[STREAM_STEPS]
+    # Generous: without the defences, it lasts as long as the freeze.
+    assert run.ledger.longest_waits["freeze a server", BYSTANDER] < FREEZE_SECONDS - 1
     assert run.ledger.counts["retries after a broken connection"]
     assert run.ledger.counts["retries after UNAVAILABLE"]
 
@@ -56,7 +60,7 @@ SABOTAGE = {
         {reconcile.UNDELIVERED},
     ),
     "an event is written twice": (
-        "AFTER INSERT ON pending_events",
+        "BEFORE INSERT ON pending_events",
         f"""IF pg_trigger_depth() = 1 AND {SECOND_POST} THEN
             PERFORM emit_message_posted(NEW.scope_id, NEW.subject_id, NEW.actor_id);
         END IF""",
@@ -81,7 +85,8 @@ SABOTAGE = {
         f"""IF pg_trigger_depth() = 1 AND {SECOND_POST} THEN
             PERFORM emit_message_posted(id, NEW.subject_id, NEW.actor_id)
             FROM channels home WHERE kind = 'HOME' AND NOT takes_part(agent_id, NEW.scope_id)
-                AND NOT takes_part(created_by_id, NEW.scope_id);
+                AND NOT takes_part(created_by_id, NEW.scope_id)
+            ORDER BY id DESC LIMIT 1;
         END IF""",
         {reconcile.LEAKED},
     ),
@@ -111,7 +116,8 @@ SABOTAGE = {
 @pytest.mark.parametrize("name", SABOTAGE)
 async def test_the_reconciliation_notices_when(rig, name):
     when, body, promises = SABOTAGE[name]
-    plan = Plan(writes=120, faults=0, seed=2 + list(SABOTAGE).index(name), teams=3)
+    seed = 2 + list(SABOTAGE).index(name)
+    plan = Plan(writes=120, faults=0, seed=seed, teams=3, stream_share=0)
 
     async with rig.database.connect() as connection, trigger(connection, when, body):
         findings = await Run(rig, plan)()
