@@ -23,6 +23,7 @@ def report(run, findings, logs):
         "acknowledged writes": ledger.writes,
         "of which asks, and as many answers": len(ledger.answers),
         **{f"faults: {kind}": count for kind, count in sorted(run.faults.items())},
+        "freezes that caught a transaction with a lock": run.rig.freezes_with_a_lock,
         **dict(sorted(ledger.counts.items())),
         "deliveries": sum(map(len, ledger.deliveries.values())),
         "stack traces in the servers' logs": sum(log.count("Traceback (most") for log in logs),

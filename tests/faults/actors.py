@@ -36,12 +36,15 @@ class Actor:
         self.rig = rig
         self.ledger = ledger
         self.random = random
+        self.first_choice = None  # the server of each first attempt
 
     async def call(self, client, method, field, selection, **arguments):
         """Tries any server until one gives a definite reply."""
         for attempt in range(ATTEMPTS):
             self.retried = attempt > 0
             here = self.rig.client_on_any(client, self.random)
+            if self.first_choice and not attempt:
+                here = client.on(self.first_choice)
             sent, strike = monotonic(), self.rig.strike
             try:
                 async with asyncio.timeout(REPLY_SECONDS):

@@ -39,6 +39,7 @@ class Rig:
         self.serving = []
         self.logs = []
         self.strike = None  # the one under way
+        self.freezes_with_a_lock = 0
         self.longest_silence = 0  # until the server was ready again
         self._stack = AsyncExitStack()
 
@@ -75,7 +76,7 @@ class Rig:
         """As a load balancer would: any server that is not known to be dead."""
         return client.on(random.choice(self.serving))
 
-    async def suffer(self, faults, random):
+    async def suffer(self, faults, random, while_frozen):
         """Strikes with all of these at once, and returns when everything runs again."""
         victim, outage = random.choice(self.serving), random.uniform(0.3, 1.5)
         if "silence a server" in faults:
@@ -90,6 +91,7 @@ class Rig:
                 repairs.callback(self.serving.append, victim)
                 repairs.callback(victim.process.send_signal, signal.SIGCONT)
                 repairs.push_async_callback(asyncio.sleep, FREEZE_SECONDS)
+                while_frozen(spared)
             if "silence a server" in faults:
                 self.proxy.silence()
                 repairs.push_async_callback(self._await_readiness, victim, monotonic())
@@ -128,6 +130,7 @@ class Rig:
                     WHERE state = 'idle in transaction' AND backend_xid IS NOT NULL
                         AND state_change < now() - interval '30 milliseconds'
                 """):
+                    self.freezes_with_a_lock += 1
                     return
 
     async def _await_readiness(self, server, silenced_at):

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import cycle
 from random import Random
 from time import monotonic
@@ -122,9 +123,18 @@ class Run:
             self._allow(end)
             await self._written(start + (end - start) * choices.uniform(0.1, 0.5))
             self.say(f"{self.ledger.writes:>9,} writes: {' and '.join(faults)}")
-            await self.rig.suffer(faults, choices)
+            async with asyncio.TaskGroup() as posts:
+                await self.rig.suffer(faults, choices, partial(self._post_everywhere, posts))
             self.faults.update(faults)
         self._allow(plan.writes)
+
+    def _post_everywhere(self, posts, server):
+        """Most writers soon hang on a frozen server, so these are what meets its locks."""
+        for room in self.crowd.rooms:
+            text = f"During fault {self.faults.total()} in {room.id}"
+            writer = self.actor(Writer, text)
+            writer.first_choice = server
+            posts.create_task(writer.post(room.host, room, text))
 
     def _allow(self, writes):
         self.allowed = writes
