@@ -1,5 +1,6 @@
 """The table of commands, and the program's entry point."""
 
+import gc
 from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Annotated, Any
@@ -110,4 +111,8 @@ def crewline(
 
 
 def main() -> None:
-    app()
+    try:
+        app()
+    finally:
+        # Or the exit would search all that the imports made for cycles: a fifth of a short command.
+        gc.freeze()
