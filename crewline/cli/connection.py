@@ -34,7 +34,7 @@ class CommandClient(Client):
         return self.retrying_for(RESTART_SECONDS)
 
     def as_owner_of(self, handle: str) -> "CommandClient":
-        """On the local socket, acts as this user or this agent's owner. Elsewhere, as before."""
+        """On the local socket, acts as this user or this agent's owner. Otherwise unchanged."""
         if not self.local:
             return self
         path = f"/owner-of/{clean_handle(handle)}/graphql"
@@ -42,14 +42,14 @@ class CommandClient(Client):
 
 
 class LocalTransport(HttpTransport):
-    """To admin.sock, where the caller is the bootstrap admin."""
+    """Sends requests to admin.sock, where the caller is the bootstrap admin."""
 
     def __init__(self, socket_path: Path, path: str = "/graphql") -> None:
         self.socket_path = socket_path
         super().__init__(Endpoint(str(socket_path), path=path))
 
     def addresses(self) -> tuple[str, str]:
-        """Where the server is reached from anywhere, and from this machine without any proxy."""
+        """The server's public URL, and the one on which it listens."""
         status, content = self.fetch("/addresses")
         if status != 200:
             raise foreign_reply(self.endpoint, status)

@@ -16,7 +16,7 @@ from crewline.server.data_folder import ADMIN_SOCKET_NAME
 
 
 def as_account() -> CommandClient:
-    """CREWLINE_KEY, else the saved sign-in. Never the local socket."""
+    """A client for CREWLINE_KEY, else for the saved sign-in. Never the local socket."""
     if key := key_from_environment():
         return CommandClient(usual_url(), clean_key(key))
     url, saved = url_from_environment(), saved_login()
@@ -30,7 +30,7 @@ def as_account() -> CommandClient:
 
 
 def as_administrator(data_dir: Path | None) -> CommandClient:
-    """The local socket, unless the environment names an account or another server."""
+    """A client on the local socket, unless the environment names an account or another server."""
     if data_dir:
         return on_local_socket(data_dir)
     if key_from_environment():
@@ -89,7 +89,7 @@ def save_login(client: CommandClient) -> None:
 
 
 def write_private(file: Path, text: str) -> None:
-    """All or nothing, and with mode 0600 from its first byte."""
+    """Replaces the file atomically. No other OS user can ever read it."""
     import tempfile
 
     try:

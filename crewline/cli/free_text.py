@@ -40,7 +40,7 @@ class TextCommand(TyperCommand):
         return super().parse_args(ctx, [*options, "--", *words])
 
     def is_option(self, argument: str, opens_like_one: bool, follows_text: bool) -> bool:
-        """For what is not an option's exact name, such as `-tops` or `-o"Drop it"`."""
+        """Decides for an argument that is not an option's exact name, such as `-o"Drop it"`."""
         if _OPTION_SHAPE.fullmatch(argument) and not opens_like_one:
             raise typer.BadParameter(
                 f"No such option: {argument!r}. If it is text, put it last, after `--`."
@@ -49,7 +49,7 @@ class TextCommand(TyperCommand):
 
 
 class QueryCommand(TextCommand):
-    """Queries are full of `--force` and `-word`, and a wrong one changes nothing."""
+    """Takes unknown options as text: queries hold `--force` and `-word`, and change nothing."""
 
     def is_option(self, argument: str, opens_like_one: bool, follows_text: bool) -> bool:
         return opens_like_one and argument[2:].isdigit()

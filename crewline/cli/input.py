@@ -9,7 +9,7 @@ from crewline.core.errors import invalid
 
 
 def decoded(content: bytes, source: str) -> str:
-    """Exactly, with any byte order mark and line ends."""
+    """Decodes UTF-8, keeping any byte order mark and the line ends. Refuses anything else."""
     try:
         if b"\0" not in content:
             return content.decode()
@@ -24,7 +24,7 @@ def decoded(content: bytes, source: str) -> str:
 
 
 def plain(text: str) -> str:
-    """As it would have been typed."""
+    """Without a byte order mark, Windows line ends or a final line end."""
     return text.removeprefix("\ufeff").replace("\r\n", "\n").rstrip("\r\n")
 
 

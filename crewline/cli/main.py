@@ -114,5 +114,5 @@ def main() -> None:
     try:
         app()
     finally:
-        # Or the exit would search all that the imports made for cycles: a fifth of a short command.
+        # Skips the garbage collection at exit, which takes a fifth of a short command's time.
         gc.freeze()

@@ -29,7 +29,7 @@ def report(data: Json, as_json: bool, text: str) -> None:
 
 
 def show_file(content: str) -> None:
-    """Byte for byte into a pipe or a file, unless it holds what could steer a terminal."""
+    """Writes the exact bytes to a pipe or a file, unless they include control characters."""
     if _UNSAFE.search(content.replace("\r\n", "\n")):
         note("crewline: Control characters are escaped. --output saves the file as it was sent.")
     elif not sys.stdout.isatty():
@@ -42,7 +42,7 @@ def say(text: str) -> None:
 
 
 def note(text: str) -> None:
-    """To standard error, which keeps standard output for results."""
+    """Prints to standard error, so that standard output holds only results."""
     typer.echo(_escaped(text), err=True)
 
 
@@ -57,5 +57,5 @@ def table(rows: Iterable[Sequence[str]]) -> str:
 
 
 def _escaped(text: str) -> str:
-    """In JSON's notation, so that JSON keeps its meaning."""
+    """Replaces control characters with JSON's escapes, so that it is safe on JSON output too."""
     return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

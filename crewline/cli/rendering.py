@@ -52,7 +52,7 @@ def ask(one: Ask) -> str:
 def ask_in_context(
     one: AskInContext, whole: MessageWithFiles | None = None, replies: Sequence[Message] = ()
 ) -> str:
-    """With all that came with it. Its files are only named, unless `whole` holds them."""
+    """An ask with its message's text. Its files are only named, unless `whole` holds them."""
     around = one["message"]
     place = f"in {label(around['channel'])} [message {around['id']}]"
     context = whole["text"] if whole else opening_text(around)[0]

@@ -10,7 +10,7 @@ _LIKENESS_OF_A_TYPO = 0.75
 
 
 def goes_by_number(labels: list[str]) -> bool:
-    """Among the options 5 and 10, the reply 2 must not choose 10."""
+    """Whether options may be chosen by position. Among 5 and 10, "2" must not choose 10."""
     return not any(label.strip()[:1].isdigit() for label in labels)
 
 

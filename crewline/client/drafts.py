@@ -44,8 +44,14 @@ class Draft:
         document: FileInput = {"name": DOCUMENT_NAME, "content": text, "document": True}
         self.files.insert(0, diff_file(text) if looks_like_diff(text) else document)
 
-    def attach(self, files: Mapping[str, str]) -> None:
+    def attach(self, files: Mapping[str, str], limits: Limits) -> None:
+        """Adds files, given as text by name."""
         self.files += [{"name": name, "content": content} for name, content in files.items()]
+        size = sum(len(file["content"].encode(errors="replace")) for file in self.files)
+        if size > (most := limits["maxFileBytes"]):
+            raise invalid(
+                f"The files have {size:,} bytes, and a message takes {most:,}. Nothing was sent."
+            )
 
     def as_input(self, key: str) -> PostMessageInput:
         return {**self.destination(), "blocks": self.blocks(), "idempotencyKey": key}

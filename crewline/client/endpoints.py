@@ -50,7 +50,7 @@ def url_from_environment() -> str | None:
 
 
 def key_from_environment() -> str | None:
-    """A key that failed to expand must not leave an agent with its owner's or the admin's power."""
+    """Refuses a blank key, or a command would fall back on the owner's saved sign-in."""
     key = os.environ.get("CREWLINE_KEY")
     if key is not None and not key.strip():
         raise unauthenticated("CREWLINE_KEY is set but blank. Give it a key, or unset it.")

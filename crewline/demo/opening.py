@@ -117,7 +117,7 @@ async def _talk(owner: AsyncClient, agents: dict[str, AsyncClient]) -> None:
         expires_in=3 * 3600,
     )
     draft.text = "The index is ready. `charges` has 41 million rows, so building it takes a while."
-    draft.attach({"0042_unique_charge.diff": _MIGRATION})
+    draft.files = [{"name": "0042_unique_charge.diff", "content": _MIGRATION}]
     await builder.messages.post(draft)
 
     whether = _question(

@@ -48,7 +48,7 @@ BlankClears = object()  # marks a parameter to which "" means something
 
 
 def _as_list(said: object) -> object:
-    """Models also give a list as a JSON string, and a list of one as that one."""
+    """Accepts a list that is written as a JSON string, and a single value in place of a list."""
     if isinstance(said, str) and (written := written_list(said)) is not None:
         return _without_nulls(written)
     return [said] if isinstance(said, str | int | dict) else said

@@ -26,7 +26,7 @@ ALREADY_SENT = "You just sent this, so it was not posted again. To repeat it, gi
 
 
 async def post_once(call: Call, draft: Draft, key: str | None) -> tuple[Sent, str | None]:
-    """With a note if it is not simply a new message."""
+    """Posts the draft unless it repeats an earlier call. The note says what was done instead."""
     if key:
         sent = await call.client.messages.post(draft, key)
         return sent, repeat_note(sent)
@@ -51,13 +51,13 @@ async def _say_once(call: Call, draft: Draft) -> tuple[Sent, str | None]:
 
 
 async def _has_item_since(call: Call, message: Message) -> bool:
-    """Items and messages draw their ids from one rising sequence."""
+    """Whether an inbox item is newer than the message. Their ids come from one sequence."""
     items = await call.client.all_pages(operations.inbox_item_ids(), lambda data: data["inbox"])
     return any(int(item["id"]) > int(message["id"]) for item in items)
 
 
 async def _ask_once(call: Call, draft: Draft) -> tuple[Sent, str | None]:
-    """Never by the call's id: an old yes must not pass for the answer to a new question."""
+    """Ignores the call's id, which may recur: an old yes must not answer a new question."""
     me = (await call.client.accounts.me())["account"]["handle"]
     # In this order, a first try that lands meanwhile is either found or has the same key.
     last = (await call.client.execute(operations.last_ask(author=me)))["asks"]["nodes"]
@@ -81,7 +81,7 @@ def _lasts_as_long(ask: EarlierAsk, draft: Draft) -> bool:
 
 
 async def _withdraw(call: Call, ask_id: str) -> str:
-    """An expiry cannot be changed, and nobody should face the same question twice."""
+    """Cancels the ask that a new one replaces, since an ask's expiry cannot be changed."""
     try:
         await call.client.asks.cancel(ask_id)
     except Refusal as refusal:
@@ -90,7 +90,7 @@ async def _withdraw(call: Call, ask_id: str) -> str:
 
 
 async def _post_after(call: Call, draft: Draft, mark: object) -> Sent:
-    """A retry that overtakes the first try sees the same mark, and so makes the same key."""
+    """Posts under a key made of the draft and `mark`, which a concurrent retry makes too."""
     digest = hashlib.sha256(json.dumps([mark, _drafted(draft)]).encode()).hexdigest()
     return await call.client.messages.post(draft, f"mcp:{digest}")
 

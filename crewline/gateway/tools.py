@@ -31,7 +31,7 @@ _SPENT_CHALLENGE = (Code.INVALID_ARGUMENT, Code.FAILED_PRECONDITION, Code.NOT_FO
 
 
 async def explain(call: Call, tool: Tool, refusal: Refusal) -> Json:
-    """The API's own words, unless they name a step that has another name here."""
+    """A refusal for the model. It is reworded where the API's advice does not fit the tools."""
     told: Json = {"error": refusal.code.value, "message": refusal.message}
     is_answer = tool.function is account_tools.answer_challenge
     with suppress(Refusal):

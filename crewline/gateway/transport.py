@@ -43,7 +43,7 @@ async def serve(call: Call, max_bytes: int, scope: Scope, receive: Receive, send
 
 
 async def _handle(call: Call, most_read: int, scope: Scope, receive: Receive, send: Send) -> None:
-    # Stateless, a manager holds nothing between requests. One each needs no lifespan.
+    # A stateless manager holds nothing, so each request gets its own, and no lifespan is needed.
     manager = StreamableHTTPSessionManager(_SERVER, stateless=True, max_request_body_size=most_read)
     async with manager.run():
         await manager.handle_request({**scope, "crewline.call": call}, receive, send)
@@ -57,7 +57,7 @@ def _too_large(max_bytes: int) -> str:
 
 
 async def turn_away(call: Call, max_bytes: int, scope: Scope, receive: Receive, send: Send) -> None:
-    """401, but for a tool call: clients keep a 401 from the model, which has to learn why."""
+    """Replies 401, but to a tool call with a tool error: clients hide a 401 from the model."""
     opening = [await receive()]
     if b'"tools/call"' in opening[0].get("body", b""):
 
@@ -106,7 +106,7 @@ async def _call_tool(
 
 
 async def _run(context: _Context, tool: Tool, call: Call, arguments: Json) -> Json:
-    """In a task of its own: anyio cancels at every await, which would break the store's cleanup."""
+    """Runs the tool in its own task: anyio cancels at every await, and would break its cleanup."""
     work = asyncio.ensure_future(_outlasting_a_pause(tool, call, arguments))
     started, total = time.monotonic(), arguments.get("wait")
     try:

@@ -76,7 +76,7 @@ def ask_in_place(found: AskInContext) -> Json:
 
 
 def ask_in_context(found: AskInContext, whole: MessageWithFiles | None = None) -> Json:
-    """With all that came with it. Its files are only named, unless `whole` holds them."""
+    """An ask with its message's text. Its files are only named, unless `whole` holds them."""
     around = message_with_files(whole) if whole else message(found["message"])
     context = {name: around.get(name) for name in ("files", "unknown_blocks", "cut")}
     return ask_in_place(found) | compact({"context": around.get("text")} | context)

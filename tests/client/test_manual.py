@@ -61,5 +61,9 @@ async def test_the_readmes_agent_acts_only_on_a_yes(ana, scout):
         for option, reply in [("o2", "Not deployed."), ("o1", "Deploying.")]:
             await ana.post(home, "Please deploy")
             choice = {"questionKey": "q1", "optionKeys": [option]}
-            await answer(ana, (await first_ask(ana))["id"], choice)
+            ask = await first_ask(ana)
+            if option == "o2":
+                await ana.post(home, "yes, deploy", replyTo=ask["messageId"])
+                await hears(ana, home, "Please choose yes or no.")
+            await answer(ana, ask["id"], choice)
             await hears(ana, home, reply)

@@ -91,7 +91,7 @@ def describe(me: Viewer, url: str) -> str:
 
 
 def _secret(what: str) -> str:
-    """Never an argument, which other users and the shell's history can read."""
+    """Reads a prompt or one line of a pipe. An argument would show in `ps` and the history."""
     if sys.stdin.isatty():
         return getpass.getpass(f"{what}: ")
     if secret := plain(decoded(sys.stdin.buffer.readline(4096), "Standard input")):

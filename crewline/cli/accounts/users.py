@@ -28,7 +28,7 @@ def add(
 ) -> None:
     """Add a person, and print their sign-in link."""
     client = as_administrator(data_dir)
-    # Anyone else could make the account, but no way into it.
+    # An organization's admin could make the account, but not its sign-in link.
     if not client.execute(operations.is_bootstrap_admin())["viewer"]["isBootstrapAdmin"]:
         raise denied(
             "Only the bootstrap admin makes sign-in links. Run this where the server runs,"

@@ -12,7 +12,7 @@ from crewline.cli.output import show, table
 
 
 def read_secret(prompt: str) -> str:
-    """Never from an argument, which other users and the shell's history could read."""
+    """Reads a prompt or a pipe. An argument would show in `ps` and in the shell's history."""
     if sys.stdin.isatty():
         return str(typer.prompt(prompt, hide_input=True, err=True))
     return plain(decoded(sys.stdin.buffer.read(), "Standard input"))

@@ -32,9 +32,9 @@ Key = Annotated[
 
 
 def fill(client: CommandClient, draft: Draft, text: str | None, files: list[Path]) -> None:
-    """With `text` None, standard input is the text.
+    """Puts the text and the files into a draft. With `text` None, standard input is the text.
 
-    Otherwise that is read only when asked for: it may be a caller's own, such as a loop's lines.
+    Otherwise standard input is read only for `--file -`: it may hold the lines of a shell's loop.
     """
     limits = client.accounts.limits()
     most = limits["maxFileBytes"]
@@ -64,7 +64,7 @@ def send_once(client: CommandClient, draft: Draft, key: str | None) -> Sent:
 
 
 def explain(sent: Sent) -> None:
-    """To standard error, so that standard output holds only the result."""
+    """Says on standard error who was told, and who was not."""
     if sent.told:
         others = len(sent.told[MOST_NAMED:])
         note(f"Told {mentions(sent.told[:MOST_NAMED])}{f' and {others:,} more' if others else ''}.")

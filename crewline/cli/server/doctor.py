@@ -104,7 +104,7 @@ def _time_to_wake(client: CommandClient, probe: CommandClient, draft: Draft) -> 
     sent = client.messages.post(draft)
     told_of = [item["message"]["id"] for item in woken.result() if item["message"]]
     seconds = time.monotonic() - started
-    # A wait that nothing wakes still finds the item when its time is up.
+    # Time it: a wait that was never woken also returns the item, when its time is up.
     if seconds > WAKE_SECONDS - 1 or told_of != [sent.id]:
         raise wrong_state("The post was stored, but did not wake the agent. See the server's log.")
     return seconds

@@ -85,7 +85,7 @@ async def _serve(settings: "Settings") -> None:
 
 
 def _allow_many_connections() -> None:
-    """Each subscriber holds a socket, and a shell's limit may be as low as 256."""
+    """Raises the limit on open files, which may be only 256: each subscriber holds a socket."""
     import resource
 
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -173,7 +173,7 @@ class AsyncClient:
     async def _post(
         self, draft: Draft, text: str, files: Mapping[str, str] | None, key: str | None
     ) -> Sent:
-        draft.attach(files or {})
-        if text:
-            draft.write(text, await self.accounts.limits())
+        limits = await self.accounts.limits()
+        draft.write(text, limits)
+        draft.attach(files or {}, limits)
         return await self.messages.post(draft, key)

@@ -174,7 +174,7 @@ class Client:
     def _post(
         self, draft: Draft, text: str, files: Mapping[str, str] | None, key: str | None
     ) -> Sent:
-        draft.attach(files or {})
-        if text:
-            draft.write(text, self.accounts.limits())
+        limits = self.accounts.limits()
+        draft.write(text, limits)
+        draft.attach(files or {}, limits)
         return self.messages.post(draft, key)
