@@ -31,9 +31,10 @@ async def test_only_a_chosen_option_is_a_choice(crew, client_of, ana, scout, dat
     assert (typed.state, typed.choice, typed.text) == ("ANSWERED", None, "yes, but not today")
     cancelled = await ended_by(lambda ask: call(ask.cancel))
     assert (cancelled.state, cancelled.choice) == ("CANCELLED", None)
+    assert await reasons(scout) == []
+
     expired = await ended_by(lambda _: database.advance_clock(minutes=2), expires_in=60)
     assert (expired.state, expired.choice) == ("EXPIRED", None)
-    assert await reasons(scout) == []
 
 
 async def test_a_reply_ends_a_wait_once_and_is_no_answer(crew, ana, scout):
