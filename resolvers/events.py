@@ -24,10 +24,13 @@ AboutChannels = Annotated[list[ID] | None, about("Only events about these channe
 
 @strawberry.type
 class Query:
-    @resolved(str)
+    @resolved(str, runs_first=True)
     @staticmethod
     async def event_cursor(info: Info) -> str:
-        """Read this, then the lists, then subscribe after it: nothing is missed."""
+        """Read this, then the lists, then subscribe after it: nothing is missed.
+
+        In one query with the lists, it is read before them.
+        """
         info.context.require_caller()
         return (await info.context.services.hub.head()).cursor
 

@@ -92,13 +92,16 @@ def read_event(record: Record, with_content: bool = True) -> Event | None:
         subject_id=record["subject_id"],
     )
     if with_content:
+        if kind.subject and record[f"{kind.subject}_row"] is None:
+            log.info("Skipping event %d: its %s is gone.", event.position.number, kind.subject)
+            return None
         try:
             event.actor = record["actor"] and accounts.lookup.read(record["actor"])
             if kind.subject:
                 event.subject = _LOOKUPS[kind.subject].read(record[f"{kind.subject}_row"])
         except Exception as error:  # its text may quote the subject
             log.error(
-                "Skipping event %d: its %s is gone or unreadable (%s).",
+                "Skipping event %d: its %s is unreadable (%s).",
                 event.position.number,
                 kind.subject,
                 type(error).__name__,

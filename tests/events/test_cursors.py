@@ -90,3 +90,20 @@ async def test_a_cursor_works_for_as_long_as_events_are_kept(deployment, databas
     await eventually(lambda: needs_resync(ana, ancient))
     assert posted_texts(await logged(ana, recent)) == ["newest"]
     assert await ana.texts(room) == ["old", "recent", "newest"]
+
+
+async def test_a_cursor_in_one_query_with_a_list_is_read_before_it(server, ana, room, monkeypatch):
+    hub = server.running.services.hub
+    head = hub.head
+
+    async def head_after_a_post():
+        monkeypatch.undo()
+        await ana.post(room, "in between")
+        return await head()
+
+    monkeypatch.setattr(hub, "head", head_after_a_post)
+    data = await ana.execute(
+        f"{{ messages(channelId: {room}) {{ nodes {{ text }} }} eventCursor }}"
+    )
+    assert list(data) == ["messages", "eventCursor"]
+    assert data["messages"]["nodes"] == [{"text": "in between"}]

@@ -25,6 +25,7 @@ def test_every_kind_that_somebody_hears_has_its_type():
 
 
 async def test_an_event_whose_subject_is_gone_is_skipped(database, ana, bo, room, caplog):
+    caplog.set_level("INFO", "crewline.store.events")
     cursor = await bo.query("eventCursor")
     async with bo.subscribe() as live:
         async with database.connect() as connection:

@@ -48,3 +48,13 @@ async def test_many_short_pieces_of_text_work_leave_the_event_loop_its_turns():
 
     await asyncio.gather(*(in_thread_if_long(10, work) for _ in range(20)))
     assert threads > {threading.current_thread()}
+
+
+async def test_a_large_reply_is_compressed_for_a_client_that_takes_that(ana, room):
+    await ana.post(room, blocks=[{"file": {"name": "log", "content": "ok " * 20_000}}])
+    body = {"query": f"{{ messages(channelId: {room}) {{ nodes {{ {FILES % 60_000} }} }} }}"}
+    for accepted, used in [("gzip", "gzip"), ("identity", None)]:
+        headers = ana.headers | {"Accept-Encoding": accepted}
+        async with ana.http.post(f"{ana.url}/graphql", json=body, headers=headers) as reply:
+            assert reply.headers.get("Content-Encoding") == used
+            assert "ok " * 20_000 in await reply.text()

@@ -33,7 +33,8 @@ OVERRUN = 4
 class Plan:
     operation: Operation
     fields: list[Field]
-    # A mutation's root fields run one after another; those of a query, together.
+    # A mutation's root fields run one after another; those of a query together, after any that
+    # is declared `runs_first`.
     stages: list[tuple[Complete, list[Field]]]
     highest_cost: int  # whatever the variables are
     may_wait: bool
@@ -60,7 +61,7 @@ class Request:
         """The reply to a query or mutation, for orjson: it may hold datetimes."""
         began = perf_counter()
         run = self.start(context)
-        data: Json = {}
+        data: Json = {field.key: None for field in self.plan.fields}
         for complete, fields in self.plan.stages:
             part = complete(None, run, None, None)
             await run.settle()
@@ -135,8 +136,12 @@ class Engine:
     def _plan(self, operation: Operation, values: VariableValues) -> Plan:
         planner = Planner(self.core, operation, values, self.settings.max_query_depth)
         fields = planner.root_fields()
-        in_turn = operation.node.operation is OperationType.MUTATION
-        groups = [[field] for field in fields] if in_turn else [fields]
+        if operation.node.operation is OperationType.MUTATION:
+            groups = [[field] for field in fields]
+        else:
+            early = [field for field in fields if field.metadata("runs_first", False)]
+            rest = [field for field in fields if field not in early]
+            groups = [early, rest] if early and rest else [fields]
         may_wait = any(
             argument.name.value == "waitSeconds"
             for field in descendants(fields)

@@ -1,6 +1,7 @@
 """GraphQL over HTTP, as plain ASGI: Strawberry's view costs more than a whole post should."""
 
 import asyncio
+import gzip
 from collections.abc import Coroutine
 from importlib.resources import files
 from typing import Any
@@ -31,6 +32,7 @@ CONTENT_TYPES = {
     for name in (media.JSON, media.GRAPHQL_JSON)
 }
 NO_STORE = (b"cache-control", b"no-store")
+GZIP_FROM_BYTES = 48 * 1024  # a smaller reply is sent sooner than it is packed
 
 
 class HttpRefusal(Refusal):
@@ -95,6 +97,9 @@ class HttpEndpoint:
                 status = STATUS_BY_CODE.get(errors[0]["extensions"]["code"], 400)
         if accepted.reply == media.EVENT_STREAM:
             await sse.send_one(body.decode(), send)
+        elif len(body) > GZIP_FROM_BYTES and b"gzip" in headers.get(b"accept-encoding", b""):
+            packed = await asyncio.to_thread(gzip.compress, body, 1)
+            await _respond(send, status, accepted.reply, packed, (b"content-encoding", b"gzip"))
         else:
             await _respond(send, status, accepted.reply, body)
 
