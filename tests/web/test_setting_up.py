@@ -40,6 +40,10 @@ async def test_users_groups_channels_members_keys_and_webhooks(server, visit):
 
     await page.goto("/#/fleet")
     await press(page, "Manage scout")
+    await press(dialog, "Move")
+    await press(dialog, "Move")
+    await expect(dialog.get_by_role("alert")).to_have_text("scout already reports to you.")
+    await press(dialog, "Cancel")
     await press(dialog, "Revoke")
     await press(dialog, "Revoke")
     await expect(page.get_by_text("No keys.")).to_be_visible()
@@ -55,3 +59,5 @@ async def test_users_groups_channels_members_keys_and_webhooks(server, visit):
     await press(page, "Test")
     await expect(page.locator(".row .problem")).to_contain_text("404")
     await expect(page.get_by_role("button", name="Retry")).to_be_visible()
+    await press(page, "Retry")
+    await expect(page.get_by_text("Trying 1 failure again")).to_be_visible()

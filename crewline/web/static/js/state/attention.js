@@ -67,7 +67,10 @@ export async function acknowledge(items) {
 }
 
 /** @param {string} id A channel's. */
-export const releaseHeld = (id) => request("mutation ($id: ID!) { releaseHeld(channelId: $id) }", { id });
+export async function releaseHeld(id) {
+  const released = (await request("mutation ($id: ID!) { releaseHeld(channelId: $id) }", { id })).releaseHeld;
+  if (!released) throw new Error("Nothing was held there any more.");
+}
 
 /** @param {Account} agent */
 export const haltOf = (agent) =>
