@@ -6,7 +6,7 @@ import { watch } from "../lib/cell.js";
 import { fill, topDialog, h } from "../lib/dom.js";
 import { currentRoute } from "../lib/route.js";
 import { settingsView } from "../settings/settings.js";
-import { asks, inbox, needCount } from "../state/attention.js";
+import { asks, inbox, inboxCountText, needCount } from "../state/attention.js";
 import { button, emptyState } from "../ui/controls.js";
 import { columnPage, drawerOpen, pageTitle } from "../ui/page.js";
 import { expectChangeUntil, startTapGuard } from "../ui/tap-guard.js";
@@ -49,7 +49,7 @@ export function shell() {
     fill(notice, connection.value === "offline" && "Offline. Reconnecting… Nothing will be missed."),
   );
   watch([pageTitle, asks, inbox], () => {
-    document.title = `${needCount() ? `(${needCount()}) ` : ""}${pageTitle.value} · Crewline`;
+    document.title = `${needCount() ? `(${inboxCountText(needCount())}) ` : ""}${pageTitle.value} · Crewline`;
   });
   matchMedia("(max-width: 760px)").addEventListener("change", () => drawerOpen.set(false));
   addEventListener("keydown", (event) => {

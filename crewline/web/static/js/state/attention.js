@@ -8,6 +8,8 @@ const ASKS = "query ($after: String) { asks(forMe: true, first: 50, after: $afte
 const INBOX = "query { ...Inbox }";
 const INBOX_PAUSE = 1_000;
 const BLOCKERS_PAUSE = 2_000;
+/** The server stops counting an inbox here. */
+const COUNT_LIMIT = 1_000;
 
 /** The pending asks that the viewer may answer, oldest first. */
 export const asks = new Resource(
@@ -55,6 +57,9 @@ onEvent(["MessagePosted", "MessageUpdated"], ({ message }) => {
 });
 
 export const needCount = () => asks.value.length + inbox.value.total;
+
+/** A count that includes the inbox, with "+" if there may be more. @param {number} count */
+export const inboxCountText = (count) => `${count.toLocaleString()}${inbox.value.total >= COUNT_LIMIT ? "+" : ""}`;
 
 /** The ids of the items that she has acknowledged in this page. @type {Set<string>} */
 export const acknowledged = new Set();

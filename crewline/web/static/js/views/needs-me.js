@@ -16,6 +16,7 @@ import {
   blockers,
   haltOf,
   inbox,
+  inboxCountText,
   needCount,
   releaseHeld,
 } from "../state/attention.js";
@@ -73,7 +74,7 @@ export async function needsMeView(page, _, signal) {
     empty.hidden = needCount() + guards.length + refused.length > 0;
     notify.hidden = !canNotify || notifying.value;
     const unshown = total - alarms.length - notices.length;
-    more.textContent = unshown ? `${unshown.toLocaleString()} more will appear as you clear these.` : "";
+    more.textContent = unshown ? `${inboxCountText(unshown)} more will appear as you clear these.` : "";
     redraw(empty, roster.value.length > 0, allClear);
   }
 
