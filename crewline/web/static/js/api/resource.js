@@ -25,6 +25,8 @@ export function throttled(action, longestPause, signal) {
         await action();
         await pause(wait);
       } catch (error) {
+        // The sign-in has ended, and the page is already reloading.
+        if (error instanceof ApiError && error.code === "UNAUTHENTICATED") return;
         if (error instanceof ApiError && error.retryable) stale = true;
         else reportError(error);
         await pause(AFTER_FAILURE);
