@@ -14,6 +14,7 @@ from crewline.client.types import (
     Account,
     Ask,
     AskInContext,
+    AskWithReplies,
     BoardView,
     Halt,
     InboxItem,
@@ -22,6 +23,7 @@ from crewline.client.types import (
     Question,
     Task,
 )
+from crewline.core.text_kinds import strip_colours
 from crewline.presentation.asks import why_cancelled
 from crewline.presentation.fleet import matching_tasks, pending_asks
 from crewline.presentation.messages import DEFAULT_TOPIC, opening_text
@@ -56,11 +58,18 @@ def ask_in_context(
     around = one["message"]
     place = f"in {label(around['channel'])} [message {around['id']}]"
     context = whole["text"] if whole else opening_text(around)[0]
-    body = [_section("Context:", [context])] if context else []
+    quoted = one["quoting"]["replyTo"]
+    body = [_section("In reply to:", [message(quoted)])] if quoted else []
+    body += [_section("Context:", [context])] if context else []
     body += _files_shown(whole) if whole else _files_named(around)
-    body += [*_unknown_blocks(around), *_questions(one)]
+    body += _unknown_blocks(around)
     body += [_section("Replies:", [messages(replies)])] if replies else []
+    body += _questions(one)
     return _section(f"Ask {one['id']} from {_author(one['author'])} {place}{_standing(one)}", body)
+
+
+def ask_with_replies(one: AskWithReplies, whole: MessageWithFiles | None = None) -> str:
+    return ask_in_context(one, whole, one["replies"])
 
 
 def answer(question: Question) -> str:
@@ -176,4 +185,5 @@ def _spaced(*parts: str | None) -> str:
 
 def _section(heading: str, body: Iterable[str | None]) -> str:
     """Empty parts of the body are left out."""
-    return "\n  ".join([heading, *(part.replace("\n", "\n  ") for part in body if part)])
+    lines = [heading, *(part.replace("\n", "\n  ") for part in body if part)]
+    return strip_colours("\n  ".join(lines))

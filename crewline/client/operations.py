@@ -15,7 +15,6 @@ from crewline.client.types import (
     BoardView,
     Challenge,
     Channel,
-    ChannelName,
     CreateAgentInput,
     CreateChannelGroupInput,
     CreateChannelInput,
@@ -28,6 +27,7 @@ from crewline.client.types import (
     ListedChannel,
     Member,
     Message,
+    MessagePlace,
     MessageWithFiles,
     NewAgent,
     PageInfo,
@@ -342,23 +342,19 @@ def release_held(*, id: str) -> Request[ReleaseHeldResult]:
     return Request("mutation ReleaseHeld($id: ID!) { releaseHeld(channelId: $id) }", {"id": id})
 
 
-class MessagePlaceResultMessageTopic(TypedDict):
-    name: str
-
-
-class MessagePlaceResultMessage(TypedDict):
-    topic: MessagePlaceResultMessageTopic
-    channel: ChannelName
+class MessagePlaceResultAsk(TypedDict):
+    message: MessagePlace
 
 
 class MessagePlaceResult(TypedDict):
-    message: MessagePlaceResultMessage | None
+    message: MessagePlace | None
+    ask: MessagePlaceResultAsk | None
 
 
 def message_place(*, id: str) -> Request[MessagePlaceResult]:
     return Request(
-        "query MessagePlace($id: ID!) { message(id: $id) { topic { name } channel { ...ChannelName } } }"
-        + fragments("Account ChannelName"),
+        "query MessagePlace($id: ID!) { message(id: $id) { ...MessagePlace } ask(id: $id) { message { ...MessagePlace } } }"
+        + fragments("Account ChannelName MessagePlace"),
         {"id": id},
     )
 
@@ -524,7 +520,7 @@ def ask(*, id: str, wait: int = 0, seen: str | None = None) -> Request[AskResult
 
 
 class PendingAsksResultAsks(TypedDict):
-    nodes: list[AskInContext]
+    nodes: list[AskWithReplies]
     pageInfo: PageInfo
 
 
@@ -536,20 +532,24 @@ def pending_asks(
     *, author: str | None = None, for_me: bool, after: str | None = None
 ) -> Request[PendingAsksResult]:
     return Request(
-        "query PendingAsks($author: String, $forMe: Boolean!, $after: String) { asks(state: PENDING, author: $author, forMe: $forMe, first: 20, after: $after) { nodes { ...AskInContext } pageInfo { ...PageInfo } } }"
-        + fragments("PageInfo Account ChannelName Option Question Ask Block Message AskInContext"),
+        "query PendingAsks($author: String, $forMe: Boolean!, $after: String) { asks(state: PENDING, author: $author, forMe: $forMe, first: 20, after: $after) { nodes { ...AskWithReplies } pageInfo { ...PageInfo } } }"
+        + fragments(
+            "PageInfo Account ChannelName Option Question Ask Block Message AskInContext AskWithReplies"
+        ),
         {"author": author, "forMe": for_me, "after": after},
     )
 
 
 class AnswerAskResult(TypedDict):
-    respondToAsk: AskInContext
+    respondToAsk: AskWithReplies
 
 
 def answer_ask(*, id: str, answers: list[AnswerInput]) -> Request[AnswerAskResult]:
     return Request(
-        "mutation AnswerAsk($id: ID!, $answers: [AnswerInput!]!) { respondToAsk(askId: $id, answers: $answers) { ...AskInContext } }"
-        + fragments("Account ChannelName Option Question Ask Block Message AskInContext"),
+        "mutation AnswerAsk($id: ID!, $answers: [AnswerInput!]!) { respondToAsk(askId: $id, answers: $answers) { ...AskWithReplies } }"
+        + fragments(
+            "Account ChannelName Option Question Ask Block Message AskInContext AskWithReplies"
+        ),
         {"id": id, "answers": answers},
     )
 

@@ -199,6 +199,16 @@ class Message(TypedDict):
     blocks: list[Block]
 
 
+class MessagePlaceTopic(TypedDict):
+    name: str
+
+
+class MessagePlace(TypedDict):
+    id: str
+    topic: MessagePlaceTopic
+    channel: ChannelName
+
+
 RecipientStatus = Literal["TOLD", "OFFLINE", "PAUSED", "HELD"]
 
 
@@ -265,6 +275,10 @@ class MessageWithFiles(TypedDict):
     contents: list[FileContent]
 
 
+class AskInContextQuoting(TypedDict):
+    replyTo: Message | None
+
+
 class AskInContext(TypedDict):
     id: str
     state: AskState
@@ -277,6 +291,7 @@ class AskInContext(TypedDict):
     cancelledBy: Account | None
     author: Account
     message: Message
+    quoting: AskInContextQuoting
 
 
 class AskWithReplies(TypedDict):
@@ -291,6 +306,7 @@ class AskWithReplies(TypedDict):
     cancelledBy: Account | None
     author: Account
     message: Message
+    quoting: AskInContextQuoting
     replies: list[Message]
 
 
@@ -663,10 +679,11 @@ _FRAGMENTS = {
     "Ask": "fragment Ask on Ask { id state to { ...Account } ref expiresAt questions { ...Question } answeredBy { ...Account } cancelReason cancelledBy { ...Account } }",
     "Block": "fragment Block on Block { type: __typename ... on FileBlock { name length document opening: content(limit: 400) } ... on Ask { ...Ask } }",
     "Message": "fragment Message on Message { id text state createdAt editedAt author { ...Account } channel { ...ChannelName } topic { name } replyTo { id } blocks { ...Block } }",
+    "MessagePlace": "fragment MessagePlace on Message { id topic { name } channel { ...ChannelName } }",
     "SentMessage": "fragment SentMessage on Message { ...Message position delivery { told { account { ...Account } status } missed { handle reason } warnings } }",
     "FileContent": "fragment FileContent on Block { type: __typename ... on FileBlock { name length document content(offset: $offset, limit: $limit) } }",
     "MessageWithFiles": "fragment MessageWithFiles on Message { ...Message contents: blocks { ...FileContent } }",
-    "AskInContext": "fragment AskInContext on Ask { ...Ask author { ...Account } message { ...Message } }",
+    "AskInContext": "fragment AskInContext on Ask { ...Ask author { ...Account } message { ...Message } quoting: message { replyTo { ...Message } } }",
     "AskWithReplies": "fragment AskWithReplies on Ask { ...AskInContext replies { ...Message } }",
     "InboxItem": "fragment InboxItem on InboxItem { id reason notice from { ...Account } message { ...Message } ask { ...Ask } }",
     "Halt": "fragment Halt on Halt { kind reason ref }",

@@ -218,7 +218,7 @@ class _Parser:
 
     def item_list(self, at: int) -> int:
         first = found = _ITEM.match(self.lines[at])
-        if not first or (self.paragraph and self.paragraph[0].lstrip().startswith("/*")):
+        if not first or self.continues_code(first):
             return 0
         listed = ItemList([], [])
         while found and bool(found[2]) == bool(first[2]):
@@ -232,6 +232,14 @@ class _Parser:
             if found and self.pastes.at(at):
                 break
         return self.add(listed, end)
+
+    def continues_code(self, item: re.Match[str]) -> bool:
+        """Whether the line is in a comment, or indented below what is indented or opens a block."""
+        if not self.paragraph:
+            return False
+        above = self.paragraph[-1]
+        nested = bool(item[1]) and (above[:1] in (" ", "\t") or above.endswith(("{", "[")))
+        return nested or self.paragraph[0].lstrip().startswith("/*")
 
     def table(self, at: int) -> int:
         rule = self.line(at + 1)

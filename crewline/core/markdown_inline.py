@@ -78,6 +78,17 @@ _COMMAND = re.compile(
     r"|locate|stat|del|deb|git|sudo|apt|apt-get|dpkg|dnf|yum|KEYS|glob|pattern|matching):?\s)[^\n,;]*\Z"
 )
 _COMMAND_REACH = 80
+_PATH_GOES_ON = re.compile(r"/[\w.*$]")
+_AWAITS_ARGUMENT = re.compile(
+    r"(?:^|[$:;&|] |\b[Rr]un |sudo )(?:rm|rmdir|kill|echo|cd|cp|mv|ls|cat|chmod|chown|docker \w+)"
+    r"(?: (?:-\S++|\d++|(?=\S*/)\S++))*+ \Z",
+    re.MULTILINE,
+)
+_SCHEME = re.compile(r"^(?:https?://|mailto:)?(?:www\.)?", re.IGNORECASE)
+# Not main.py or README.md, which are usual labels.
+_LIKE_AN_ADDRESS = re.compile(
+    r"://|\bwww\.|\w\.(?:[a-z]{2,6}/|(?:com|org|net|io|dev|app|gov|edu)\b)", re.IGNORECASE
+)
 
 
 def render_inline(text: str, *, mentions: bool) -> str:
@@ -134,12 +145,34 @@ def _atoms(text: str, mentions: bool) -> Iterator[tuple[int, int, str]]:
             yield start, start + len(url), _link(url, escape(url))
         elif address := found["address"]:
             label = found["image"] or found["label"] or ""
+            if _names_another_place(label, address):
+                yield start, end, f"[{escape(label)}]({_link(address, escape(address))})"
+                continue
             spans = ((*span.span(), _code(span)) for span in _LABEL_ATOM.finditer(label))
             html = _render(label, spans) if label.strip() else escape(address)
             # An image is a link too, since loading it would tell its host who reads the message.
             yield start, end, _link(address, html, found["title"])
+        elif _is_substitution(found):
+            yield start, end, f"<code>{escape(found[0], quote=False)}</code>"
         else:
             yield start, end, _code(found)
+
+
+def _names_another_place(label: str, address: str) -> bool:
+    """Whether a link's label passes for an address that the link does not lead to."""
+    if not _LIKE_AN_ADDRESS.search(label):
+        return False
+    said, real = (_SCHEME.sub("", one.strip("`*_ ")).rstrip("/") + "/" for one in (label, address))
+    return not real.startswith(said)
+
+
+def _is_substitution(span: re.Match[str]) -> bool:
+    """Whether the backticks are a shell's, as in rm -rf `pwd`/build."""
+    text, start = span.string, span.start()
+    return bool(span["code"]) and bool(
+        _PATH_GOES_ON.match(text, span.end())
+        or _AWAITS_ARGUMENT.search(text, max(0, start - _COMMAND_REACH), start)
+    )
 
 
 def _code(found: re.Match[str]) -> str:

@@ -18,6 +18,16 @@ _SIGNED_CODE = re.compile(
     r"""[ \t]*+[-+](?: (?:\ {4}|\t)\s*+\S | \ [\w-]++(?:\ "[^"]*+")*+\ \{$ | \ \w++\ {2,}=\ )""",
     re.VERBOSE,
 )
+# Terraform replaces, updates or reads something, or drops an attribute.
+_PLAN = re.compile(r" *+(?:(?:-/\+|\+/-|~|<=) [\w-]++ [\"={].*[{\[]$|[-~] \S++ ++= .* -> \S)")
+_PLAN_GOES_ON = re.compile(r"[ \t]++\S|(?:-/\+|\+/-) ")
+# What `diff` prints without -u.
+_CHANGE = re.compile(r"\d++(?:,\d++)?[acd]\d++(?:,\d++)?$")
+_CHANGE_GOES_ON = re.compile(rf"[<>](?: |$)|---$|\\ No newline|{_CHANGE.pattern}")
+# A line of `git branch` or of `git log --graph`.
+_BRANCH_OR_GRAPH = re.compile(
+    r"[*+ ] (?:\(.*\)|\S++)(?: *$| ++[0-9a-f]{7,} | -> )|[*|/\\ ]++(?:$|(?<= )[0-9a-f]{7,} )"
+)
 _TRACEBACK = re.compile(
     r'[\s+|]*+(?:Exception Group )?Traceback \(most recent|\s*+File ".*", line \d'
 )
@@ -33,6 +43,7 @@ class Pastes:
     def __init__(self, lines: list[str]) -> None:
         self._lines = lines
         self._no_bare_diff_before = 0
+        self._no_branches_before = 0
 
     def at(self, start: int) -> tuple[int, str] | None:
         """The end and the language of the output that starts at this line, if any does."""
@@ -46,6 +57,15 @@ class Pastes:
             return end + bool(end < len(self._lines) and _EXCEPTION.match(self._lines[end])), "pytb"
         if _CODE_LINE.match(line):
             return self._run_end(start + 1, _CODE_GOES_ON), ""
+        if _CHANGE.match(line) and (end := self._run_end(start + 1, _CHANGE_GOES_ON)) > start + 1:
+            return end, "diff"
+        if _PLAN.match(line):
+            return self._run_end(start + 1, _PLAN_GOES_ON), ""
+        if start >= self._no_branches_before and _BRANCH_OR_GRAPH.match(line):
+            end = self._run_end(start, _BRANCH_OR_GRAPH)
+            if _lists_branches(self._lines[start:end]):
+                return end, ""
+            self._no_branches_before = end
         if start >= self._no_bare_diff_before and _SIGNED_OR_CONTEXT.match(line):
             end = self._run_end(start, _SIGNED_OR_CONTEXT)
             if _is_bare_diff(self._lines[start:end]):
@@ -85,3 +105,9 @@ def _is_bare_diff(lines: list[str]) -> bool:
     column = min(found.end() for found in signs)
     outer = [found for found in signs if found.end() == column]
     return len({found[1] for found in outer}) == 2 or bool(_SIGNED_CODE.match(outer[0].string))
+
+
+def _lists_branches(lines: list[str]) -> bool:
+    """A star marks the current branch among others, or the commits along a graph's lines."""
+    marks = [line[0] for line in lines]
+    return "*" in marks and ("|" in marks or (marks.count("*") == 1 and " " in marks))

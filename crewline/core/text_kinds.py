@@ -6,6 +6,8 @@ import re
 _TERMINAL_CODE = re.compile(
     r"\x1b(?:\[[0-9:;<=>?]*+[@-~]|\([B0]|\]8;[^\s\x07\x1b]*+(?:\x07|\x1b\\))"
 )
+_COLOUR = re.compile(r"\x1b(?:\[[0-9:;]*+[mK]|\(B)")
+_DIRECTION_CONTROL = re.compile("[\u202a-\u202e\u2066-\u2069]")
 DIFF_START = re.compile(
     r"""^(?: diff\ --git\ "?a/
            | diff\ (?:--git|--cc|--combined|-[A-Za-z]+)\ .+\n
@@ -24,6 +26,16 @@ _STATISTICS = re.compile(r"\s*\S[^|]* \| +(?:\d+|Bin)\b|\s*\d+ files? changed|[\
 def strip_terminal_codes(text: str) -> str:
     """Without the codes that colour a log. Other control characters stay."""
     return _TERMINAL_CODE.sub("", text) if "\x1b" in text else text
+
+
+def strip_colours(text: str) -> str:
+    """Without only the codes that colour text, which can neither hide nor move any."""
+    return _COLOUR.sub("", text)
+
+
+def mark_direction_controls(text: str) -> str:
+    """Names the characters that would show the text after them in another order."""
+    return _DIRECTION_CONTROL.sub(lambda found: f"<U+{ord(found[0]):04X}>", text)
 
 
 def looks_like_diff(text: str) -> bool:

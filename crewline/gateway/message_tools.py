@@ -21,7 +21,7 @@ async def send(
     text: Annotated[str, about("Markdown, up to 512 KiB.")],
     to: Annotated[str | None, about("#ops, eng/infra/#ops or @ana. Default: your home.")] = None,
     topic: str | None = None,
-    reply_to: Annotated[str | None, about("A message id. Needs no `to`.")] = None,
+    reply_to: Annotated[str | None, about("A message or ask id. Needs no `to`.")] = None,
     key: Key = None,
 ) -> Json:
     """Post a message. In a shared channel, @mention whoever should be woken."""

@@ -6,6 +6,7 @@ from crewline.client.requests import Json, Page
 from crewline.client.results import Sent
 from crewline.client.types import (
     AskInContext,
+    AskWithReplies,
     BlockFileBlock,
     ChannelName,
     FileContentFileBlock,
@@ -79,7 +80,13 @@ def ask_in_context(found: AskInContext, whole: MessageWithFiles | None = None) -
     """An ask with its message's text. Its files are only named, unless `whole` holds them."""
     around = message_with_files(whole) if whole else message(found["message"])
     context = {name: around.get(name) for name in ("files", "unknown_blocks", "cut")}
-    return ask_in_place(found) | compact({"context": around.get("text")} | context)
+    quoted = found["quoting"]["replyTo"]
+    before = {"in_reply_to": quoted and message(quoted), "context": around.get("text")}
+    return ask_in_place(found) | compact(before | context)
+
+
+def ask_with_replies(found: AskWithReplies, whole: MessageWithFiles | None = None) -> Json:
+    return ask_in_context(found, whole) | compact({"replies": list(map(message, found["replies"]))})
 
 
 def page(found: Page[Message]) -> Json:

@@ -21,18 +21,28 @@ BEGIN
     RETURN addressees;
 END $$;
 
+-- Whose inboxes an ask goes to.
+CREATE FUNCTION recipients_of(ask asks) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT candidate FROM accounts asker, unnest(CASE
+            WHEN ask.to_ids <> '{}' THEN ask.to_ids
+            WHEN asker.kind = 'AGENT' THEN ARRAY[asker.owner_id]
+            ELSE ARRAY(SELECT account_id FROM participants WHERE channel_id = ask.channel_id)
+        END) candidate
+        WHERE asker.id = ask.author_id AND may_answer(ask, candidate));
+END $$;
+
 -- Stores the asks of a new message, and returns who got an item for them.
 CREATE FUNCTION open_asks(message bigint, channel bigint, author bigint, drafts jsonb,
     guard_limit integer)
 RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
-    asker accounts;
     draft jsonb;
     ask asks;
     recipients bigint[];
     asked bigint[] := '{}';
 BEGIN
-    SELECT * INTO asker FROM accounts WHERE id = author;
     FOR draft IN SELECT jsonb_array_elements(drafts) LOOP
         INSERT INTO asks
             (message_id, channel_id, author_id, to_ids, state, questions, ref, created_at, expires_at)
@@ -43,13 +53,7 @@ BEGIN
         IF ask.expires_at <= clock() THEN
             PERFORM refuse('INVALID_ARGUMENT', 'expiresAt must be in the future.');
         END IF;
-        recipients := ARRAY(
-            SELECT candidate FROM unnest(CASE
-                WHEN ask.to_ids <> '{}' THEN ask.to_ids
-                WHEN asker.kind = 'AGENT' THEN ARRAY[asker.owner_id]
-                ELSE ARRAY(SELECT account_id FROM participants WHERE channel_id = channel)
-            END) candidate
-            WHERE may_answer(ask, candidate));
+        recipients := recipients_of(ask);
         IF recipients = '{}' THEN
             PERFORM refuse('FAILED_PRECONDITION', 'Nobody may answer this ask: its author never '
                 'may. Name another participant in `to`, or ask where another user takes part.');
@@ -62,13 +66,47 @@ BEGIN
     RETURN asked;
 END $$;
 
+-- The messages with asks that a reply to `message` bears on: that message, and those with a
+-- pending ask among whose replies it is.
+CREATE FUNCTION asking_messages(message bigint) RETURNS bigint[] LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN ARRAY(
+        SELECT message_id FROM asks WHERE message_id = message
+        UNION
+        SELECT ask.message_id FROM messages m
+        JOIN asks ask ON ask.channel_id = m.channel_id AND ask.state = 'PENDING'
+        JOIN ask_replies r ON r.message_id = ask.message_id AND r.reply_id = m.id
+        WHERE m.id = message AND m.reply_to_id IS NOT NULL);
+END $$;
+
 -- Keeps a published reply's place among the replies to an ask, if it is one.
-CREATE FUNCTION record_ask_reply(reply bigint, author bigint, message bigint) RETURNS void
+CREATE FUNCTION record_ask_reply(reply bigint, message bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-    IF EXISTS (SELECT FROM asks WHERE message_id = message AND author_id <> author) THEN
-        INSERT INTO ask_replies VALUES (message, reply, nextval('ids'));
+    INSERT INTO ask_replies SELECT unnest(asking_messages(message)), reply, nextval('ids');
+END $$;
+
+-- An agent cannot edit, so it amends a pending ask by replying. That goes to those who were asked,
+-- in an item that names the ask. Returns them, along with `told`, who have an item already.
+CREATE FUNCTION tell_of_amendment(reply bigint, author bigint, message bigint, mentions text[],
+    told bigint[], guard_limit integer)
+RETURNS bigint[] LANGUAGE plpgsql AS $$
+DECLARE
+    items new_item[] := ARRAY(
+        SELECT DISTINCT ON (a.id) (a.id,
+            CASE WHEN mentions && ARRAY[a.handle_key, 'everyone'] THEN 'MENTION' ELSE 'REPLY' END,
+            author, ask.channel_id, reply, ask.id)::new_item
+        FROM unnest(asking_messages(message)) asking (id)
+        JOIN asks ask ON ask.message_id = asking.id
+        JOIN accounts a ON a.id = ANY (recipients_of(ask))
+        WHERE ask.author_id = author AND ask_state(ask.state, ask.expires_at) = 'PENDING'
+            AND a.id <> ALL (told)
+        ORDER BY a.id, ask.id);
+BEGIN
+    IF items <> '{}' THEN
+        PERFORM put_items(items, guard_limit);
     END IF;
+    RETURN told || ARRAY(SELECT account_id FROM unnest(items));
 END $$;
 
 -- Every ending of a pending ask goes through here. `actor` is null when nobody caused it.

@@ -60,10 +60,10 @@ BEGIN
 END $$;
 
 -- Notes a reply among those to an ask, if it is one, and returns whom it answers.
-CREATE FUNCTION publish_reply(reply bigint, author bigint, reply_to bigint) RETURNS bigint
+CREATE FUNCTION publish_reply(reply bigint, reply_to bigint) RETURNS bigint
 LANGUAGE plpgsql STRICT AS $$
 BEGIN
-    PERFORM record_ask_reply(reply, author, reply_to);
+    PERFORM record_ask_reply(reply, reply_to);
     RETURN (SELECT author_id FROM messages WHERE id = reply_to);
 END $$;
 
@@ -192,9 +192,13 @@ BEGIN
         asked := CASE WHEN post.asks IS NULL THEN '{}' ELSE
             open_asks(stored.message_id, post.channel_id, post.author_id, post.asks, guard_limit) END;
         IF NOT post.streaming THEN
+            IF post.reply_to_id IS NOT NULL THEN
+                asked := tell_of_amendment(stored.message_id, post.author_id, post.reply_to_id,
+                    post.mentions, asked, guard_limit);
+            END IF;
             any_mentions := any_mentions OR post.mentions <> '{}';
             published := published || (stored.message_id, post.channel_id, post.author_id,
-                publish_reply(stored.message_id, post.author_id, post.reply_to_id),
+                publish_reply(stored.message_id, post.reply_to_id),
                 post.mentions, asked)::publication;
         END IF;
     END LOOP;

@@ -14,15 +14,18 @@ BEGIN
         due_at = CASE job WHEN 'REF' THEN queued.due_at ELSE clock() END;
 END $$;
 
-CREATE FUNCTION webhook_takes(format text, reason text) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN format = 'STANDARD' OR reason IN ('ASK', 'HALT', 'LOOP_GUARD', 'NOTICE');
+-- A mention or a reply that names an ask is its author's amendment.
+CREATE FUNCTION webhook_takes(format text, reason text, ask bigint) RETURNS boolean
+LANGUAGE sql IMMUTABLE
+RETURN format = 'STANDARD' OR reason IN ('ASK', 'HALT', 'LOOP_GUARD', 'NOTICE')
+    OR (reason IN ('MENTION', 'REPLY') AND ask IS NOT NULL);
 
 -- Once a statement, so that a post to many accounts pays one lookup in a small table.
 CREATE FUNCTION enqueue_new_items() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM enqueue(w.id, 'ITEM', item.id)
     FROM new_items item JOIN webhooks w USING (account_id)
-    WHERE item.state = 'UNREAD' AND webhook_takes(w.format, item.reason);
+    WHERE item.state = 'UNREAD' AND webhook_takes(w.format, item.reason, item.ask_id);
     RETURN NULL;
 END $$;
 
@@ -32,7 +35,7 @@ REFERENCING NEW TABLE AS new_items FOR EACH STATEMENT EXECUTE FUNCTION enqueue_n
 CREATE FUNCTION enqueue_released_item() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     PERFORM enqueue(id, 'ITEM', NEW.id)
-    FROM webhooks WHERE account_id = NEW.account_id AND webhook_takes(format, NEW.reason);
+    FROM webhooks WHERE account_id = NEW.account_id AND webhook_takes(format, NEW.reason, NEW.ask_id);
     RETURN NULL;
 END $$;
 

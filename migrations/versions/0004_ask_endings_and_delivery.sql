@@ -7,7 +7,7 @@ UPDATE asks SET state = 'CANCELLED', cancel_reason = 'MESSAGE_DELETED', question
     answered_by_id = NULL, answered_at = NULL
 WHERE state = 'ANSWERED' AND (SELECT state FROM messages WHERE id = message_id) = 'DELETED';
 
--- Others' replies to a message that holds an ask.
+-- Replies to a message that holds an ask.
 CREATE TABLE ask_replies (
     message_id bigint NOT NULL,
     reply_id bigint NOT NULL,
@@ -18,7 +18,7 @@ CREATE TABLE ask_replies (
 INSERT INTO ask_replies
 SELECT DISTINCT ask.message_id, reply.id, reply.id
 FROM asks ask JOIN messages reply ON reply.reply_to_id = ask.message_id
-WHERE reply.author_id <> ask.author_id AND reply.state IN ('PUBLISHED', 'INTERRUPTED');
+WHERE reply.state IN ('PUBLISHED', 'INTERRUPTED');
 
 -- Handles that a message mentions, and that named no participant at the time.
 CREATE TABLE missed_mentions (

@@ -102,7 +102,7 @@ class Ask:
     @resolved(list[MessageType], shared=True, size=2)
     @staticmethod
     def replies(root: rows.Ask, info: Info) -> Loaded[list[rows.Message]]:
-        """Others' replies to its message, which answer nothing. The latest 100, oldest first."""
+        """Replies to its message and to those, also its author's. The latest 100, oldest first."""
         return info.context.load_required(ask_replies.of_messages, root.message_id)
 
     @resolved(bool)

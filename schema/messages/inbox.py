@@ -33,5 +33,5 @@ class InboxItem:
     @resolved(Ask | None)
     @staticmethod
     def ask(root: inbox.InboxItem, info: Info) -> Loaded[rows.Ask]:
-        """For ASK and ANSWER."""
+        """For ASK and ANSWER, and for a reply with which an ask's author amends it."""
         return info.context.load(asks.by_id, root.ask_id)

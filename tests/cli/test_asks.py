@@ -160,3 +160,20 @@ async def test_a_wait_lasts_out_the_pause_of_an_agent_above(ana, scout, terminal
     await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)
     for command in (["wait", ask], ["inbox"]):
         assert (await terminal.of(worker).run(*command, "--timeout", "0")).exit_code == 5
+
+
+async def test_corrections_and_the_quoted_message_stand_above_the_question(ana, scout, terminal):
+    hers, home = terminal.of(ana), await scout.home()
+    plan = await scout.post(home, "Drop \x1b[31musers\x1b[0m\x1b[K first")
+    context = {"text": "\x1b[1;31mFAILED\x1b[m twice"}
+    _, ask = await talk.post_asks(scout, home, context, talk.ask_block(), replyTo=plan)
+    sent = await terminal.of(scout).json("send", "--reply-to", ask, "It is prod")
+    assert sent["told"] == ["ana"]
+    assert (await terminal.of(scout).run("wait", ask, "--timeout", "0")).exit_code == 5
+    shown = await hers.json("answer", ask)
+    assert (shown["in_reply_to"]["id"], shown["replies"][0]["id"]) == (plan, sent["id"])
+    for command in (["answer"], ["answer", ask], ["answer", ask, "no", "--note", "Not prod"]):
+        text = await hers.text(*command)
+        parts = ("Drop users first", "FAILED twice", "It is prod", "Ship it?")
+        assert sorted(parts, key=text.index) == list(parts)
+    assert "answered by @ana: “No”, “Not prod”." in await hers.error("answer", ask, "yes")

@@ -95,3 +95,19 @@ async def test_a_notice_is_an_alert_too(database, ana, bot, receiver):
     [item] = await ana.nodes("inbox", "notice")
     assert [request.body.decode() for request in ntfy.requests] == [item["notice"]]
     assert [request.json["data"]["notice"] for request in receiver.requests] == [item["notice"]]
+
+
+async def test_an_alert_has_what_an_ask_replies_to_and_a_correction_alerts(
+    database, ana, bot, receiver
+):
+    await add_webhook(ana, receiver.url, format="NTFY")
+    home = await bot.home()
+    plan = await bot.post(home, "mv report\u202etxt.dorp x")
+    message, _ = await post_asks(bot, home, ask_block(QUESTION), replyTo=plan)
+    await bot.post(home, "It is prod", replyTo=message)
+    await bot.post(home, "@ana no alert", replyTo=plan)
+    await settled(database)
+    assert [request.body.decode() for request in receiver.requests] == [
+        f"In reply to bot:\nmv report<U+202E>txt.dorp x\n\n{ASKED}",
+        "It is prod\n\nThe ask: Migrate?",
+    ]

@@ -169,3 +169,13 @@ async def test_where_revocations_are_unknown_the_credentials_are_named(
     said = await terminal.text("restore", own, "--replace", *elsewhere(empty_database, tmp_path))
     assert "These work again" in said
     assert f"@scout: API key {scout.key_id}" in said
+
+
+async def test_the_report_says_which_channel_is_open_again(
+    server, ana, bo, back_up, terminal
+):
+    plans = await ana.channel("plans", bo)
+    file = await back_up(server)
+    await ana.change_members(plans, remove=[bo])
+    report = await terminal.text("restore", file, "--replace", *on(server))
+    assert f"@bo: place in channel {plans}" in report

@@ -42,6 +42,13 @@ def shown(html):
             "`a`/`b`, `` `c` ``, `d`s",
             "<code>a</code>/<code>b</code>, <code>`c`</code>, <code>d</code>s",
         ),
+        ("rm -rf `pwd`/build", "rm -rf <code>`pwd`</code>/build"),
+        ("kill -9 `cat pid`", "kill -9 <code>`cat pid`</code>"),
+        ("I ran rm on `a`", "I ran rm on <code>a</code>"),
+        ("[https://a.test/1](https://x.test)", f"[https://a.test/1]({link('https://x.test')})"),
+        ("[a.com](https://a.com.x.test)", f"[a.com]({link('https://a.com.x.test')})"),
+        ("[a.com](https://a.com/1)", link("https://a.com/1", "a.com")),
+        ("[main.py](https://x.test)", link("https://x.test", "main.py")),
         ("```ls -l```", "<code>ls -l</code>"),
         ("**https://x.test/a%20b**", f"<strong>{link('https://x.test/a%20b')}</strong>"),
         ("(https://x.test/A_(b))", f"({link('https://x.test/A_(b)')})"),
@@ -91,6 +98,11 @@ def tags(html):
         '  - resource "aws_db" "users" {\n      - id = "1" -> null\n    }',
         'Traceback (most recent call last):\n  File "a/__init__.py", line 1, in <module>\n'
         "    f(*a, *b)\n    ~^^^^^^^^\nos.Error: `a` *b*",
+        '-/+ resource "a" "b" {\n      ~ ami = "a" -> "b"\n      - tags = {} -> null\n    }',
+        '  ~ resource "a" "b" {\n      - tags = {} -> null\n    }',
+        *("2c2\n< verify = True\n---\n> verify = False", "0a1,2\n> a\n> b\n7d8\n< c"),
+        *("* main\n  feature/x\n  old", "  a 9f3c2ab Fix\n* main 1234567 Add"),
+        "* abc1234 fix\n|\\\n| * def4567 wip\n|/\n* 0001234 init",
         *(">>> a * b\n... c", ">>>>>>> main", ">       assert a\nE       assert 0"),
         "    at Object.<anonymous> (/a/__b__.js:1:2)\n    at run (c.js:3:4)",
     ],
@@ -100,6 +112,11 @@ def test_pasted_output_is_code_between_the_prose(code):
     before, block, after = re.split("</?pre>", html)
     assert shown(block) == f"{code}\n"
     assert (tags(before), tags(after)) == (["p", "strong"], ["p", "em"])
+
+
+@pytest.mark.parametrize("text", ["tags {\n  - a\n}", "spec:\n  args:\n    - --force"])
+def test_a_dash_within_indented_text_starts_no_list(text):
+    assert shown(render_html(text).replace("<br>", "\n")) == f"{text}\n"
 
 
 def test_a_list_after_a_diff_is_a_list():

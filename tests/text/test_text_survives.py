@@ -32,6 +32,7 @@ LINE_MARKUP = re.compile(
 )
 LINK_MARKUP = re.compile(r"!?\[(.*?)\]\((?:https?|mailto):\S+\)")
 PAIRED_MARKS = re.compile(r"`+|\*\*(?!/)|~~|\\?\|")
+BOLD_WORDS = re.compile(r"(?<!\S)__([a-z]+(?: [a-z]+)+)__(?!\w)")
 STRESS = re.compile(r"(?<![^\s(\[])([*_])(?=[^\W_]|[`\"])([^*_\n]+)\1(?![\w/*]|\.\w)")
 
 
@@ -43,6 +44,7 @@ def shown(html):
 def assert_survives(text):
     result, at = shown(render_html(text)), 0
     literal = STRESS.sub(r" \2 ", LINK_MARKUP.sub(r" \1 ", LINE_MARKUP.sub("", text)))
+    literal = BOLD_WORDS.sub(r" \1 ", literal)
     for word in PAIRED_MARKS.sub(" ", literal).split():
         at = result.find(word, at)
         assert at >= 0, f"{word!r} is lost from:\n{text}"

@@ -16,9 +16,9 @@ from crewline.cli.output import note, report, show
 from crewline.client import questions
 from crewline.client.blocks import parts_of
 from crewline.client.results import Outcome
-from crewline.client.types import AskInContext, AskState
+from crewline.client.types import AskState, AskWithReplies
 from crewline.core.errors import Refusal, invalid
-from crewline.presentation import asks, compact, messages
+from crewline.presentation import asks, messages
 
 EXIT_CODES: dict[AskState, int] = {
     "ANSWERED": 0,
@@ -125,22 +125,22 @@ def answer(
         raise invalid("Give an ask's id, and then either its answers or --cancel.")
     if ask is None:
         waiting = client.asks.pending()
-        text = "\n".join(map(rendering.ask_in_context, waiting)) or "No ask awaits your answer."
-        show({"asks": list(map(messages.ask_in_context, waiting))}, as_json, text)
+        text = "\n".join(map(rendering.ask_with_replies, waiting)) or "No ask awaits your answer."
+        show({"asks": list(map(messages.ask_with_replies, waiting))}, as_json, text)
     elif cancel:
         cancelled = client.asks.cancel(ask)
         shown = messages.ask_in_context(cancelled.ask) | asks.cancellation_note(cancelled)
         report(shown, as_json, rendering.ask_in_context(cancelled.ask))
     elif replies:
         answered = _answer(client, ask, replies, remark, free_text)
-        show(messages.ask_in_context(answered), as_json, rendering.ask_in_context(answered))
+        show(messages.ask_with_replies(answered), as_json, rendering.ask_with_replies(answered))
     else:
         _show_whole(client, ask, as_json)
 
 
 def _answer(
     client: CommandClient, ask_id: str, replies: list[str], remark: str | None, free_text: bool
-) -> AskInContext:
+) -> AskWithReplies:
     found = client.asks.get(ask_id)
     require_person(client, "answer an ask")
     replies = [" ".join(replies)] if len(found["questions"]) == 1 else replies
@@ -151,11 +151,10 @@ def _answer(
 
 def _show_whole(client: CommandClient, ask_id: str, as_json: bool) -> None:
     found = client.asks.get(ask_id)
-    around, replies = found["message"], found["replies"]
+    around = found["message"]
     whole = client.messages.get(around["id"]) if parts_of(around).files else None
-    shown = messages.ask_in_context(found, whole)
-    shown |= compact({"replies": list(map(messages.message, replies))})
-    show(shown, as_json, rendering.ask_in_context(found, whole, replies))
+    shown = messages.ask_with_replies(found, whole)
+    show(shown, as_json, rendering.ask_with_replies(found, whole))
 
 
 def _await_end(client: CommandClient, ask_id: str, timeout: float | None, as_json: bool) -> None:

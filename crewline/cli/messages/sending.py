@@ -32,7 +32,8 @@ def send(
     ] = None,
     topic: Topic = None,
     reply_to: Annotated[
-        str | None, typer.Option(metavar="ID", help="The message that this answers. Needs no --to.")
+        str | None,
+        typer.Option(metavar="ID", help="A message or ask to reply to. Needs no --to."),
     ] = None,
     files: Files = None,
     key: Key = None,

@@ -12,7 +12,7 @@ from crewline.client.channel_names import direct_handles, handles_in
 from crewline.client.drafts import Draft
 from crewline.client.results import Cancelled, Outcome, Sent
 from crewline.client.retries import Deadline
-from crewline.client.types import Ask, AskInContext, AskWithReplies, QuestionInput
+from crewline.client.types import Ask, AskWithReplies, QuestionInput
 from crewline.core.errors import Refusal, invalid, not_found
 from crewline.core.names import handle_key
 
@@ -59,7 +59,7 @@ class AsyncAsks:
         data = await self._session.execute(operations.ask(id=ask_id))
         return _existing(data["ask"], ask_id)
 
-    async def pending(self, *, author: str | None = None) -> list[AskInContext]:
+    async def pending(self, *, author: str | None = None) -> list[AskWithReplies]:
         """Those that the caller may answer, or else those of an author."""
         return await self._session.all_pages(
             operations.pending_asks(author=author, for_me=not author),
@@ -87,7 +87,7 @@ class AsyncAsks:
 
     async def answer(
         self, ask: str | Ask, *replies: str, note: str | None = None, free_text: bool = False
-    ) -> AskInContext:
+    ) -> AskWithReplies:
         """A reply for each question: an option, several with commas, or else free text.
 
         `ask` may be an id. What looks like a mistyped option is refused, but for `free_text`.

@@ -25,11 +25,13 @@ class AsyncMessages:
         """An empty draft, to fill and `post`. A reply needs no channel, and keeps to its topic."""
         if not reply_to:
             return Draft(await self._channels.find_or_open(to), topic)
-        original = (await self._session.execute(operations.message_place(id=reply_to)))["message"]
+        found = await self._session.execute(operations.message_place(id=reply_to))
+        # An ask's id stands for its message. No message has the same one.
+        original = found["ask"]["message"] if found["ask"] else found["message"]
         if not original:
             raise not_found(f"The message {reply_to}")
         channel = await self._channels.find(to) if to else original["channel"]
-        draft = Draft(channel, original["topic"]["name"], reply_to.strip())
+        draft = Draft(channel, original["topic"]["name"], original["id"])
         if topic and fold(topic) != fold(original["topic"]["name"]):
             draft.warnings.append(
                 f"A reply stays in its message's topic, which is {draft.topic!r}."

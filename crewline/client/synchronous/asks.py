@@ -13,7 +13,7 @@ from crewline.client.retries import Deadline
 from crewline.client.synchronous.inbox import Inbox
 from crewline.client.synchronous.messages import Messages
 from crewline.client.synchronous.session import Session
-from crewline.client.types import Ask, AskInContext, AskWithReplies, QuestionInput
+from crewline.client.types import Ask, AskWithReplies, QuestionInput
 from crewline.core.errors import Refusal, invalid, not_found
 from crewline.core.names import handle_key
 
@@ -60,7 +60,7 @@ class Asks:
         data = self._session.execute(operations.ask(id=ask_id))
         return _existing(data["ask"], ask_id)
 
-    def pending(self, *, author: str | None = None) -> list[AskInContext]:
+    def pending(self, *, author: str | None = None) -> list[AskWithReplies]:
         """Those that the caller may answer, or else those of an author."""
         return self._session.all_pages(
             operations.pending_asks(author=author, for_me=not author),
@@ -88,7 +88,7 @@ class Asks:
 
     def answer(
         self, ask: str | Ask, *replies: str, note: str | None = None, free_text: bool = False
-    ) -> AskInContext:
+    ) -> AskWithReplies:
         """A reply for each question: an option, several with commas, or else free text.
 
         `ask` may be an id. What looks like a mistyped option is refused, but for `free_text`.

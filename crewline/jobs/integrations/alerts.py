@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import assert_never
 
-from crewline.core.text_kinds import strip_terminal_codes
+from crewline.core.kinds import InboxReason
+from crewline.core.text_kinds import mark_direction_controls, strip_terminal_codes
 from crewline.jobs.integrations.wording import describe_question
 from crewline.store.integrations.webhook_items import WebhookItem
 from crewline.store.rows import Ask, FileBlock, TextBlock
@@ -41,7 +42,8 @@ def title_and_text(notice: WebhookItem | None) -> tuple[str, str]:
     if notice.item.notice:
         return "A notice from Crewline", notice.item.notice
     if notice.ask:
-        return f"{sender} asks", _ask_in_context(notice, notice.ask)
+        does = "asks" if notice.item.reason == InboxReason.ASK else "adds to an ask"
+        return f"{sender} {does}", _ask_in_context(notice, notice.ask)
     if notice.halt:
         state = "is blocked" if notice.halt.kind == "BLOCKED" else "is waiting for you"
         told = "\n".join(filter(None, [notice.halt.reason, notice.halt.ref]))
@@ -70,6 +72,10 @@ def _parts(notice: WebhookItem, ask: Ask) -> tuple[list[_Part], list[_Part]]:
     """Any other ask in the message has an alert of its own."""
     assert notice.message
     prose, files = [], []
+    if earlier := notice.replied_to:
+        said = [one.text for one in earlier.blocks if isinstance(one, TextBlock)]
+        said += [] if 0 < len(said) == len(earlier.blocks) else ["[Open the ask for the rest.]"]
+        prose.append(_Part(_plain("\n".join([f"In reply to {earlier.author.handle}:", *said]))))
     for block in notice.message.blocks:
         if isinstance(block, TextBlock):
             prose.append(_Part(_plain(block.text)))
@@ -87,11 +93,13 @@ def _parts(notice: WebhookItem, ask: Ask) -> tuple[list[_Part], list[_Part]]:
             assert_never(block)
             if ask.ref:
                 prose.append(_Part(f"About {ask.ref}"))
+    if ask.message_id != notice.message.id:
+        prose += [_Part(_plain(f"The ask: {one.text}")) for one in ask.questions]
     return prose, files
 
 
 def _plain(text: str) -> str:
-    return strip_terminal_codes(text).strip("\r\n")
+    return mark_direction_controls(strip_terminal_codes(text)).strip("\r\n")
 
 
 def _fair_shares(parts: list[_Part], total: int) -> list[int]:

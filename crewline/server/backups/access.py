@@ -21,7 +21,7 @@ class AccessReport:
 
 
 # It must also run on replaced tables, so it reads only what revision 0002 has. The first column
-# is equal in two databases only for the same access. Channels are counted and not named, since
+# is equal in two databases only for the same access. Channels go by id and not by name, since
 # the operator need not be able to see them.
 _LISTED = """
     WITH held (account_id, identity, kind, id, description) AS (
@@ -46,7 +46,8 @@ _LISTED = """
         JOIN {schema}.organizations o ON o.id = m.organization_id
         JOIN (VALUES ('MEMBER'), ('ADMIN')) place (role) ON m.role IN (place.role, 'ADMIN')
         UNION ALL
-        SELECT account_id, channel_id::text, 'CHANNEL', channel_id, 'place in a channel'
+        SELECT account_id, channel_id::text, 'CHANNEL', channel_id,
+            'place in channel ' || channel_id
         FROM {schema}.participants
     )
     SELECT (a.id, a.created_at, held.kind, identity)::text AS identity,

@@ -21,9 +21,11 @@ async def test_a_reply_ends_the_askers_wait_and_its_writer_is_told(server, ana, 
     wait = wait_on(scout, made)
     await until_listening(server)
     own = await scout.post(room, "my own addition", replyTo=message)
+    await scout.query("ask", "state", id=made, waitSeconds=1, repliesAfter=message)
+    assert not wait.done()
     await ana.post(room, "@scout no reply")
     reply = await ana.post(room, "which branch?", replyTo=message)
-    assert await wait == pending(reply)
+    assert await wait == pending(own, reply)
     assert ("REPLY", reply) in await told(scout)
 
     selection = "delivery { pendingAsk { id } warnings }"
@@ -79,3 +81,20 @@ async def test_a_reply_that_the_loop_guard_holds_ends_no_wait_until_released(dep
     assert not wait.done()
     await ana.mutate("releaseHeld", channelId=room)
     assert await wait == pending(held)
+
+
+async def test_what_the_asker_adds_reaches_those_who_were_asked(ana, scout, room):
+    message, made = await post_asks(scout, room, ask_block())
+    correction = await scout.post(room, "It is prod, not staging", replyTo=message)
+    doubt = await ana.post(room, "which table?", replyTo=message)
+    response = await scout.post(room, "@ana users", replyTo=doubt)
+    streamed = await scout.post(room, "all rows", replyTo=response, streaming=True)
+    await stream(scout, streamed, done=True)
+    assert await wait_on(ana, made, 0) == pending(correction, doubt, response, streamed)
+    added = [("REPLY", correction), ("MENTION", response), ("REPLY", streamed)]
+    assert await told(ana) == [("ASK", message), *added]
+    assert await ana.nodes("inbox", "ask { id }") == [{"ask": {"id": made}}] * 4
+
+    await answer(ana, made)
+    await scout.post(room, "done", replyTo=message)
+    assert await told(ana) == added
