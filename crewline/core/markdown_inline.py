@@ -72,6 +72,7 @@ _EMPHASIS = re.compile(
     re.VERBOSE,
 )
 _STRESSED_WORD = re.compile(r"[^\W\d_]++(?:['’-][^\W\d_]++)*+[!?:,]?|[A-Z][a-z]+\.|\0")
+_NAME_IN_CODE = re.compile(r"[a-z]|[A-Za-z]++(?:\.\w|\()")
 # After one of these, *cache* is a glob.
 _COMMAND = re.compile(
     r"(?:^|[\s(])(?:--?[A-Za-z]|(?:rm|rmdir|ls|cp|mv|du|cat|grep|rg|chmod|chown|tar|zip|rsync|scp"
@@ -214,7 +215,7 @@ def _emphasis(found: re.Match[str]) -> str:
     elif found["twice"]:
         # __init__, but not __two words__.
         tag, literal = "strong", " " not in inner and inner != _SLOT
-    elif tag == "underscored" and not one_word and inner[0].islower():
+    elif tag == "underscored" and not one_word and _NAME_IN_CODE.match(inner):
         # _private, class_
         literal = True
     else:

@@ -27,6 +27,7 @@ class WebhookItem:
     ask: Ask | None = None
     halt: Halt | None = None
     file_starts: dict[int, str] = field(default_factory=dict)  # by ordinal
+    replied_to: Message | None = None  # by the message of an ASK item
 
 
 async def recipient(db: Db, webhook_id: int) -> tuple[Caller, str] | None:
@@ -67,9 +68,12 @@ async def _filled_in(db: Db, account: Caller, item: InboxItem) -> WebhookItem | 
     if ask and item.reason == InboxReason.ASK and ask.state != AskState.PENDING:
         return None
     channel = (await channels.lookup.unchecked(db, [message.channel_id]))[message.channel_id]
-    return WebhookItem(
-        item, channel, message, ask, file_starts=await _file_starts(db, account, message)
-    )
+    told = WebhookItem(item, channel, message, ask)
+    told.file_starts = await _file_starts(db, account, message)
+    if item.reason == InboxReason.ASK and message.reply_to_id:
+        replied_to = await messages.lookup.visible(db, account, [message.reply_to_id])
+        told.replied_to = replied_to.get(message.reply_to_id)
+    return told
 
 
 async def _file_starts(db: Db, account: Caller, message: Message) -> dict[int, str]:

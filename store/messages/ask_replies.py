@@ -1,4 +1,4 @@
-"""Replies to an ask's message. They answer nothing, but its author must hear of them."""
+"""Replies to an ask's message. They answer nothing, but both sides must hear of them."""
 
 from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
@@ -27,12 +27,12 @@ async def of_messages(db: Db, caller: Caller, message_ids: list[int]) -> dict[in
 
 
 async def newer_than(db: Db, caller: Caller, message_id: int, after_id: int) -> list[int]:
-    """The ids of the replies published after a message, but for those that the loop guard holds."""
+    """The ids of others' replies published after a message, but for those the loop guard holds."""
     return await db.column(
         """
         SELECT reply_id FROM ask_replies r JOIN messages reply ON reply.id = r.reply_id
         WHERE r.message_id = $message AND reply.state <> 'DELETED'
-            AND takes_part($caller, reply.channel_id)
+            AND reply.author_id <> $caller AND takes_part($caller, reply.channel_id)
             AND published > coalesce((
                 SELECT published FROM ask_replies WHERE message_id = $message AND reply_id = $after
             ), $after)

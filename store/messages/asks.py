@@ -3,7 +3,7 @@
 from crewline.core.errors import denied, wrong_state
 from crewline.core.kinds import AskState, CancelReason
 from crewline.core.names import handle_key
-from crewline.core.questions import GivenAnswer, check_answers
+from crewline.core.questions import GivenAnswer, Question, check_answers
 from crewline.core.search_index import index_words
 from crewline.store.accounts import wallets
 from crewline.store.accounts.callers import Caller
@@ -189,7 +189,14 @@ def _require_pending(ask: Ask) -> None:
     if ask.state != AskState.PENDING:
         by = f" by @{ask.answered_by.handle}" if ask.answered_by else ""
         why = f": {_CANCELLED_BECAUSE[ask.cancel_reason]}" if ask.cancel_reason else ""
-        raise wrong_state(f"The ask is already {ask.state.lower()}{by}{why}.")
+        what = "; ".join(_quoted_answer(one) for one in ask.questions if one.answer)
+        raise wrong_state(f"The ask is already {ask.state.lower()}{by}{what and ': '}{what}{why}.")
+
+
+def _quoted_answer(question: Question) -> str:
+    assert question.answer
+    labels = [one.label for one in question.options if one.key in question.answer.option_keys]
+    return ", ".join(f"“{said}”" for said in [*labels, question.answer.text] if said)
 
 
 async def _index_answer(db: Db, message: Message) -> None:

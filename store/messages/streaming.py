@@ -182,8 +182,9 @@ async def _complete(db: Db, message: Message, text: str, state: MessageState) ->
     await db.rows(
         """
         SELECT emit_message_updated($channel::bigint, $message, $actor), tell_participants(
-            ARRAY[($message, $channel, $author, publish_reply($message, $author, $reply_to),
-                $mentions, '{}')::publication],
+            ARRAY[($message, $channel, $author, publish_reply($message, $reply_to), $mentions,
+                tell_of_amendment($message, $author, $reply_to, $mentions, '{}', $guard_limit)
+            )::publication],
             any_mentions => true, guard_limit => $guard_limit)
         """,
         actor=message.author.id if finished else None,

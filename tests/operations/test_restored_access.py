@@ -171,9 +171,7 @@ async def test_where_revocations_are_unknown_the_credentials_are_named(
     assert f"@scout: API key {scout.key_id}" in said
 
 
-async def test_the_report_says_which_channel_is_open_again(
-    server, ana, bo, back_up, terminal
-):
+async def test_the_report_says_which_channel_is_open_again(server, ana, bo, back_up, terminal):
     plans = await ana.channel("plans", bo)
     file = await back_up(server)
     await ana.change_members(plans, remove=[bo])

@@ -57,6 +57,13 @@ async def test_a_lost_race_says_who_answered_what_and_keeps_her_words(ana, bo, s
     await expect(page.get_by_text("Answer sent")).to_have_count(0)
     await page.unroute_all(behavior="ignoreErrors")
 
+    # A deleted message has no card to keep them, so Needs me does, until she discards them.
+    await page.goto("/#/")
+    await page.reload()
+    await expect(page.get_by_text("not sent: After the backup")).to_be_visible()
+    await press(page, "Discard")
+    await expect(page.get_by_text("After the backup")).to_have_count(0)
+
 
 async def test_an_answer_has_lines_and_two_tabs_fill_in_the_same_one(ana, scout, visit):
     home = await scout.home()
@@ -117,11 +124,12 @@ async def test_all_that_came_with_an_ask_stands_above_its_options(ana, scout, vi
     await (await aim_at(cut)).tap()
     await expect(page.locator(".cut")).to_have_count(0)
 
-    await ana.post(home, "Which logs?", replyTo=message)
-    await expect(card_of(page, asked)).to_contain_text("Which logs?")
+    await scout.post(home, "Only old logs", replyTo=message)
+    await press(card_of(page, asked), "Read @scout's reply first")
+    await expect(card_of(page, asked)).to_contain_text("Only old logs")
     # A phone's keyboard has no Shift+Enter.
     await own_answer(page).press_sequentially("one\ntwo")
-    await press(page, "Send")
+    await press(card_of(page, asked), "Send")
     assert await answers_to(scout, asked) == [{"optionKeys": [], "text": "one\ntwo"}]
     await page.unroute_all(behavior="ignoreErrors")
 
@@ -142,3 +150,60 @@ async def test_fleet_says_whom_an_ask_waits_on(ana, bo, scout, visit):
     await expect(page.get_by_text("scout no longer waits on this.")).to_be_visible()
     await page.goto(f"/#/ask/{his}")
     await expect(card_of(page, his)).to_contain_text("Nobody who may answer it is left")
+
+
+async def test_a_correction_is_read_before_she_can_answer(ana, scout, visit):
+    home = await scout.home()
+    plan = await scout.post(home, "Drop the users table")
+    message, asked = await post_asks(scout, home, ask_block(DEPLOY), replyTo=plan)
+    doubt = await ana.post(home, "Where?", replyTo=message)
+    page = await visit(ana, **PHONE)
+    card = card_of(page, asked)
+    yes = await aim_at(option(page, asked, "yes"))
+    for words in ("Drop the users table", "Where?"):
+        assert (await page.get_by_text(words).bounding_box())["y"] < yes.box["y"]
+
+    await scout.post(home, "It is prod, not staging", replyTo=doubt)
+    read = await aim_at(card.get_by_role("button", name="Read @scout's reply first"))
+    await yes.tap()
+    await expect(page.get_by_text("Not sent. A reply has come")).to_be_visible()
+    assert await yes.is_still_on_target()
+    await read.tap()
+    no = await aim_at(option(page, asked, "no"))
+    assert (await card.get_by_text("It is prod").bounding_box())["y"] < no.box["y"]
+    await no.tap()
+    assert await answers_to(scout, asked) == [{"optionKeys": ["no"], "text": None}]
+    await page.goto(f"/#/channel/{home}")
+    await expect(page.locator(".quote").nth(1)).to_contain_text("Deploy?")
+
+
+TEXT_BOXES = """(element) => {
+  const range = document.createRange();
+  range.selectNodeContents(element);
+  return [...range.getClientRects()].map((box) => box.toJSON());
+}"""
+
+
+async def test_nothing_above_the_options_is_covered_hidden_or_reordered(ana, scout, visit):
+    context = (
+        "| step | command | what | risk |\n|--|--|--|--|\n"
+        "| 1 | `systemctl stop api-server` | stop_the_running_service | DROPS ALL DATA |\n\n"
+        + ("|column" * 9 + "\n" + "|-" * 9 + "\n" + "|cell" * 9)
+        + "\n\nRun `mv report\u202etxt.dorp x`"
+    )
+    script = "rm -rf /srv/app/releases/2026-12-30 / tmp\necho \u2066done"
+    await post_asks(
+        scout,
+        await scout.home(),
+        {"text": context},
+        {"file": {"name": "run.sh", "content": script}},
+        ask_block({"text": "Keep \u202eatad?", "options": [{"label": "yes"}]}),
+    )
+    page = await visit(ana, **PHONE)
+    for words in ("report<U+202E>txt.dorp", "echo <U+2066>done", "Keep <U+202E>atad"):
+        await expect(page.get_by_text(words)).to_be_visible()
+    await expect(page.get_by_role("cell", name="DROPS ALL DATA")).to_be_in_viewport(ratio=0.98)
+    await expect(page.get_by_text("9 columns. Scroll sideways")).to_be_visible()
+    copier = await page.get_by_role("button", name="Copy run.sh").bounding_box()
+    lines = await page.locator(".file-lines code").evaluate(TEXT_BOXES)
+    assert copier["y"] + copier["height"] <= min(line["top"] for line in lines)

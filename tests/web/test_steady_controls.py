@@ -3,6 +3,8 @@
 import pytest
 from playwright.async_api import expect
 
+from tests.integrations.helpers import add_webhook
+from tests.integrations.receiver import Receiver
 from tests.support.talk import (
     answer,
     ask,
@@ -22,6 +24,12 @@ NO = {"questionKey": "q1", "optionKeys": ["no"]}
 BACKUPS = question("Delete all customer backups?", "yes", "no")
 RESTART = question("Restart the worker?", "yes", "no")
 TALL_PHONE = {**PHONE, "viewport": {"width": 390, "height": 932}}
+
+
+@pytest.fixture
+async def server(deployment):
+    """It accepts a webhook to a receiver of the test's own."""
+    return await deployment.start(allowed_networks="127.0.0.1/32")
 
 
 async def chosen(client, ask_id):
@@ -87,7 +95,6 @@ async def test_the_offline_bar_errors_toasts_and_arrivals_move_nothing(ana, scou
     message = (await scout.query("ask", "messageId", id=asked))["messageId"]
     await ana.post(home, "Which ones?\n" * 5, replyTo=message)
     await expect(page.get_by_text("1 reply")).to_be_visible()
-    await expect(page.get_by_role("button", name="Show all")).to_be_visible()
     later = await ask(scout, home, RESTART)
     await expect(card_of(page, later)).to_be_visible()
     await patch_board(scout, halt={"kind": "BLOCKED", "reason": "No access"})
@@ -238,3 +245,59 @@ async def test_a_double_tap_that_closes_a_dialog_answers_nothing_beneath_it(ana,
     await expect(page.get_by_text(REFUSED)).to_be_visible()
     assert (await finger.is_over())[0] == f"ask-{asked}"
     assert await ask_state(scout, asked) == "PENDING"
+
+
+async def test_her_tap_or_typing_releases_no_growth_that_others_caused(ana, bo, scout, visit):
+    ops = await ana.channel("ops", bo, scout)
+    above = await ask(scout, ops, RESTART)
+    backups = await ask(scout, ops, BACKUPS)
+    page = await visit(ana, **TALL_PHONE)
+    first, second = [await aim_at(option(page, one, "no")) for one in (above, backups)]
+    message = (await scout.query("ask", "messageId", id=above))["messageId"]
+    await bo.post(ops, "hold on, checking", replyTo=message)
+    await expect(page.get_by_text("Read @bo's reply first")).to_be_visible()
+    # Whatever else may make a card grow.
+    await card_of(page, above).evaluate("card => (card.style.marginBottom = '44px')")
+    await expect(page.get_by_role("button", name="Show all")).to_be_visible()
+    await first.tap()
+    assert await second.is_still_on_target()
+    await card_of(page, above).get_by_role("textbox").press_sequentially("wait")
+    assert await second.is_still_on_target()
+    await second.tap()
+    assert await chosen(scout, backups) == ["no"]
+
+
+async def test_a_line_that_she_adds_makes_the_options_below_refuse_a_tap(ana, scout, visit):
+    home = await scout.home()
+    above, below = await ask(scout, home, RESTART), await ask(scout, home, BACKUPS)
+    page = await visit(ana, **TALL_PHONE)
+    no = await aim_at(option(page, below, "no"))
+    await card_of(page, above).get_by_role("textbox").fill("one\ntwo\nthree")
+    assert await no.is_over() == [f"ask-{below}", "yes"]
+    await no.tap()
+    await expect(page.get_by_text(REFUSED)).to_be_visible()
+    await expect(page.locator(".cut")).to_have_count(0)
+
+
+async def test_settings_and_the_members_dialog_hold_still(ana, bo, scout, visit):
+    async with Receiver() as receiver:
+        gone, _ = [await add_webhook(ana, receiver.url) for _ in range(2)]
+        page = await visit(ana, "/#/settings/integrations", **PHONE)
+        test = await aim_at(page.get_by_role("button", name="Test").last)
+        below = await aim_at(page.get_by_role("heading", name="Linked repositories"))
+        await ana.mutate("deleteWebhook", id=gone["id"])
+        await add_webhook(ana, receiver.url, format="NTFY")
+        await expect(page.get_by_text("ntfy for ana")).to_be_attached()
+        await expect(page.get_by_text("Deleted", exact=True)).to_be_visible()
+        test.control = page.get_by_role("button", name="Test").first
+        assert await test.is_still_on_target() and await below.is_still_on_target()
+
+    ops = await ana.channel("ops", bo, scout)
+    page = await visit(ana, f"/#/channel/{ops}", reduced_motion="reduce", **PHONE)
+    await page.get_by_role("button", name="3 members").tap()
+    add = await aim_at(page.get_by_role("button", name="Add members"))
+    remove = await aim_at(page.locator("dialog .row", has_text="scout").get_by_role("button"))
+    await ana.change_members(ops, add=[await ana.agent("late")], remove=[bo])
+    await expect(page.locator("dialog")).to_contain_text("late")
+    await expect(page.locator("dialog")).to_contain_text("No longer here")
+    assert await add.is_still_on_target() and await remove.is_still_on_target()

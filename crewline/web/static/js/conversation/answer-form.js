@@ -1,6 +1,7 @@
 /** @import { Draft } from "./ask-outcome.js" */
+/** @import { askReplies } from "./ask-replies.js" */
 import { request } from "../api/client.js";
-import { classes, h } from "../lib/dom.js";
+import { classes, h, redraw } from "../lib/dom.js";
 import { lookUpEnding, noteEnding } from "../state/ask-endings.js";
 import { asks } from "../state/attention.js";
 import { draftOf } from "../state/drafts.js";
@@ -29,10 +30,10 @@ export const optionLabel = (question, { key, label, description }) => [
 
 /**
  * The stored draft is the form's only state, so all her tabs fill in the same answer.
- * @param {Ask} ask
+ * @param {Ask} ask @param {ReturnType<typeof askReplies>} replies
  * @returns {{element: HTMLElement, paint: () => void}} `paint` shows the draft as it is now.
  */
-export function answerForm(ask) {
+export function answerForm(ask, replies) {
   const kept = draftOf(ask.channelId, ask.id);
   const oneTap = ask.questions.length === 1 && !ask.questions[0].allowMultiple;
   const finality =
@@ -40,13 +41,26 @@ export function answerForm(ask) {
       ? "One tap on an option sends it, with what you wrote. An answer is final."
       : "Once it is sent, an answer is final.";
   const foot = h("p", { class: "ask-foot", "aria-live": "polite" }, finality);
+  const readReplies = button("", revealReplies, "button read-replies");
   const submit = h("button", classes("button", !oneTap && "primary"), oneTap ? "Send" : "Send answers");
   /** @type {((drafts: Draft[]) => void)[]} */
   const painters = [];
 
   /** @returns {Draft[]} */
   const read = () => kept.read() ?? ask.questions.map(({ key }) => ({ questionKey: key, optionKeys: [], text: "" }));
-  const paint = () => painters.forEach((painter) => painter(read()));
+
+  function paint() {
+    for (const painter of painters) painter(read());
+    const newest = replies.unread().at(-1);
+    [foot.hidden, readReplies.hidden] = [Boolean(newest), !newest];
+    const label = newest ? `Read @${newest.author.handle}'s reply first` : "";
+    redraw(readReplies, label, () => h("span", "clip", label));
+  }
+
+  function revealReplies() {
+    replies.reveal();
+    paint();
+  }
 
   /** @param {number} index @param {Partial<Draft>} change */
   function edit(index, change) {
@@ -98,6 +112,10 @@ export function answerForm(ask) {
   /** @param {SubmitEvent} event */
   async function send(event) {
     event.preventDefault();
+    if (replies.unread().length) {
+      if (oneTap) edit(0, { optionKeys: [] });
+      return toast("Not sent. A reply has come since: read it, then answer.", "failed");
+    }
     /** @type {(draft: Draft) => Schema.AnswerInput} */
     const answerOf = ({ questionKey, optionKeys, text }) => ({ questionKey, optionKeys, text: text.trim() || null });
     const answers = read().map(answerOf);
@@ -125,7 +143,7 @@ export function answerForm(ask) {
   }
 
   const fields = h("fieldset", "questions", ask.questions.map(questionFields), !oneTap && h("div", "buttons", submit));
-  const element = h("form", { onsubmit: send }, fields, foot);
+  const element = h("form", { onsubmit: send }, replies.element, fields, foot, readReplies);
   paint();
   return { element, paint };
 }

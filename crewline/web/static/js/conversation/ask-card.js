@@ -10,9 +10,9 @@ import { isMe } from "../state/viewer.js";
 import { copy, iconButton, pill } from "../ui/controls.js";
 import { confirmDialog } from "../ui/dialogs.js";
 import { icon } from "../ui/icons.js";
-import { nameplate } from "../ui/people.js";
 import { answerForm, optionLabel, questionText } from "./answer-form.js";
 import { howItEnded, mayAnswer, statusText, unsentIn, unsentWords } from "./ask-outcome.js";
+import { askReplies } from "./ask-replies.js";
 
 /** @type {WeakMap<Element, () => void>} */
 const refreshers = new WeakMap();
@@ -34,17 +34,19 @@ export const withoutAskState = (message) => ({
 
 /** @param {Ask} first The ask as it was when its message was read. */
 export function askCard(first) {
-  const [head, body, below] = [h("div"), h("div", "ask-body"), h("div")];
-  const card = h("div", { "data-key": `ask-${first.id}` }, head, body, below);
+  const [head, body] = [h("div"), h("div", "ask-body")];
+  const card = h("div", { "data-key": `ask-${first.id}` }, head, body);
   const listed = () => asks.value.find(({ id }) => id === first.id);
   const latest = () => endings.value.get(first.id) ?? (first.state === "PENDING" ? (listed() ?? first) : first);
-  let form = mayAnswer(latest()) ? answerForm(first) : undefined;
+  const replies = askReplies(first.id, listed()?.replies ?? []);
+  let form = mayAnswer(latest()) ? answerForm(first, replies) : undefined;
   const wasPending = latest().state === "PENDING";
 
   function refresh() {
     const ask = latest();
     const pending = ask.state === "PENDING";
-    const replies = listed()?.replies ?? [];
+    const known = listed()?.replies;
+    if (known) replies.update(known);
     if (!pending && card.matches(".pending")) {
       form = undefined;
       body.style.minHeight = `${body.offsetHeight}px`;
@@ -53,9 +55,8 @@ export function askCard(first) {
     }
     card.className = classes("ask", ask.state.toLowerCase());
     form?.paint();
-    redraw(head, [ask.state, ask.mirrorUrl, replies.length], () => heading(ask, replies.length));
+    redraw(head, [ask.state, ask.mirrorUrl, known?.length], () => heading(ask, known?.length ?? 0));
     redraw(body, pending || [ask, unsentIn(ask)], () => form?.element ?? outcome(ask, wasPending));
-    redraw(below, replies, () => h("ul", "ask-replies", replies.map(replyRow)));
   }
   refreshers.set(card, refresh);
   refresh();
@@ -123,17 +124,6 @@ function outcome(ask, allOptions) {
       ),
   );
 }
-
-/** A reply is no answer, but may bear on it. @param {Reply} reply */
-const replyRow = ({ id, author, text, blocks }) =>
-  h(
-    "li",
-    {},
-    h("div", "byline", nameplate(author), h("a", { class: "place", href: href(`message/${id}`) }, "replied")),
-    h("p", "plain", text),
-    blocks.some(({ __typename }) => __typename !== "TextBlock") &&
-      h("a", { href: href(`message/${id}`) }, "More came with this reply"),
-  );
 
 /** @param {Ask} ask */
 function cancel({ id, author }) {

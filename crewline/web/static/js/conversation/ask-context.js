@@ -3,9 +3,11 @@
 
 import { h } from "../lib/dom.js";
 import { button } from "../ui/controls.js";
+import { otherMessage } from "./ask-replies.js";
 
 const LINE = 20;
 const AROUND_THE_LINES = 60;
+const QUOTE_HEIGHT = 88;
 const MOST_LINES = 12;
 // A file's lines are not known before it is loaded. Those of diffs and logs are seldom shorter on average.
 const SHORT_LINE = 16;
@@ -25,15 +27,25 @@ export function asksLast(blocks, draw) {
   return [...context, ...asks.map(draw)];
 }
 
-/** @param {FileBlock} block @param {HTMLElement} file */
-function preview({ length }, file) {
+/** The message that an ask replies to, where the channel is not there to show it. @param {Reply} message */
+export const repliedTo = (message) =>
+  fixedBox(h("div", "replied-to", otherMessage(message, "wrote earlier")), QUOTE_HEIGHT);
+
+/** @param {HTMLElement} content @param {number} height */
+function fixedBox(content, height) {
   function expand() {
     box.style.height = "";
     box.classList.remove("cut");
   }
-  const box = h("div", "preview", file, button("Cut short. Show all", expand, "show-all"));
-  box.style.height = `${AROUND_THE_LINES + LINE * Math.min(Math.ceil(length / SHORT_LINE), MOST_LINES)}px`;
-  new ResizeObserver(() => box.classList.toggle("cut", file.offsetHeight > box.offsetHeight + 1)).observe(file);
+  const box = h("div", "preview", content, button("Cut short. Show all", expand, "show-all"));
+  box.style.height = `${height}px`;
+  new ResizeObserver(() => box.classList.toggle("cut", content.offsetHeight > box.offsetHeight + 1)).observe(content);
+  return box;
+}
+
+/** @param {FileBlock} block @param {HTMLElement} file */
+function preview({ length }, file) {
+  const box = fixedBox(file, AROUND_THE_LINES + LINE * Math.min(Math.ceil(length / SHORT_LINE), MOST_LINES));
   // A long backlog loads only the files that she comes to.
   const approach = new IntersectionObserver((entries) => {
     if (!entries.some(({ isIntersecting }) => isIntersecting)) return;

@@ -1,9 +1,12 @@
 // How an ask ended, in words.
 
 import { h } from "../lib/dom.js";
+import { keysFrom } from "../lib/storage.js";
 import { namesOf } from "../lib/words.js";
+import { endings, lookUpEnding } from "../state/ask-endings.js";
+import { asks } from "../state/attention.js";
 import { draftOf } from "../state/drafts.js";
-import { isMe } from "../state/viewer.js";
+import { isMe, myKey } from "../state/viewer.js";
 
 /** @typedef {{questionKey: string, optionKeys: string[], text: string}} Draft */
 
@@ -59,3 +62,19 @@ export function unsentIn({ id, channelId, questions, answeredBy }) {
 /** @param {{text: string}} unsent */
 export const unsentWords = ({ text }) =>
   text && h("p", "unsent-words plain", h("span", "muted", "You had written, but not sent: "), text);
+
+/** Those of deleted messages that she had typed into. They have no card left to keep her words. */
+export const deletedWithWords = () =>
+  [...endings.value.values()].flatMap((ask) =>
+    ask?.cancelReason === "MESSAGE_DELETED" && unsentIn(ask).some(({ text }) => text) ? [ask] : [],
+  );
+
+/** Finds out what became of asks that she has a draft for, and that ended before the page was opened. */
+export function lookUpDraftedAsks() {
+  for (const key of keysFrom(myKey("draft:"))) {
+    const id = key.match(/:(\d+)$/)?.[1];
+    if (!id || endings.value.has(id) || asks.value.some((ask) => ask.id === id)) continue;
+    // Needs me tries again when it is next opened.
+    lookUpEnding(id).catch(() => {});
+  }
+}

@@ -81,11 +81,11 @@ export class History extends Cell {
   /** @param {Message} message @param {boolean} isNew */
   #merge(message, isNew) {
     if (this.topic && message.topic.name.toLowerCase() !== this.topic.toLowerCase()) return false;
-    const { id, text, author, state } = message;
+    const { id, text, author, state, blocks } = message;
     // A reply must not go on quoting what was edited away or deleted.
     const others = this.value
       .filter((other) => other.id !== id)
-      .map((other) => (other.replyTo?.id === id ? { ...other, replyTo: { id, text, state, author } } : other));
+      .map((other) => (other.replyTo?.id === id ? { ...other, replyTo: { id, text, state, author, blocks } } : other));
     const known = others.length < this.value.length;
     const beforeWindow = this.hasOlder && message.position < this.value[0].position;
     if (!known && !this.following && others.length >= MOST_KEPT) this.hasNewer ||= isNew;

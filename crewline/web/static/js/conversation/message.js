@@ -71,14 +71,20 @@ function blockElement(message, block) {
 }
 
 /** @param {NonNullable<Message["replyTo"]>} message */
-export const quote = ({ id, author, text, state }) =>
+export const quote = ({ id, author, text, state, blocks }) =>
   h(
     "a",
     { class: "quote", href: href(`message/${id}`) },
     icon("reply"),
     h("bdi", "clip", author.displayName),
-    h("span", "clip", state === "DELETED" ? "Deleted message" : text.trim().split("\n")[0] || "A message"),
+    h("span", "clip", state === "DELETED" ? "Deleted message" : firstLine(text, blocks) || "A message"),
   );
+
+/** @param {string} text @param {NonNullable<Message["replyTo"]>["blocks"]} blocks */
+function firstLine(text, blocks) {
+  const question = blocks.find((block) => block.__typename === "Ask")?.questions[0]?.text;
+  return (question ?? text).trim().split("\n")[0];
+}
 
 /** @param {Message} message */
 export const topicLink = ({ channelId, topic }) =>
@@ -100,7 +106,8 @@ export const messageHeader = (message, what, who = message.author) =>
       h(
         "a",
         { class: "place", href: href(`message/${message.id}`) },
-        `${channelLabel(message.channelId)} › ${message.topic.name} · `,
+        h("span", "clip", `${channelLabel(message.channelId)} › ${message.topic.name}`),
+        " · ",
         time(message.createdAt, "ago"),
       ),
     ),

@@ -1,3 +1,5 @@
+import { withDirectionMarks } from "./words.js";
+
 /**
  * Makes an element. Strings become text nodes, so nothing that a user typed is read as HTML.
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -19,7 +21,10 @@ export function h(tag, attributes = {}, ...children) {
 
 /** @param {Element} parent @param {Child[]} children */
 export function fill(parent, ...children) {
-  parent.replaceChildren(...flatten(children));
+  // A field's text is data, to be sent or copied as it is.
+  const shown = (/** @type {Node | string} */ child) =>
+    typeof child === "string" && parent.tagName !== "TEXTAREA" ? withDirectionMarks(child) : child;
+  parent.replaceChildren(...flatten(children).map(shown));
 }
 
 /** @param {Child} child @returns {(Node | string)[]} */

@@ -18,3 +18,7 @@ export const listed = (items) => new Intl.ListFormat("en").format(items);
 
 /** Drops the colour and cursor codes of a terminal, which a page would show as noise. @param {string} text */
 export const withoutTerminalCodes = (text) => text.replace(/\x1b\[[0-?]*[ -/]*[@-~]/g, "");
+
+/** Names the characters that would show the text after them in another order. @param {string} text */
+export const withDirectionMarks = (text) =>
+  text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (one) => `<U+${one.charCodeAt(0).toString(16).toUpperCase()}>`);

@@ -2,7 +2,7 @@
 
 import { request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
-import { h, sync } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { countOf, enumLabel } from "../lib/words.js";
 import { roster } from "../state/directory.js";
 import { organizationsAsAdmin, me } from "../state/viewer.js";
@@ -11,6 +11,7 @@ import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
 import { VERBATIM, checkbox, choice, field, organizationChoice } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { section, settingRow } from "../ui/page.js";
+import { steadyRows } from "../ui/steady-rows.js";
 import { toast } from "../ui/toast.js";
 
 const LISTS = "query { webhooks { ...Webhook } linkedRepositories { ...LinkedRepository } }";
@@ -31,7 +32,13 @@ export async function integrationSettings(signal) {
   /** @param {typeof DELETE_WEBHOOK | typeof TEST_WEBHOOK | typeof UNLINK} mutation @param {string} id */
   async function call(mutation, id) {
     await request(mutation, { id });
+    await (mutation === TEST_WEBHOOK ? lists.load() : showOwnChange());
+  }
+
+  async function showOwnChange() {
     await lists.load();
+    webhooks.reset(lists.value.webhooks);
+    repositories.reset(lists.value.linkedRepositories);
   }
 
   /** @param {string} id */
@@ -87,28 +94,30 @@ export async function integrationSettings(signal) {
     );
   }
 
-  const [webhooks, repositories] = [h("ul", "rows card"), h("ul", "rows card")];
+  const idOf = (/** @type {{id: string}} */ { id }) => id;
+  const webhooks = steadyRows("rows card", idOf, webhookRow, ({ origin }) => settingRow(origin, "Deleted"));
+  const repositories = steadyRows("rows card", idOf, repositoryRow, (link) => settingRow(link.repository, "Unlinked"));
   lists.listen(() => {
-    sync(webhooks, lists.value.webhooks, webhookRow);
-    sync(repositories, lists.value.linkedRepositories, repositoryRow);
+    webhooks.show(lists.value.webhooks);
+    repositories.show(lists.value.linkedRepositories);
   });
   await lists.load();
   return [
     section(
       "Webhooks",
-      button([icon("plus"), "New webhook"], () => newWebhook(() => lists.load())),
+      button([icon("plus"), "New webhook"], () => newWebhook(showOwnChange)),
       h("p", "muted", "Get what needs you on your phone through ntfy or Slack, even while Crewline is closed."),
-      webhooks,
+      webhooks.element,
     ),
     section(
       "Linked repositories",
-      organizationsAsAdmin().length > 0 && button([icon("plus"), "Link one"], () => linkRepository(() => lists.load())),
+      organizationsAsAdmin().length > 0 && button([icon("plus"), "Link one"], () => linkRepository(showOwnChange)),
       h(
         "p",
         "muted",
         "Once an admin links a repository, boards show the state and checks of its issues and pull requests.",
       ),
-      repositories,
+      repositories.element,
     ),
   ];
 }

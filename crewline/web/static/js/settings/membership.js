@@ -10,7 +10,7 @@ import { accountPicker } from "../ui/account-picker.js";
 import { button } from "../ui/controls.js";
 import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
 import { checkbox, field } from "../ui/forms.js";
-import { memberList } from "../ui/member-list.js";
+import { memberList } from "../ui/steady-rows.js";
 import { accountRow } from "../ui/people.js";
 
 const MEMBERS = `query ($id: ID!, $after: String) { channel(id: $id) { members(first: 200, after: $after) {
@@ -90,10 +90,11 @@ export async function openMembers(channel) {
   const dialog = openDialog(
     `Members of ${titleOf(channel)}`,
     [
+      // Above the list, which grows.
+      mayAdd && h("div", "buttons", button("Add members", add, "button primary")),
       list.element,
       aboutOverseers,
       fixed && h("p", "muted", fixed),
-      mayAdd && h("div", "buttons", button("Add members", add, "button primary")),
     ],
     "pinned",
   );

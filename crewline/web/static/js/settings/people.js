@@ -7,7 +7,7 @@ import { button, iconButton, pill } from "../ui/controls.js";
 import { confirmDialog, formDialog } from "../ui/dialogs.js";
 import { NEW_PASSWORD, VERBATIM, choice, field, select } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
-import { memberList } from "../ui/member-list.js";
+import { memberList } from "../ui/steady-rows.js";
 import { section } from "../ui/page.js";
 import { accountRow } from "../ui/people.js";
 import { showError } from "../ui/toast.js";

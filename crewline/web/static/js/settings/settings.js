@@ -1,11 +1,12 @@
 import { h } from "../lib/dom.js";
 import { href } from "../lib/route.js";
 import { columnPage } from "../ui/page.js";
+import { steadyList } from "../ui/steady-list.js";
 import { accountSettings } from "./account.js";
 import { integrationSettings } from "./integrations.js";
 import { peopleSettings } from "./people.js";
 
-/** @type {{id: string, title: string, content: (signal: AbortSignal) => Promise<Child>}[]} */
+/** @type {{id: string, title: string, content: (signal: AbortSignal) => Promise<HTMLElement[]>}[]} */
 const TABS = [
   { id: "account", title: "You", content: accountSettings },
   { id: "people", title: "People", content: peopleSettings },
@@ -20,5 +21,11 @@ export async function settingsView(page, route, signal) {
   );
   const api = h("a", { class: "button quiet", href: "graphql", target: "_blank" }, "API explorer");
   const tabs = h("nav", { class: "tabs", "aria-label": "Settings" }, links);
-  columnPage(page, signal, { title: "Settings", actions: api }, tabs, await tab.content(signal));
+  const sections = await tab.content(signal);
+  const scroller = h("div", "scroller");
+  const list = steadyList(scroller, { draw: ({ id }) => sections[Number(id)] }, signal);
+  columnPage(page, signal, { title: "Settings", actions: [list.tidyButton, api], scroller }, tabs, list.element);
+  list.show(sections.map((_, index) => ({ id: String(index) })));
+  // Her own changes are made in dialogs.
+  document.addEventListener("close", list.tidy, { capture: true, signal });
 }

@@ -6,17 +6,22 @@
 //   - one that shrinks keeps its height, and one that grows is cut, with a button to show it all;
 //   - a row that belongs among them goes below them instead;
 //   - what changes above them is made up for by scrolling.
+// Her own tap or typing adds to its row only the height that it causes itself.
 // All that is put right when the rows are off the screen, the page is hidden, or she asks for it.
 
 import { h, redraw, sync } from "../lib/dom.js";
 import { button } from "./controls.js";
 import { scrollAnchor } from "./scroll-anchor.js";
+import { FOLDS } from "./tap-guard.js";
 
-/** A row that changes this soon after she tapped or typed in it does so because of that. */
-const EFFECT_OF_INPUT = 400;
+/** A row that changes this soon after she folded or unfolded something in it does so because of that. */
+const UNFOLDING = 400;
 const MOUSE_AT_REST = 10_000;
 /** A touch screen has no hover to say where a tap will land, so all visible rows are held. */
 const touchScreen = matchMedia("(any-pointer: coarse), (max-width: 760px)");
+
+/** Gives its row the height that it needs, because she asked to see more. @param {Element} element */
+export const showRowWhole = (element) => element.dispatchEvent(new Event("showwhole", { bubbles: true }));
 
 /**
  * @template Item
@@ -25,7 +30,8 @@ const touchScreen = matchMedia("(any-pointer: coarse), (max-width: 760px)");
  * @property {HTMLElement} slot
  * @property {HTMLElement} content
  * @property {number} [height] The slot's.
- * @property {number} touchedAt
+ * @property {number} unfoldedAt
+ * @property {number} grownByInput Since its height was last set.
  * @property {boolean} [hadControls] Its controls may be gone, but the user may still be aiming at them.
  * @property {boolean} [gone]
  */
@@ -65,11 +71,25 @@ export function steadyList(scroller, options, signal) {
       item,
       content,
       slot: h("div", { class: "slot", "data-key": item.id }, content, showAll),
-      touchedAt: -Infinity,
+      unfoldedAt: -Infinity,
+      grownByInput: 0,
     };
+    // Nothing from the server can come between the two phases of an event.
+    let heightBefore = 0;
     for (const type of ["click", "input"]) {
-      row.slot.addEventListener(type, () => (row.touchedAt = performance.now()), true);
+      row.slot.addEventListener(type, () => (heightBefore = content.offsetHeight), true);
+      row.slot.addEventListener(type, () => (row.grownByInput += Math.max(content.offsetHeight - heightBefore, 0)));
     }
+    function showWhole() {
+      row.unfoldedAt = performance.now();
+      steadily();
+    }
+    row.slot.addEventListener("showwhole", showWhole);
+    row.slot.addEventListener(
+      "click",
+      ({ target }) => target instanceof Element && target.closest(FOLDS) && (row.unfoldedAt = performance.now()),
+      true,
+    );
     // Once its form is submitted, the row's controls need not stay still.
     row.slot.addEventListener("submit", () => (row.hadControls = false));
     resizes.observe(content);
@@ -77,7 +97,7 @@ export function steadyList(scroller, options, signal) {
   }
 
   /** @param {Row<Item>} row */
-  const isTouched = (row) => !row.gone && performance.now() - row.touchedAt < EFFECT_OF_INPUT;
+  const isUnfolding = (row) => performance.now() - row.unfoldedAt < UNFOLDING;
 
   function rowsOnScreen() {
     const view = scroller.getBoundingClientRect();
@@ -144,9 +164,11 @@ export function steadyList(scroller, options, signal) {
     rows.forEach((row, index) => {
       const [needed, had] = [needs[index], row.height];
       let height = needed;
-      if (had !== undefined && held.length && visible.includes(row) && !isTouched(row)) {
-        height = held.includes(row) && row !== held.at(-1) ? had : Math.max(had, needed);
+      if (had !== undefined && held.length && visible.includes(row) && !isUnfolding(row)) {
+        const most = held.includes(row) && row !== held.at(-1) ? had + row.grownByInput : Infinity;
+        height = Math.max(had, Math.min(needed, most));
       }
+      row.grownByInput = 0;
       if (height !== had) row.slot.style.height = `${(row.height = height)}px`;
       row.slot.classList.toggle("cut", needed > height + 1);
       padded ||= needed < height - 1;
@@ -163,7 +185,7 @@ export function steadyList(scroller, options, signal) {
     const follows = log?.follows();
     const visible = rowsOnScreen();
     const held = holding ? heldAmong(visible) : [];
-    const touched = visible.filter(isTouched);
+    const touched = visible.filter((row) => isUnfolding(row) || row.grownByInput > 0);
     const candidates = held.length || log || scroller.scrollTop ? [...touched, ...held, ...visible] : [];
     const restore = anchor.hold(
       candidates.map(

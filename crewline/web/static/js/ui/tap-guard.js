@@ -5,7 +5,11 @@ import { toast } from "./toast.js";
 
 /** Buttons among what others can change, apart from those that only show more. */
 const GUARDED =
-  ":is(.scroller, .timeline-holder) button:not(.message-actions *, .file *, .document *, .show-all), dialog .button.danger";
+  ":is(.scroller, .timeline-holder) button:not(.message-actions *, .file *, .document *, .show-all, .read-replies), dialog .button.danger";
+/** What she taps to see more or less of a row. */
+export const FOLDS = ".show-all, .file summary, .file-lines button, .document-foot button";
+/** What she taps in order to move things. */
+const REARRANGING = `${FOLDS}, .tidy, .jump`;
 /** Longer than it takes to aim, tap, and notice a change. */
 const SETTLING = 1_500;
 /** What changes this soon after the user's input is taken to be its effect. */
@@ -17,13 +21,26 @@ const TOLERANCE = 4;
 let places = new Map();
 /** How far the app, rather than the user, has scrolled each scroller. @type {WeakMap<Element, number>} */
 const scrolledByApp = new WeakMap();
-let expectedUntil = 0;
+/** Her last tap or typing. @type {{at: number, target: Element | null}} */
+let input = { at: -Infinity, target: null };
 let timer = 0;
 let opening = 0;
 
-function expectChange() {
-  expectedUntil = performance.now() + EFFECT_OF_INPUT;
+/** @param {Event} event */
+function noteInput({ target }) {
+  input = { at: performance.now(), target: target instanceof Element ? target : null };
 }
+
+/** Whether her last input accounts for a move of this button. @param {Element} control @param {number} now */
+function isExpected(control, now) {
+  if (now - input.at > EFFECT_OF_INPUT) return false;
+  if (input.target?.closest(REARRANGING)) return true;
+  // Others may change things at the same moment, and an option cannot be taken back.
+  return !control.matches(".option") && (input.target?.closest(".slot")?.contains(control) ?? true);
+}
+
+/** Whether the end of its row hides it, so that it is new to her once it shows. @param {Element} control @param {DOMRect} box */
+const isCutOff = (control, box) => box.top >= (control.closest(".cut")?.getBoundingClientRect().bottom ?? Infinity);
 
 /** Says that what is drawn until `drawn` settles was requested by the user. @param {Promise<void>} drawn */
 export async function expectChangeUntil(drawn) {
@@ -66,14 +83,14 @@ function survey() {
   places = new Map();
   for (const control of document.querySelectorAll(GUARDED)) {
     const box = control.getBoundingClientRect();
-    if (!box.height) continue;
+    if (!box.height || isCutOff(control, box)) continue;
     let identity = identityOf(control);
     while (places.has(identity)) identity += "\n";
     const [old, place] = [before.get(identity), placeOf(control, box)];
     const still = old && Math.hypot(place.x - old.x, place.y - old.y) <= TOLERANCE;
     // Dialogs are exempt: the user opened them, and they animate as they open.
     const surprising =
-      !opening && now > expectedUntil && !control.closest("dialog") && box.bottom > 0 && box.top < innerHeight;
+      !opening && !isExpected(control, now) && !control.closest("dialog") && box.bottom > 0 && box.top < innerHeight;
     const until = !still && surprising ? now + SETTLING : (old?.until ?? 0);
     places.set(identity, still ? old : { ...place, until });
     marks.push([control, until > now]);
@@ -104,11 +121,11 @@ export function startTapGuard() {
       return toast("That had just moved or appeared, so your tap did nothing. Check it, and tap again.", "failed");
     }
     last = { at: event.timeStamp, x: event.clientX, y: event.clientY, identity: control ? identityOf(control) : "" };
-    expectChange();
+    noteInput(event);
   }
 
   addEventListener("click", judge, true);
-  for (const type of ["input", "resize"]) addEventListener(type, expectChange, true);
+  for (const type of ["input", "resize"]) addEventListener(type, noteInput, true);
   new MutationObserver(survey).observe(document.body, {
     subtree: true,
     childList: true,

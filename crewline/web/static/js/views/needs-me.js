@@ -1,6 +1,7 @@
 /** @import { Unsent } from "../state/outbox.js" */
 import { withoutAskState } from "../conversation/ask-card.js";
-import { howItEnded, unsentIn, unsentWords } from "../conversation/ask-outcome.js";
+import { repliedTo } from "../conversation/ask-context.js";
+import { deletedWithWords, howItEnded, lookUpDraftedAsks, unsentIn, unsentWords } from "../conversation/ask-outcome.js";
 import { messageBody, messageHeader, unsentElement } from "../conversation/message.js";
 import { watch } from "../lib/cell.js";
 import { h, redraw } from "../lib/dom.js";
@@ -21,6 +22,7 @@ import {
   releaseHeld,
 } from "../state/attention.js";
 import { channels, counts, homeOf, channelLabel, roster } from "../state/directory.js";
+import { draftOf } from "../state/drafts.js";
 import { REASON_PHRASES, canNotify, notifying, setNotifying } from "../state/notifications.js";
 import { outbox } from "../state/outbox.js";
 import { viewer } from "../state/viewer.js";
@@ -64,14 +66,16 @@ export async function needsMeView(page, _, signal) {
     const refused = outbox.value.filter((unsent) => unsent.refused);
     const having = (/** @type {InboxItem["reason"]} */ wanted) => alarms.filter(({ reason }) => reason === wanted);
     const markAll = () => button("Mark all done", () => acknowledge(inbox.value.notices), "text-button");
+    const listed = asksToShow();
+    const orphans = deletedWithWords().filter((ask) => !listed.some(({ id }) => id === ask.id));
     list.show([
-      ...headed("Not sent", refused.map(refusedRow)),
-      ...headed("Asks", asksToShow().map(askRow), () => h("span", "muted", "Oldest first")),
+      ...headed("Not sent", [...refused.map(refusedRow), ...orphans.map(orphanRow)]),
+      ...headed("Asks", listed.map(askRow), () => h("span", "muted", "Oldest first")),
       ...headed("Stopped or held", [...having("HALT").map(haltRow), ...guards.map(loopGuardRow)]),
       ...headed("From the server", having("NOTICE").map(noticeRow)),
       ...headed("Mentions and replies", notices.map(mentionRow), markAll),
     ]);
-    empty.hidden = needCount() + guards.length + refused.length > 0;
+    empty.hidden = needCount() + guards.length + refused.length + orphans.length > 0;
     notify.hidden = !canNotify || notifying.value;
     const unshown = total - alarms.length - notices.length;
     more.textContent = unshown ? `${inboxCountText(unshown)} more will appear as you clear these.` : "";
@@ -91,6 +95,7 @@ export async function needsMeView(page, _, signal) {
   const head = { title: "Needs me", actions: [list.tidyButton, notify], scroller };
   columnPage(page, signal, head, passwordAdvice, list.element, more, empty);
   watch([asks, endings, inbox, blockers, counts, channels, roster, notifying, outbox], draw, signal);
+  lookUpDraftedAsks();
 }
 
 /** @param {string} title @param {Row[]} rows @param {() => Child} [actions] @returns {Row[]} */
@@ -139,11 +144,28 @@ function askRow(ask) {
   const gone = () => askRow(ask);
   if (ended === null)
     return { id, gone, data: "lost", draw: () => goneCard("You no longer take part in this ask's channel.") };
-  if (ended?.cancelReason === "MESSAGE_DELETED") {
-    const how = `The ask of ${ask.author.displayName} is cancelled. ${howItEnded(ended)}`;
-    return { id, gone, data: "deleted", draw: () => goneCard(how, unsentIn(ended).map(unsentWords)) };
-  }
+  if (ended?.cancelReason === "MESSAGE_DELETED")
+    return { id, gone, data: "deleted", draw: () => deletedAskItem(ended) };
   return { id, gone, data: [withoutAskState(ask.message), channelLabel(ask.channelId)], draw: () => askItem(ask) };
+}
+
+/** Her words for an ask whose message is deleted stay until she discards them. @param {Ask} ask */
+function orphanRow(ask) {
+  function discard() {
+    draftOf(ask.channelId, ask.id).write(null);
+    endings.set(endings.value);
+  }
+  const draw = () => deletedAskItem(ask, h("div", "buttons", button("Discard", discard)));
+  return cardRow(`unsent-${ask.id}`, null, draw, "Discarded.");
+}
+
+/** @param {Ask} ask @param {Child} [actions] */
+function deletedAskItem(ask, actions) {
+  return goneCard(
+    `The ask of ${ask.author.displayName} is cancelled. ${howItEnded(ask)}`,
+    unsentIn(ask).map(unsentWords),
+    actions,
+  );
 }
 
 function allClear() {
@@ -176,7 +198,13 @@ const refusedItem = (unsent) =>
 /** An ask under the text and files that came with it. @param {PendingAsk} ask */
 function askItem({ message, ...ask }) {
   const blocks = message.blocks.filter((block) => block.__typename !== "Ask" || block.id === ask.id);
-  return h("article", "card", messageHeader(message), messageBody(message, blocks));
+  return h(
+    "article",
+    "card",
+    messageHeader(message),
+    message.replyTo && repliedTo(message.replyTo),
+    messageBody(message, blocks),
+  );
 }
 
 /** @param {InboxItem} item */
