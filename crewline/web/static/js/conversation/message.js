@@ -106,7 +106,7 @@ export const messageHeader = (message, what, who = message.author) =>
       h(
         "a",
         { class: "place", href: href(`message/${message.id}`) },
-        h("span", "clip", `${channelLabel(message.channelId)} › ${message.topic.name}`),
+        h("span", {}, `${channelLabel(message.channelId)} › ${message.topic.name}`),
         " · ",
         time(message.createdAt, "ago"),
       ),
