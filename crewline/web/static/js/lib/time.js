@@ -45,6 +45,9 @@ export function dayName(at) {
 /** @param {number} milliseconds */
 export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
+/** Settles once the next frame has been painted. In a hidden tab that is when it is shown. */
+export const afterPaint = () => new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+
 /** Runs `action` once calls have stopped for a moment. @param {() => void} action @param {AbortSignal} signal */
 export function debounced(action, signal) {
   let timer = 0;

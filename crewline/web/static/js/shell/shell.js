@@ -14,7 +14,7 @@ import { errorMessage } from "../ui/toast.js";
 import { fleetView } from "../views/fleet.js";
 import { needsMeView } from "../views/needs-me.js";
 import { searchView } from "../views/search.js";
-import { sidebar } from "./sidebar.js";
+import { narrowScreen, sidebar } from "./sidebar.js";
 import { openSwitcher } from "./switcher.js";
 
 /** @type {Map<string, View>} */
@@ -51,7 +51,7 @@ export function shell() {
   watch([pageTitle, asks, inbox], () => {
     document.title = `${needCount() ? `(${inboxCountText(needCount())}) ` : ""}${pageTitle.value} · Crewline`;
   });
-  matchMedia("(max-width: 760px)").addEventListener("change", () => drawerOpen.set(false));
+  narrowScreen.addEventListener("change", () => drawerOpen.set(false));
   addEventListener("keydown", (event) => {
     if (event.key === "Escape") drawerOpen.set(false);
     if (event.key === "k" && (event.ctrlKey || event.metaKey)) {

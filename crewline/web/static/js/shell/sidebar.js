@@ -3,6 +3,7 @@ import { watch } from "../lib/cell.js";
 import { classes, fill, h } from "../lib/dom.js";
 import { currentRoute, href } from "../lib/route.js";
 import { recall, remember } from "../lib/storage.js";
+import { afterPaint } from "../lib/time.js";
 import { depthFirst, indented } from "../lib/tree.js";
 import { newAgent } from "../settings/agent-dialogs.js";
 import { newChannel, newDirect, newGroup } from "../settings/channel-dialogs.js";
@@ -23,6 +24,8 @@ const PAGES = [
   ["fleet", "Fleet", "fleet"],
   ["search", "Search", "search"],
 ];
+/** Where the sidebar is a drawer. */
+export const narrowScreen = matchMedia("(max-width: 760px)");
 const ARCHIVE = "archive";
 
 /** @type {Record<string, [icon: IconName, label: string, action: () => void][]>} */
@@ -107,7 +110,10 @@ export function sidebar() {
       ...rows.archived,
     ]);
   }
-  watch([channels, groups, counts, roster, asks, inbox, openChannel], draw);
+  const keepDrawn = () => watch([channels, groups, counts, roster, asks, inbox, openChannel], draw);
+  // As a closed drawer it is out of sight, so the page is painted first.
+  if (narrowScreen.matches) afterPaint().then(keepDrawn);
+  else keepDrawn();
   drawerOpen.listen(list.tidy);
   addEventListener("hashchange", draw);
 
