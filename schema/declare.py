@@ -26,6 +26,7 @@ def output(stands_in: type | None = None, row_cost: int = 0) -> Callable[[C], C]
     def declare(cls: C) -> C:
         cls.row_cost = row_cost  # type: ignore[attr-defined]
         if stands_in is not None:
+            cls.row_class = stands_in  # type: ignore[attr-defined]
             cls.is_type_of = staticmethod(lambda row, _: type(row) is stands_in)  # type: ignore[attr-defined]
         return strawberry.type(cls, description=_description(cls))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 from crewline.core.cursors import decode_cursor, encode_cursor
@@ -122,13 +123,14 @@ async def fetch_pages(
 
     started = window.cursor is not None or window.offset > 0
     pages: dict[int, Page[T]] = {id: Page([], [], False, started, listing, id) for id in parents}
+    sort_key = itemgetter(*key_names) if key_names[1:] else lambda row: (row["sort_key_0"],)
     for record in records:
         page = pages[record["page_parent"]]
         if len(page.nodes) == window.size:
             page.has_next = True
         else:
             page.nodes.append(listing.read(record))
-            page.sort_keys.append(list(map(record.get, key_names)))
+            page.sort_keys.append(sort_key(record))
     if window.backwards:
         for page in pages.values():
             page.nodes.reverse()

@@ -14,7 +14,7 @@ from asyncpg import Record
 
 from crewline.core.names import BOOTSTRAP_ADMIN
 from crewline.core.questions import Question
-from crewline.store.records import each, reader
+from crewline.store.records import Reader, each, reader
 
 Json = dict[str, Any]
 
@@ -136,21 +136,36 @@ read_ask = reader(
 )
 
 
+def message_reader() -> Reader[Message]:
+    """For the messages of one statement, which share the objects of their authors and topics."""
+    authors: dict[int, Account] = {}
+    topics: dict[int, Topic] = {}
+
+    def read(record: Record) -> Message:
+        text, author_id, topic_id = record["text"], record["author_id"], record["topic_id"]
+        if author_id not in authors:
+            authors[author_id] = read_account(record["author"])
+        if topic_id not in topics:
+            topics[topic_id] = read_topic(record["topic"])
+        return Message(
+            id=record["id"],
+            channel_id=record["channel_id"],
+            position=record["position"],
+            topic=topics[topic_id],
+            author=authors[author_id],
+            reply_to_id=record["reply_to_id"],
+            state=record["state"],
+            text=text,
+            blocks=_laid_out(record) if record["layout"] else [TextBlock(text)] if text else [],
+            created_at=record["created_at"],
+            edited_at=record["edited_at"],
+        )
+
+    return read
+
+
 def read_message(record: Record) -> Message:
-    text = record["text"]
-    return Message(
-        id=record["id"],
-        channel_id=record["channel_id"],
-        position=record["position"],
-        topic=read_topic(record["topic"]),
-        author=read_account(record["author"]),
-        reply_to_id=record["reply_to_id"],
-        state=record["state"],
-        text=text,
-        blocks=_laid_out(record) if record["layout"] else [TextBlock(text)] if text else [],
-        created_at=record["created_at"],
-        edited_at=record["edited_at"],
-    )
+    return message_reader()(record)
 
 
 def searched_texts(blocks: Sequence[object], file_contents: Iterable[str] = ()) -> list[str]:

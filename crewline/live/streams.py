@@ -45,7 +45,9 @@ async def follow(
             head = await hub.head()
             position = after or head
             while position != head:
-                batch = await hub.database.run(replay.replay, caller, only, position, head)
+                batch = await hub.database.run_for(
+                    caller.id, replay.replay, caller, only, position, head
+                )
                 if batch is None:
                     yield Event.marker("ResyncRequired", head)
                     return

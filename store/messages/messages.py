@@ -8,7 +8,7 @@ from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
 from crewline.store.lookups import FOR_PARTICIPANTS, Lookup
 from crewline.store.paging import Listing, Page, Window, fetch_pages
-from crewline.store.rows import Message, read_message
+from crewline.store.rows import Message, message_reader, read_message
 
 _TOPIC = "topics WHERE channel_id = parent.id AND name_key = $topic"
 
@@ -48,7 +48,7 @@ def _listing(topic: str | None) -> Listing[Message]:
         "m.*",
         f"message_rows m WHERE {among} AND takes_part($caller, parent.id)",
         {"m.position": int},
-        read_message,
+        message_reader(),
         {"topic": topic and fold(topic)},
         descending=True,
         total=f"SELECT {total} AND takes_part($caller, parent.id)",

@@ -82,6 +82,7 @@ class Cluster:
     async def execute(self, statement):
         connection = await asyncpg.connect(self.url)
         try:
-            return await connection.fetchval(statement)
+            rows = await connection.fetch(statement)  # all of them, since each may have an effect
+            return rows[0][0] if rows else None
         finally:
             await connection.close()

@@ -28,9 +28,9 @@ from crewline.server.graphql.calls import Call, argument_values, resolver_call
 from crewline.server.graphql.execution import Complete, Run
 from crewline.server.graphql.plan import Field, declaration
 
-# A value of exactly this class goes into the reply as it is. orjson writes a datetime as
-# `isoformat` does, ten times faster.
-READY_CLASSES = {"String": str, "ID": str, "Boolean": bool, "DateTime": datetime}
+# A value of exactly this class goes into the reply as it is, an id as its digits. orjson writes a
+# datetime as `isoformat` does, ten times faster.
+READY_CLASSES = {"String": str, "ID": int, "Boolean": bool, "DateTime": datetime}
 
 CHARACTERS_A_VALUE = 32  # how text counts against the size of a reply
 
@@ -63,15 +63,14 @@ class Compiler:
 
     def _step(self, field: Field) -> tuple[str, str | None, type | None, Complete]:
         """The key, the attribute to read, the class that needs no more work, and that work."""
-        if field.name == "__typename":
-            name = field.parent.name
-            return field.key, None, None, lambda source, run, holder, slot: name
         complete = self.value(field, field.definition.type)
         if field.declared and field.metadata("long", False):
             return field.key, field.declared.python_name, None, _long_text(complete)
         if field.declared and field.declared.is_basic_field:
             inner = get_nullable_type(field.definition.type)
             ready = READY_CLASSES.get(inner.name) if isinstance(inner, GraphQLScalarType) else None
+            if _selects_only_scalars(field):
+                complete = _once_an_object(complete)
             return field.key, field.declared.python_name, ready, complete
         if field.definition.subscribe:
             return field.key, None, None, complete  # the source is the event
@@ -88,18 +87,23 @@ class Compiler:
         self, fields: list[Field], special: "Special | None", checked: Field | None
     ) -> Complete:
         """`checked` is the field whose values must pass their type's `is_type_of`."""
-        steps = [self._step(field) for field in fields]
+        steps = [self._step(field) for field in fields if field.name != "__typename"]
+        # Copying a dict is quicker than growing one, and keeps the keys in the document's order.
+        blank = {one.key: one.parent.name if one.name == "__typename" else None for one in fields}
 
         def complete(source: Any, run: Run, holder: Any, slot: Any) -> Any:
             if type(source) not in _ordinary and special and _is_special(source):
                 return special(source, run, holder, slot, complete)
             if checked:
                 _check_type(checked, get_named_type(checked.definition.type), source, run)
-            data: dict[str, Any] = {}
+            data: dict[str, Any] = blank.copy()
             for key, attribute, ready, work in steps:
                 try:
                     value = getattr(source, attribute) if attribute else source
-                    data[key] = value if type(value) is ready else work(value, run, data, key)
+                    if type(value) is not ready:
+                        data[key] = work(value, run, data, key)
+                    else:
+                        data[key] = f"{value}" if ready is int else value
                 except Exception as error:
                     data[key] = run.fail(error)
             return data
@@ -112,11 +116,15 @@ class Compiler:
             type_: (self._object(fields, None, None), fields)
             for type_, fields in field.selections.items()
         }
+        by_class = {
+            getattr(declaration(type_).origin, "row_class", None): member
+            for type_, member in members.items()
+        }
 
         def complete(value: Any, run: Run, holder: Any, slot: Any) -> Any:
             if type(value) not in _ordinary and _is_special(value):
                 return special(value, run, holder, slot, complete)
-            build, fields = members[choose(value, run)]
+            build, fields = by_class.get(type(value)) or members[choose(value, run)]
             data = build(value, run, holder, slot)
             run.chosen[id(data)] = fields
             return data
@@ -170,6 +178,31 @@ def _list(field: Field, complete_item: Complete, special: "Special") -> Complete
         return items
 
     return complete
+
+
+def _selects_only_scalars(field: Field) -> bool:
+    return isinstance(get_nullable_type(field.definition.type), GraphQLObjectType) and all(
+        one.declared
+        and one.declared.is_basic_field
+        and not one.selections
+        and not one.declared.metadata
+        for fields in field.selections.values()
+        for one in fields
+    )
+
+
+def _once_an_object(complete: Complete) -> Complete:
+    """The rows of a page often hold the very same object, such as their author."""
+
+    def remembered(source: Any, run: Run, holder: Any, slot: Any) -> Any:
+        if known := run.built.get(key := (id(source), complete)):
+            return known[0]
+        data = complete(source, run, holder, slot)
+        if data is not None and not run.failed:
+            run.built[key] = data, source  # keeping the source keeps its id from being reused
+        return data
+
+    return remembered
 
 
 def _long_text(complete: Complete) -> Complete:

@@ -44,8 +44,8 @@ class _NullSpreads(Exception):
 
 class Run:
     __slots__ = (
-        "allowance", "arguments", "chosen", "context", "errors", "failed", "infos", "operation",
-        "schema", "variables", "waiting",
+        "allowance", "arguments", "built", "chosen", "context", "errors", "failed", "infos",
+        "operation", "schema", "variables", "waiting",
     )  # fmt: skip
 
     def __init__(
@@ -65,6 +65,7 @@ class Run:
         self.arguments: dict[Field, Json] = {}
         self.infos: dict[Field, GraphQLResolveInfo[Any]] = {}
         self.chosen: dict[int, list[Field]] = {}  # by the id of a union's or interface's object
+        self.built: dict[tuple[int, Complete], tuple[Json, object]] = {}
         self.failed = False
         self.errors: list[Json] = []
 
