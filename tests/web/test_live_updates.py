@@ -13,11 +13,7 @@ async def opened(page, path):
     sent = []
     page.on("request", lambda request: sent.append(request.post_data or ""))
     await page.goto(path)
-
-    async def has_read_the_lists_twice():
-        return sum("...Startup" in one for one in sent) == 2
-
-    await eventually(has_read_the_lists_twice)
+    await expect(page.locator("main h1")).to_be_visible()
     await page.wait_for_load_state("networkidle")
     sent.clear()
     return sent

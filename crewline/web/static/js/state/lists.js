@@ -1,6 +1,6 @@
 // Loads the lists that all views share, and keeps them current as channels and accounts change.
 
-import { connection, onEvent } from "../api/live.js";
+import { onEvent } from "../api/live.js";
 import { throttled } from "../api/resource.js";
 import { readStartup } from "../api/startup.js";
 import { asks, blockers, inbox } from "./attention.js";
@@ -10,7 +10,7 @@ import { isMe, viewer } from "./viewer.js";
 const LISTS = [viewer, channels, groups, counts, accounts, roster, asks, inbox, blockers];
 const LONGEST_PAUSE = 1_000;
 
-/** Gives the cursor to follow events from. @param {Promise<Startup>} startup */
+/** Gives the cursor to follow events from, which the server reads before the lists. @param {Promise<Startup>} startup */
 export async function loadLists(startup = readStartup()) {
   await Promise.all(LISTS.map((list) => list.load(startup)));
   return (await startup).eventCursor;
@@ -18,13 +18,6 @@ export async function loadLists(startup = readStartup()) {
 
 /** For when the viewer may see more or less than before. */
 const reloadLists = throttled(async () => void (await loadLists()), LONGEST_PAUSE);
-
-// The first cursor was read beside the lists and not before them, so a change may lie between the two.
-const firstConnection = new AbortController();
-connection.listen(() => {
-  firstConnection.abort();
-  reloadLists();
-}, firstConnection.signal);
 
 /**
  * The list with `item` in place of its earlier self, or else where its name belongs.
