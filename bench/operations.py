@@ -119,6 +119,7 @@ ListenResultCommsOther = TypedDict(
             "MessageUpdated",
             "ResyncRequired",
             "TopicChanged",
+            "TurnStopRequested",
         ],
         "cursor": str,
     },
@@ -208,7 +209,12 @@ EveryEventResultCommsOther = TypedDict(
     "EveryEventResultCommsOther",
     {
         "__typename": Literal[
-            "CaughtUp", "ChannelLeft", "InboxChanged", "MessageGrew", "ResyncRequired"
+            "CaughtUp",
+            "ChannelLeft",
+            "InboxChanged",
+            "MessageGrew",
+            "ResyncRequired",
+            "TurnStopRequested",
         ],
         "cursor": str,
     },
@@ -326,6 +332,7 @@ FollowPostsResultCommsOther = TypedDict(
             "MessageUpdated",
             "ResyncRequired",
             "TopicChanged",
+            "TurnStopRequested",
         ],
         "cursor": str,
     },
@@ -376,6 +383,7 @@ FollowPresenceResultCommsOther = TypedDict(
             "MessageUpdated",
             "ResyncRequired",
             "TopicChanged",
+            "TurnStopRequested",
         ],
         "cursor": str,
     },

@@ -3,13 +3,24 @@
 import strawberry
 from strawberry.schema.config import StrawberryConfig
 
-from crewline.resolvers import channels, events, fleet, integrations
+from crewline.resolvers import channels, events, fleet, hosts, integrations
 from crewline.resolvers.accounts import accounts, credentials
 from crewline.resolvers.messages import asks, inbox, messages
 from crewline.schema.events import CommsEvent
 from crewline.schema.scalars import SCALARS
 
-_MODULES = (credentials, accounts, channels, messages, asks, fleet, inbox, integrations, events)
+_MODULES = (
+    credentials,
+    accounts,
+    channels,
+    messages,
+    asks,
+    fleet,
+    hosts,
+    inbox,
+    integrations,
+    events,
+)
 
 
 def _root(name: str, description: str) -> type:

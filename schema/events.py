@@ -121,3 +121,8 @@ class AgentPresenceChanged(CommsEvent):
     """An agent's roster entry changed. Sent to subscriptions that have a fragment on this type."""
 
     subject: RosterEntry = field("The entry.", name="entry")
+
+
+@output()
+class TurnStopRequested(CommsEvent):
+    """Someone wants the calling agent's turn stopped. `renewHost` says if it is the present one."""

@@ -31,6 +31,8 @@ _MODULES = {
     "inbox": "messages.inbox",
     "acknowledge": "messages.inbox",
     "listen": "events.listen",
+    "stop": "fleet.turns",
+    "retry": "fleet.turns",
     "boards": "fleet.commands",
     "roster": "fleet.commands",
     "challenge": "accounts.tokens",

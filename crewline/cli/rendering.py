@@ -21,6 +21,7 @@ from crewline.client.types import (
     Message,
     MessageWithFiles,
     Question,
+    SetAsideItem,
     Task,
 )
 from crewline.core.text_kinds import strip_colours
@@ -78,6 +79,8 @@ def answer(question: Question) -> str:
 
 
 def item(one: InboxItem, halt: Halt | None) -> str:
+    if one["notice"] and one["reason"] == "STALLED":
+        return _section(f"Item {one['id']}: {_author(one['from'])} has stalled", [one["notice"]])
     if one["notice"]:
         return _section(f"Item {one['id']}: notice from the server", [one["notice"]])
     body = [message(one["message"], with_asks=not one["ask"])] if one["message"] else []
@@ -85,6 +88,11 @@ def item(one: InboxItem, halt: Halt | None) -> str:
     body += [_halt(halt)] if halt else []
     heading = f"Item {one['id']}: {_words(one['reason'])} from {_author(one['from'])}"
     return _section(heading, body)
+
+
+def set_aside_item(one: SetAsideItem) -> str:
+    body = [one["problem"], *([message(one["message"])] if one["message"] else [])]
+    return _section(f"Item {one['id']}, set aside by {_author(one['account'])}", body)
 
 
 def board(view: BoardView) -> str:

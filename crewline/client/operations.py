@@ -36,6 +36,7 @@ from crewline.client.types import (
     RosterEntry,
     RosterScope,
     SentMessage,
+    SetAsideItem,
     Viewer,
     fragments,
 )
@@ -741,4 +742,58 @@ def events(
             "Account ChannelName Channel Group Option Question Ask Block Message Halt Task Board RosterEntry Event"
         ),
         {"after": after, "channels": channels, "pieces": pieces},
+    )
+
+
+class StopTurnResultStopTurn(TypedDict):
+    presence: Presence
+
+
+class StopTurnResult(TypedDict):
+    stopTurn: StopTurnResultStopTurn
+
+
+def stop_turn(*, agent: str) -> Request[StopTurnResult]:
+    return Request(
+        "mutation StopTurn($agent: String!) { stopTurn(agent: $agent) { presence } }",
+        {"agent": agent},
+    )
+
+
+class SetAsideResult(TypedDict):
+    setAside: int
+
+
+def set_aside(*, ids: list[str], problem: str) -> Request[SetAsideResult]:
+    return Request(
+        "mutation SetAside($ids: [ID!]!, $problem: String!) { setAside(ids: $ids, problem: $problem) }",
+        {"ids": ids, "problem": problem},
+    )
+
+
+class SetAsideItemsResultSetAsideItems(TypedDict):
+    pageInfo: PageInfo
+    nodes: list[SetAsideItem]
+
+
+class SetAsideItemsResult(TypedDict):
+    setAsideItems: SetAsideItemsResultSetAsideItems
+
+
+def set_aside_items(*, after: str | None = None) -> Request[SetAsideItemsResult]:
+    return Request(
+        "query SetAsideItems($after: String) { setAsideItems(after: $after) { pageInfo { ...PageInfo } nodes { ...SetAsideItem } } }"
+        + fragments("PageInfo Account ChannelName Option Question Ask Block Message SetAsideItem"),
+        {"after": after},
+    )
+
+
+class SettleSetAsideResult(TypedDict):
+    settleSetAside: int
+
+
+def settle_set_aside(*, ids: list[str], retry: bool) -> Request[SettleSetAsideResult]:
+    return Request(
+        "mutation SettleSetAside($ids: [ID!]!, $retry: Boolean!) { settleSetAside(ids: $ids, retry: $retry) }",
+        {"ids": ids, "retry": retry},
     )

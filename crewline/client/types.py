@@ -311,7 +311,16 @@ class AskWithReplies(TypedDict):
 
 
 InboxReason = Literal[
-    "ASK", "ANSWER", "MENTION", "REPLY", "DIRECT", "SUBSCRIBED", "HALT", "LOOP_GUARD", "NOTICE"
+    "ASK",
+    "ANSWER",
+    "MENTION",
+    "REPLY",
+    "DIRECT",
+    "SUBSCRIBED",
+    "HALT",
+    "LOOP_GUARD",
+    "NOTICE",
+    "STALLED",
 ]
 
 
@@ -430,7 +439,7 @@ class EventAgentPresenceChanged(TypedDict):
 
 
 class EventOther(TypedDict):
-    type: Literal["CaughtUp", "InboxChanged", "ResyncRequired"]
+    type: Literal["CaughtUp", "InboxChanged", "ResyncRequired", "TurnStopRequested"]
     cursor: str
 
 
@@ -498,6 +507,19 @@ Event = (
     | EventMessagePosted
     | EventMessageUpdated
     | EventTopicChanged
+)
+
+
+SetAsideItem = TypedDict(
+    "SetAsideItem",
+    {
+        "id": str,
+        "reason": InboxReason,
+        "problem": str,
+        "account": Account,
+        "from": Account,
+        "message": Message | None,
+    },
 )
 
 
@@ -692,6 +714,7 @@ _FRAGMENTS = {
     "BoardView": "fragment BoardView on BoardView { board { ...Board } matchingTaskKeys stale derivedRefs { ref title state checks } asks { id messageId state questions { text } } }",
     "RosterEntry": "fragment RosterEntry on RosterEntry { agent { ...Account } parent { ...Account } approved presence activity }",
     "Event": "fragment Event on CommsEvent { type: __typename cursor ... on MessagePosted { message { ...Message } } ... on MessageUpdated { message { ...Message } } ... on MessageGrew { messageId channelId at text } ... on TopicChanged { topic { id channelId name archived } } ... on ChannelChanged { channel { ...Channel } } ... on ChannelLeft { channelId } ... on ChannelGroupChanged { group { ...Group } } ... on AccountChanged { account { ...Account } } ... on AgentBoardChanged { board { ...Board } } ... on AgentPresenceChanged { entry { ...RosterEntry } } }",
+    "SetAsideItem": "fragment SetAsideItem on SetAsideItem { id reason problem account { ...Account } from { ...Account } message { ...Message } }",
 }
 
 

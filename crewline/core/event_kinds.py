@@ -70,6 +70,7 @@ class EventKind(Enum):
     PRESENCE_CHANGED = _Declaration(
         "AgentPresenceChanged", Audience.VIEWERS, Subject.ROSTER_ENTRY, merges=True
     )
+    TURN_STOP_REQUESTED = _Declaration("TurnStopRequested", Audience.SELF)
     ACCESS_ENDED = _Declaration("CredentialsEnded", Audience.NOBODY)
 
     def __init__(self, declared: _Declaration) -> None:

@@ -175,6 +175,7 @@ class InboxReason(Kind):
     HALT = auto()
     LOOP_GUARD = auto()
     NOTICE = auto()
+    STALLED = auto()
 
 
 class ReceiptState(Kind):
@@ -184,6 +185,7 @@ class ReceiptState(Kind):
     HELD = auto()
     ACKNOWLEDGED = auto()
     WITHDRAWN = auto()
+    SET_ASIDE = auto()
 
 
 class BlockerReason(Kind):

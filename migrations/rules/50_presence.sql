@@ -5,6 +5,12 @@ RETURN coalesce(last_seen_at <= clock() - interval '90 seconds', true);
 CREATE FUNCTION is_last_seen_due(last_seen_at timestamptz) RETURNS boolean LANGUAGE sql STABLE
 RETURN coalesce(last_seen_at <= clock() - interval '10 seconds', true);
 
+CREATE FUNCTION is_in_turn(agent bigint) RETURNS boolean LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (
+        SELECT FROM hosts WHERE account_id = agent AND turn IS NOT NULL AND expires_at > clock());
+END $$;
+
 CREATE VIEW roster_rows AS
 SELECT agent, a.parent_id, NOT a.paused AS approved,
     a.approved AS approved_itself,
@@ -13,8 +19,10 @@ SELECT agent, a.parent_id, NOT a.paused AS approved,
         WHEN p.working THEN 'WORKING'
         WHEN EXISTS (SELECT FROM asks WHERE author_id = a.id AND state = 'PENDING'
             AND ask_state(state, expires_at) = 'PENDING' OFFSET 0) THEN 'WAITING'
+        WHEN is_in_turn(a.id) THEN 'WORKING'
         ELSE 'IDLE'
     END AS presence,
+    is_in_turn(a.id) AND NOT a.paused AND NOT is_offline(p.last_seen_at) AS in_turn,
     p.activity, p.last_seen_at, p.agent_id
 FROM presences p
 JOIN accounts a ON a.id = p.agent_id

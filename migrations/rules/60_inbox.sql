@@ -121,7 +121,7 @@ BEGIN
     WITH withdrawn AS (
         UPDATE inbox_items SET state = 'WITHDRAWN'
         WHERE message_id = message AND (ask IS NULL OR ask_id = ask)
-            AND state IN ('UNREAD', 'HELD') AND reason NOT IN ('ANSWER', 'LOOP_GUARD')
+            AND state IN ('UNREAD', 'HELD', 'SET_ASIDE') AND reason NOT IN ('ANSWER', 'LOOP_GUARD')
         RETURNING account_id)
     SELECT ARRAY(TABLE withdrawn) INTO owners;
     PERFORM announce_inboxes(owners, actor);

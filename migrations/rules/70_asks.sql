@@ -162,8 +162,8 @@ BEGIN
     RETURNING * INTO voided;
     -- A new item replaces the old, which its reader may be about to acknowledge as an answer.
     UPDATE inbox_items SET state = 'WITHDRAWN'
-    WHERE message_id = voided.message_id AND ask_id = ask AND reason = 'ANSWER' AND state = 'UNREAD'
-        AND actor IS DISTINCT FROM voided.author_id;
+    WHERE message_id = voided.message_id AND ask_id = ask AND reason = 'ANSWER'
+        AND state IN ('UNREAD', 'SET_ASIDE') AND actor IS DISTINCT FROM voided.author_id;
     PERFORM tell_asker(voided, actor);
 END $$;
 

@@ -17,7 +17,7 @@ END $$;
 -- A mention or a reply that names an ask is its author's amendment.
 CREATE FUNCTION webhook_takes(format text, reason text, ask bigint) RETURNS boolean
 LANGUAGE sql IMMUTABLE
-RETURN format = 'STANDARD' OR reason IN ('ASK', 'HALT', 'LOOP_GUARD', 'NOTICE')
+RETURN format = 'STANDARD' OR reason IN ('ASK', 'HALT', 'LOOP_GUARD', 'NOTICE', 'STALLED')
     OR (reason IN ('MENTION', 'REPLY') AND ask IS NOT NULL);
 
 -- Once a statement, so that a post to many accounts pays one lookup in a small table.

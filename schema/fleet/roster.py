@@ -24,6 +24,7 @@ class RosterEntry:
     approved: bool = field("False while it, or an agent above it, is paused.")
     approved_itself: bool = field("What `setAgentApproval` last set for this agent.")
     presence: Presence = field("Whether it is there, and busy.")
+    in_turn: bool = field("Whether a host is running a turn of it, which `stopTurn` can end.")
     activity: str | None = field("What it last said that it was doing.")
     last_seen_at: datetime | None = field("Its last request. It may lag by 30 seconds.")
 

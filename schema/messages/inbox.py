@@ -22,12 +22,12 @@ class InboxItem:
     reason: InboxReason = field("Why it is here.")
     sender: Account = field("Who caused it. For an expired ask, its author.", name="from")
     created_at: datetime = field("When it arrived.")
-    notice: str | None = field("What a NOTICE says, in plain text.")
+    notice: str | None = field("What a NOTICE or a STALLED item says, in plain text.")
 
     @resolved(Message | None)
     @staticmethod
     def message(root: inbox.InboxItem, info: Info) -> Loaded[rows.Message]:
-        """A HALT and a NOTICE have none."""
+        """HALT, NOTICE and STALLED items have none."""
         return info.context.load(messages.lookup.visible, root.message_id)
 
     @resolved(Ask | None)

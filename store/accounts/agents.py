@@ -13,6 +13,7 @@ from crewline.store.database import Db
 from crewline.store.events.log import emit
 from crewline.store.fleet import boards
 from crewline.store.integrations import webhooks
+from crewline.store.messages import set_aside
 from crewline.store.rows import Account
 
 
@@ -144,6 +145,7 @@ async def retire(db: Db, caller: Caller, handle: str, whole_subtree: bool) -> Ac
     )
     await _sync_subtrees(db, caller, children)
     await boards.close(db, caller, retired)
+    await set_aside.discard_all(db, retired)
     await db.rows("SELECT announce_presence(id) FROM unnest($retired::bigint[]) id", **values)
     await webhooks.delete_all(db, retired)
     await credentials.end_all(db, caller, retired)

@@ -30,6 +30,7 @@ class RosterEntry:
     approved: bool
     approved_itself: bool
     presence: str
+    in_turn: bool
     activity: str | None
     last_seen_at: datetime | None
 

@@ -52,7 +52,7 @@ KINDS = {
     "key": ["revokeApiKey.id"],
     "device": ["signOutDevice.id"],
     "challenge": ["answerChallenge.id"],
-    "item": ["acknowledge.ids"],
+    "item": ["acknowledge.ids", "setAside.ids", "settleSetAside.ids"],
     "webhook": ["deleteWebhook.id", "testWebhook.id", "retryDeliveries.id"],
     "link": ["unlinkRepository.id"],
 }

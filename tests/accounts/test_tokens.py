@@ -107,7 +107,7 @@ async def test_two_writes_race_for_the_last_thousand(database, ana, scout):
 
 
 async def test_each_agent_write_costs_exactly_a_thousand_and_the_free_ones_nothing(
-    ana, scout, receiver
+    server, ana, scout, receiver
 ):
     """Every write is first tried with no tokens: a free one works, and any other does nothing."""
     tried = set()
@@ -128,6 +128,10 @@ async def test_each_agent_write_costs_exactly_a_thousand_and_the_free_ones_nothi
         return result
 
     await free("setPresence", "presence", working=True)
+    await free("renewHost", "seconds", host="h", machine="m")
+    await free("releaseHost", "", host="h")
+    await free("setAside", "", ids=[], problem="It failed.")
+    await free("settleSetAside", "", ids=[], retry=True)
     await free("openDefaultChannel", "id", agent="scout")
     await free("openAgentWorkspace", "id", agent="scout")
     await paid("createAgent", "account { id }", input={"handle": "child"})
@@ -143,6 +147,10 @@ async def test_each_agent_write_costs_exactly_a_thousand_and_the_free_ones_nothi
     ]:
         await paid(field, **arguments)
         await free(field, "id", **arguments)
+    key = await ana.mutate("createApiKey", "secret", handle="child")
+    child = server.client(key["secret"])
+    await child.mutate("renewHost", "seconds", host="h", machine="m", turn="t")
+    await free("stopTurn", "inTurn", agent="child")
     await paid("retireAgent", handle="child")
 
     stream = await paid(

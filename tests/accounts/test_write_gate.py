@@ -34,7 +34,7 @@ async def writes(server, receiver):
     await server.user("bo")
     lead = await admin.agent("lead")
     scout = await lead.agent("scout", owner_client=admin)
-    await scout.agent("child", owner_client=admin)
+    child = await scout.agent("child", owner_client=admin)
     room, public = await admin.channel("room", scout), await lead.channel("all", access="PUBLIC")
     message = await admin.mutate(
         "postMessage", "id topic { id }", input={"channelId": room, "text": "@scout hi"}
@@ -42,7 +42,20 @@ async def writes(server, receiver):
     hook = (await add_webhook(scout, receiver.url))["id"]
     repository = {"forge": "GITEA", "repository": "a/b", "token": "t", "baseUrl": receiver.url}
     phone = await sign_in_by_code(server, admin)
+    for account in (admin, scout, child):
+        await account.mutate("renewHost", "seconds", host="h", machine="m", turn="t")
+    await admin.post(await child.home(), "too hard")
+    [hard] = [item["id"] for item in await child.nodes("inbox", "id")]
+    await child.mutate("setAside", ids=[hard], problem="It failed.")
     either = {
+        "renewHost": {"host": "h", "machine": "m"},
+        "releaseHost": {"host": "h"},
+        "stopTurn": {"agent": "child"},
+        "setAside": {
+            "ids": [one["id"] for one in await scout.nodes("inbox", "id")],
+            "problem": "?",
+        },
+        "settleSetAside": {"ids": [hard], "retry": True},
         "createAgent": {"input": {"handle": "new"}},
         "retireAgent": {"handle": "child"},
         "createChannelGroup": {"input": {"name": "new"}},

@@ -46,6 +46,10 @@ class AsyncFleet:
         request = operations.set_presence(working=bool(activity), activity=activity)
         await self._session.execute(request, repeatable=True)
 
+    async def stop_turn(self, agent: str) -> None:
+        """Ends the turn that `crewline run` or `listen` runs for an agent below the caller."""
+        await self._session.execute(operations.stop_turn(agent=agent))
+
     async def boards(self, matching: BoardFilter | None = None) -> list[BoardView]:
         """All the boards that the caller sees, by handle."""
         return await self._session.all_pages(

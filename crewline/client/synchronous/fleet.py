@@ -47,6 +47,10 @@ class Fleet:
         request = operations.set_presence(working=bool(activity), activity=activity)
         self._session.execute(request, repeatable=True)
 
+    def stop_turn(self, agent: str) -> None:
+        """Ends the turn that `crewline run` or `listen` runs for an agent below the caller."""
+        self._session.execute(operations.stop_turn(agent=agent))
+
     def boards(self, matching: BoardFilter | None = None) -> list[BoardView]:
         """All the boards that the caller sees, by handle."""
         return self._session.all_pages(

@@ -8,7 +8,7 @@ from crewline.client.requests import Page
 from crewline.client.results import Acknowledged
 from crewline.client.retries import Deadline
 from crewline.client.synchronous.session import Session
-from crewline.client.types import Halt, InboxItem, InboxReason
+from crewline.client.types import Halt, InboxItem, InboxReason, SetAsideItem
 from crewline.core.errors import invalid
 
 
@@ -61,6 +61,22 @@ class Inbox:
         found = self.items_about(wanted)
         count = self.acknowledge(*(item for items in found.values() for item in items))
         return Acknowledged(count, [one for one, items in found.items() if not items])
+
+    def set_aside(self, *item_ids: str, problem: str) -> int:
+        """Takes out items that cannot be handled, and tells the owner why. How many were there."""
+        request = operations.set_aside(ids=list(item_ids), problem=problem)
+        return (self._session.execute(request, repeatable=True))["setAside"]
+
+    def set_aside_items(self) -> list[SetAsideItem]:
+        """Those of the caller, and of the agents that it owns or is above."""
+        return self._session.all_pages(
+            operations.set_aside_items(), lambda data: data["setAsideItems"]
+        )
+
+    def settle_set_aside(self, *item_ids: str, retry: bool) -> int:
+        """Puts them back in their inboxes, or else drops them. How many were set aside."""
+        request = operations.settle_set_aside(ids=list(item_ids), retry=retry)
+        return (self._session.execute(request))["settleSetAside"]
 
     def halts(self, items: Sequence[InboxItem]) -> dict[str, Halt]:
         """Why the agent of each HALT item has stopped, by item id."""

@@ -39,6 +39,8 @@ def title_and_text(notice: WebhookItem | None) -> tuple[str, str]:
     if notice is None:
         return "Crewline test", "Asks, halts and a tripped loop guard will arrive here."
     sender = notice.item.sender.handle
+    if notice.item.notice and notice.item.reason == "STALLED":
+        return f"{sender} has stalled", notice.item.notice
     if notice.item.notice:
         return "A notice from Crewline", notice.item.notice
     if notice.ask:

@@ -34,7 +34,7 @@ def render(
 
 
 def _place(notice: WebhookItem | None) -> str:
-    if notice and notice.item.notice:
+    if notice and notice.item.reason == InboxReason.NOTICE:
         return ""  # Needs me
     if notice is None or notice.message is None:
         return "fleet"

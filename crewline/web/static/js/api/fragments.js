@@ -33,9 +33,10 @@ export const FRAGMENTS = [
   "fragment Reply on Message { id text author { ...Account } blocks { __typename } }",
   "fragment PendingAsk on Ask { ...Ask message { ...Message } replies { ...Reply } }",
   "fragment InboxItem on InboxItem { id reason notice createdAt from { ...Account } message { ...Message } }",
+  "fragment SetAsideItem on SetAsideItem { id problem account { ...Account } message { ...Message } }",
 
   `fragment RosterEntry on RosterEntry {
-    agent { ...Account owner { ...Account } } parent { id } approved approvedItself presence activity lastSeenAt }`,
+    agent { ...Account owner { ...Account } } parent { id } approved approvedItself presence inTurn activity lastSeenAt }`,
   `fragment Blocker on Blocker {
     agent { ...Account } on { ...Account } reason since what ref taskKey inCycle
     ask { id mayAnswer channelId to { ...Account } } }`,
@@ -55,7 +56,8 @@ export const FRAGMENTS = [
     limits { maxMessageCharacters maxFileBytes } }`,
   // Halts, loop guards and the server's notices are read separately, so that no pile of mentions hides them.
   `fragment Inbox on Query {
-    alarms: inbox(reasons: [HALT, LOOP_GUARD, NOTICE], first: 100) { totalCount nodes { ...InboxItem } }
+    alarms: inbox(reasons: [HALT, LOOP_GUARD, NOTICE, STALLED], first: 100) { totalCount nodes { ...InboxItem } }
+    setAsideItems(first: 20) { nodes { ...SetAsideItem } }
     notices: inbox(reasons: [MENTION, REPLY, DIRECT, SUBSCRIBED, ANSWER], first: 50) {
       totalCount nodes { ...InboxItem } } }`,
   // The first page of each list in state/, which reads any further ones.

@@ -9,6 +9,7 @@ import { isMe, me } from "../state/viewer.js";
 import { button, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { avatar, nameplate } from "../ui/people.js";
+import { stopButton } from "../ui/stop-button.js";
 import { askCard } from "./ask-card.js";
 import { asksLast } from "./ask-context.js";
 import { deliveryNote } from "./delivery-note.js";
@@ -34,6 +35,8 @@ export function messageElement(message, { continued, actions }) {
       "grow",
       h("div", continued ? "unseen" : "byline", nameplate(author), time(message.createdAt, "clock")),
       replyTo && quote(replyTo),
+      // Above the text, whose growth would move it from under a finger.
+      state === "STREAMING" && stopButton(author),
       messageBody(message),
       isMe(author) && deliveryNote(message),
     ),

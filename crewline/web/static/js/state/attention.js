@@ -19,10 +19,20 @@ export const asks = new Resource(
 );
 
 export const inbox = new Resource(
-  { alarms: /** @type {InboxItem[]} */ ([]), notices: /** @type {InboxItem[]} */ ([]), total: 0 },
+  {
+    alarms: /** @type {InboxItem[]} */ ([]),
+    notices: /** @type {InboxItem[]} */ ([]),
+    setAside: /** @type {SetAsideItem[]} */ ([]),
+    total: 0,
+  },
   async (startup) => {
-    const { alarms, notices } = startup ?? (await request(INBOX));
-    return { alarms: alarms.nodes, notices: notices.nodes, total: alarms.totalCount + notices.totalCount };
+    const { alarms, notices, setAsideItems } = startup ?? (await request(INBOX));
+    return {
+      alarms: alarms.nodes,
+      notices: notices.nodes,
+      setAside: setAsideItems.nodes,
+      total: alarms.totalCount + notices.totalCount,
+    };
   },
   ["InboxChanged"],
   undefined,

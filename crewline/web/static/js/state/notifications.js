@@ -21,6 +21,7 @@ export const REASON_PHRASES = {
   HALT: "has stopped",
   LOOP_GUARD: "tripped the loop guard",
   NOTICE: "",
+  STALLED: "has stalled",
 };
 
 /** @param {boolean} wanted */
@@ -44,7 +45,7 @@ const current = () => [
   })),
   ...[...inbox.value.alarms, ...inbox.value.notices].map(({ id, from, reason, message, notice }) => ({
     tag: `item-${id}`,
-    title: notice ? "Crewline" : `${from.displayName} ${REASON_PHRASES[reason]}`,
+    title: reason === "NOTICE" ? "Crewline" : `${from.displayName} ${REASON_PHRASES[reason]}`,
     body: notice ?? (message ? opening(message.text) : undefined),
     path: message ? `message/${message.id}` : "",
   })),

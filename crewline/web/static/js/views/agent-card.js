@@ -8,6 +8,7 @@ import { roster, statusOf } from "../state/directory.js";
 import { iconButton, pill, toggle } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { avatar, nameplate } from "../ui/people.js";
+import { stopButton } from "../ui/stop-button.js";
 
 /** @param {RosterEntry} entry @param {BoardView | undefined} view @param {string | undefined} home Its channel's id. */
 export function agentCard(entry, view, home) {
@@ -44,6 +45,7 @@ export function agentCard(entry, view, home) {
         ),
         h("div", "muted", presence === "OFFLINE" ? absence : activity),
       ),
+      stopButton(agent),
       home &&
         h(
           "a",

@@ -31,6 +31,7 @@ import { icon } from "../ui/icons.js";
 import { columnPage, goneCard, sectionHead } from "../ui/page.js";
 import { avatar, nameplate } from "../ui/people.js";
 import { steadyList } from "../ui/steady-list.js";
+import { stallCard, stalledAgents } from "./stall-card.js";
 
 /**
  * A heading or a card. `data` is all that `draw` depends on, and `gone` draws what stands in its place afterwards.
@@ -62,6 +63,7 @@ export async function needsMeView(page, _, signal) {
   function draw() {
     const { alarms, notices, total } = inbox.value;
     const guards = trippedGuards();
+    const stalls = stalledAgents();
     // Its channel may be closed to the viewer by now, and then this is the only place to find it.
     const refused = outbox.value.filter((unsent) => unsent.refused);
     const having = (/** @type {InboxItem["reason"]} */ wanted) => alarms.filter(({ reason }) => reason === wanted);
@@ -71,11 +73,15 @@ export async function needsMeView(page, _, signal) {
     list.show([
       ...headed("Not sent", [...refused.map(refusedRow), ...orphans.map(orphanRow)]),
       ...headed("Asks", listed.map(askRow), () => h("span", "muted", "Oldest first")),
-      ...headed("Stopped or held", [...having("HALT").map(haltRow), ...guards.map(loopGuardRow)]),
+      ...headed("Stopped or held", [
+        ...stalls.map(stallRow),
+        ...having("HALT").map(haltRow),
+        ...guards.map(loopGuardRow),
+      ]),
       ...headed("From the server", having("NOTICE").map(noticeRow)),
       ...headed("Mentions and replies", notices.map(mentionRow), markAll),
     ]);
-    empty.hidden = needCount() + guards.length + refused.length + orphans.length > 0;
+    empty.hidden = needCount() + stalls.length + guards.length + refused.length + orphans.length > 0;
     notify.hidden = !canNotify || notifying.value;
     const unshown = total - alarms.length - notices.length;
     more.textContent = unshown ? `${inboxCountText(unshown)} more will appear as you clear these.` : "";
@@ -118,6 +124,10 @@ const haltRow = (item) =>
     () => haltItem(item),
     `The halt of ${item.from.displayName} no longer needs you.`,
   );
+
+/** @param {ReturnType<typeof stalledAgents>[number]} stall */
+const stallRow = (stall) =>
+  cardRow(`stall-${stall.agent.id}`, stall, () => stallCard(stall), `${stall.agent.displayName} is no longer stalled.`);
 
 /** @param {ReturnType<typeof trippedGuards>[number]} guard */
 const loopGuardRow = (guard) =>

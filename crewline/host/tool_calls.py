@@ -1,0 +1,93 @@
+"""A coding agent's tool call, worded for the person who is to permit it. Nothing is left out."""
+
+import difflib
+import json
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from crewline.client.drafts import Draft
+from crewline.client.types import Limits
+
+# What would not show, or would reorder what does. Tab and line feed are not among them.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff"
+    "\ud800-\udfff]"
+)
+_FILE_NAMES = {"sh": "command.sh", "diff": "changes.diff", "json": "input.json", "text": "note.txt"}
+
+
+class Edit(NamedTuple):
+    path: str
+    old: str | None  # None for a new file
+    new: str
+
+
+class Exhibit(NamedTuple):
+    language: str  # a key of _FILE_NAMES
+    content: str
+
+
+class Wording(NamedTuple):
+    question: str
+    exhibits: list[Exhibit]
+
+
+def describe(
+    tool: str, arguments: object, edits: Sequence[Edit] = (), notes: Sequence[str] = ()
+) -> Wording:
+    """`tool` is its name or title. Each argument is shown, if not as the command or a diff."""
+    rest = dict(arguments) if isinstance(arguments, Mapping) else {"input": arguments}
+    exhibits = []
+    if isinstance(command := rest.get("command"), str):
+        question = "May I run this command?"
+        exhibits.append(Exhibit("sh", rest.pop("command")))
+    else:
+        question = "May I make this change?" if edits else "May I use this tool?"
+        exhibits.append(Exhibit("text", tool))
+    if edits:
+        exhibits.append(Exhibit("diff", "".join(map(_diff, edits))))
+    shown = [command, *(text for edit in edits for text in edit)]
+    if rest := {name: one for name, one in rest.items() if one is not None and one not in shown}:
+        exhibits.append(Exhibit("json", json.dumps(rest, indent=2, ensure_ascii=False)))
+    exhibits += [Exhibit("text", note) for note in notes if note not in rest.values()]
+    return Wording(question, [one for one in exhibits if one.content.strip()])
+
+
+def show_in(draft: Draft, wording: Wording, limits: Limits) -> None:
+    """As code blocks if they all fit in the message, and otherwise as files."""
+    exhibits = [one._replace(content=visible(one.content)) for one in wording.exhibits]
+    remark = "" if exhibits == wording.exhibits else "Invisible characters are shown as `⟨U+…⟩`."
+    text = "\n\n".join(filter(None, [*(code_block(*one) for one in exhibits), remark]))
+    if len(text) <= limits["maxMessageCharacters"]:
+        draft.text = text
+    else:
+        draft.text = remark
+        draft.files += [{"name": _FILE_NAMES[kind], "content": whole} for kind, whole in exhibits]
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)
+
+
+def one_line(text: Any, limit: int) -> str:
+    """For a label, a title or an activity."""
+    line = visible(" ".join(str(text).split()))
+    return line if len(line) <= limit else f"{line[: limit - 1]}…"
+
+
+def code_block(language: str, content: str) -> str:
+    """With a fence that nothing in the content can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])
+    ending = "" if content.endswith("\n") else "\n"
+    return f"{fence}{language}\n{content}{ending}{fence}"
+
+
+def _diff(edit: Edit) -> str:
+    path = edit.path.replace("\n", "⟨U+000A⟩")
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (edit.old or "", edit.new))
+    # An agent may give no old text even for a file that exists, so this does not say /dev/null.
+    lines = list(difflib.unified_diff(old, new, path, path)) or [f"--- {path}\n+++ {path}\n"]
+    return "".join(
+        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
+    )

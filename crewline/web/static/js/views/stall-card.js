@@ -1,0 +1,56 @@
+// An agent's stall notices, with the items that it has set aside.
+
+import { request } from "../api/client.js";
+import { messageBody, messageHeader } from "../conversation/message.js";
+import { h } from "../lib/dom.js";
+import { href } from "../lib/route.js";
+import { acknowledge, inbox } from "../state/attention.js";
+import { homeOf } from "../state/directory.js";
+import { button, pill } from "../ui/controls.js";
+import { icon } from "../ui/icons.js";
+import { avatar, nameplate } from "../ui/people.js";
+
+/** An agent stays here for as long as it has items set aside, even once its notice is dismissed. */
+export function stalledAgents() {
+  const notices = inbox.value.alarms.filter(({ reason }) => reason === "STALLED");
+  const agents = [...notices.map(({ from }) => from), ...inbox.value.setAside.map(({ account }) => account)];
+  return [...new Map(agents.map((agent) => [agent.id, agent])).values()].map((agent) => ({
+    agent,
+    notices: notices.filter(({ from }) => from.id === agent.id),
+    items: inbox.value.setAside.filter(({ account }) => account.id === agent.id),
+  }));
+}
+
+/** @param {ReturnType<typeof stalledAgents>[number]} stall */
+export function stallCard({ agent, notices, items }) {
+  const home = homeOf(agent);
+  /** @param {boolean} retry */
+  async function settle(retry) {
+    const document = "mutation ($ids: [ID!]!, $retry: Boolean!) { settleSetAside(ids: $ids, retry: $retry) }";
+    await request(document, { ids: items.map(({ id }) => id), retry });
+    await inbox.load();
+  }
+  return h(
+    "article",
+    { class: "card", "aria-label": `${agent.handle} has stalled` },
+    h(
+      "div",
+      "origin",
+      avatar(agent),
+      h("div", "grow byline", nameplate(agent)),
+      pill([icon("alert"), "Stalled"], "blocked"),
+    ),
+    notices.map(({ notice }) => h("p", "plain", notice)),
+    items.map(({ message, problem }) => [
+      message && [messageHeader(message), messageBody(message)],
+      !notices.some(({ notice }) => notice?.includes(problem)) && h("p", "plain muted", `Set aside. ${problem}`),
+    ]),
+    h(
+      "div",
+      "buttons",
+      items.length > 0 && button("Try again", () => settle(true), "button primary"),
+      home && h("a", { class: "button", href: href(`channel/${home.id}`) }, "Message it"),
+      items.length > 0 ? button("Discard", () => settle(false)) : button("Dismiss", () => acknowledge(notices)),
+    ),
+  );
+}
