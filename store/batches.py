@@ -67,7 +67,7 @@ class WriteQueue:
             batch = _next_batch(lane)
             try:
                 if lane_id == _SHARED_LANE:
-                    outcomes = await self._database.run_reserved(_run_without_waiting, batch)
+                    outcomes = await self._database.run_batch(_run_without_waiting, batch)
                 else:
                     outcomes = await self._database.run_locking(lane_id, _run_apart, batch)
             except Exception as error:

@@ -61,6 +61,7 @@ _UNREACHABLE = (
     asyncpg.InterfaceError,
     asyncpg.InternalClientError,
 )
+_BATCHES = "batches"  # their share of the reserved connections
 _TRIES = 3
 _RESERVED = 3  # connections
 _FEWEST_SHARED = 5  # the reserved ones come on top of a pool that would have fewer left
@@ -82,6 +83,7 @@ class Database:
         self.lent: set[Db] = set()
         self.disk = Disk(None if settings.database_url else settings.data_dir.expanduser())
         self._settings = settings
+        self._for_batches: Db | None = None
         size = max(settings.pool_size - _RESERVED, min(settings.pool_size, _FEWEST_SHARED))
         self._shared, self._reserved = Shares(size), Shares(_RESERVED)
         self._lock_waiters = asyncio.Semaphore(max(1, size - max(1, size // 3)))
@@ -131,6 +133,10 @@ class Database:
     def run_reserved(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> Awaitable[T]:
         """Like `run`, never behind callers. For short work that everybody depends on."""
         return self._run(self._reserved, work, work, args, kwargs)
+
+    def run_batch(self, work: Work[P, T], *args: P.args, **kwargs: P.kwargs) -> Awaitable[T]:
+        """Like `run_reserved`, on the connection that has the statements of posting prepared."""
+        return self._run(self._reserved, _BATCHES, work, args, kwargs)
 
     async def run_locking(
         self, holder: Hashable, work: Work[P, T], /, *args: P.args, **kwargs: P.kwargs
@@ -207,7 +213,9 @@ class Database:
                 await shares.wait_for_turn(holder)
             db = None
             try:
-                db = self._take_idle() or await self.connect()
+                db = self._take_idle(holder is _BATCHES) or await self.connect()
+                if holder is _BATCHES:
+                    self._for_batches = db
                 db.uncommitted = False
                 self.lent.add(db)
                 return await work(db, *args, **kwargs)
@@ -230,9 +238,14 @@ class Database:
                 else:
                     self._take_back(db, shares, holder)
 
-    def _take_idle(self) -> Db | None:
-        while self.idle:
-            if not (db := self.idle.pop()).driver.is_closed():
+    def _take_idle(self, for_batch: bool) -> Db | None:
+        """The latest used. Other work takes the one for batches only if there is no other."""
+        while idle := self.idle:
+            if for_batch and self._for_batches in idle:
+                db = idle.pop(idle.index(self._for_batches))
+            else:
+                db = idle.pop(-2 if idle[-1] is self._for_batches and len(idle) > 1 else -1)
+            if not db.driver.is_closed():
                 return db
             db.driver.terminate()
         return None

@@ -9,7 +9,7 @@ from crewline.jobs import pruner, reindexer
 from crewline.live.hub import Hub, survive
 from crewline.store.database import Db
 from crewline.store.fleet import roster
-from crewline.store.messages import asks, streaming
+from crewline.store.messages import asks, reindexing, streaming
 
 _Find = Callable[[Db], Awaitable[list[int]]]
 _Settle = Callable[[Db, int], Awaitable[None]]
@@ -21,13 +21,21 @@ _DUE: list[tuple[_Find, _Settle]] = [
 ]
 _RARELY_DUE: list[tuple[_Find, _Settle]] = [(asks.abandoned, asks.cancel_if_abandoned)]
 _RARELY_EVERY = 120  # ticks
+_MERGE_WORDS_SECONDS = 0.5
 
 
 async def run(hub: Hub, settings: Settings) -> None:
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(reindexer.run(hub.database, settings))
         tasks.create_task(pruner.run(hub.database, settings))
+        tasks.create_task(_keep_merging_words(hub))
         await _keep_time(hub, settings)
+
+
+async def _keep_merging_words(hub: Hub) -> None:
+    while True:
+        await asyncio.sleep(_MERGE_WORDS_SECONDS)
+        await survive(partial(hub.database.run, reindexing.merge_new_words))
 
 
 async def _keep_time(hub: Hub, settings: Settings) -> None:

@@ -1,4 +1,4 @@
-"""Where compaction of the event log stands."""
+"""Where compaction of the event log stands, and merging search words in the background."""
 
 from crewline.migrations.scripts import run_sql_beside
 

@@ -8,3 +8,6 @@ CREATE TABLE latest_events (
     position bigint NOT NULL,
     PRIMARY KEY (kind, subject_id)
 ) WITH (fillfactor = 50);
+
+-- A background job merges new words into the index. A post does that only past this many KiB.
+ALTER INDEX messages_by_word SET (gin_pending_list_limit = 4096);

@@ -99,3 +99,8 @@ async def _reindex(db: Db, ids: list[int]) -> bool:
         words=words,
     )
     return unchanged == len(records)
+
+
+async def merge_new_words(db: Db) -> None:
+    """Posts put their words on a list that every search reads whole, until this indexes them."""
+    await db.rows("SELECT gin_clean_pending_list('messages_by_word')")

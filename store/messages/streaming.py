@@ -22,7 +22,7 @@ from crewline.store.database import Db
 from crewline.store.messages import editing, messages
 from crewline.store.rows import Json, Message, read_message
 
-_GATHER_SECONDS = 0.01
+_GATHER_SECONDS = 0.02
 _IDLE = "state = 'STREAMING' AND streamed_at <= clock() - interval '5 minutes'"
 
 
