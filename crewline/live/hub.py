@@ -26,7 +26,7 @@ _VACUUM_EVERY = 2048  # events
 # After a busy pass the reader rests a little, so that the next one takes more at once.
 _REST_PER_EVENT = 0.001
 _LONGEST_REST = 0.01
-_PIECES_EVERY = 0.04  # seconds: streamed text is delivered as often as an eye can follow it
+_PIECES_EVERY = 0.05  # seconds: streamed text is delivered as often as an eye can follow it
 _WARN_AGAIN_AFTER = 60  # seconds without the same refusal
 
 # Callers use the shared connections, and the reader the reserved ones.

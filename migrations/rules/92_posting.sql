@@ -273,7 +273,8 @@ BEGIN
     locked := lock_channels(authors, channel_ids, wait, 'The message');
     message_ids := array_fill(NULL::bigint, ARRAY[cardinality(pieces)]);
     FOR piece IN
-        SELECT given.*, m.author_id AS streamer_id, m.channel_id, m.state, m.text, c.archived
+        SELECT given.*, m.author_id AS streamer_id, m.channel_id, m.state, c.archived,
+            m.text || '' AS text  -- decompressed once, not at each use
         FROM unnest(pieces) WITH ORDINALITY given
         JOIN messages m ON m.id = given.message_id JOIN channels c ON c.id = m.channel_id
         WHERE array_position(locked, m.channel_id) IS NOT NULL
