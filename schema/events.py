@@ -10,6 +10,7 @@ from crewline.schema.channels import Channel, ChannelGroup, Topic
 from crewline.schema.declare import field, output
 from crewline.schema.fleet.boards import Board
 from crewline.schema.fleet.roster import RosterEntry
+from crewline.schema.fleet.work import WorkItem
 from crewline.schema.messages.messages import Message
 from crewline.store.events.entries import Event
 
@@ -126,3 +127,15 @@ class AgentPresenceChanged(CommsEvent):
 @output()
 class TurnStopRequested(CommsEvent):
     """Someone wants the calling agent's turn stopped. `renewHost` says if it is the present one."""
+
+
+@output()
+class WorkItemChanged(CommsEvent):
+    """A work item is new or changed, or has become ready."""
+
+    subject: WorkItem = field("The item.", name="workItem")
+
+
+@output()
+class LeasesChanged(CommsEvent):
+    """A lease of the caller's, of one of its agents, or that a channel shares, has changed."""

@@ -5,11 +5,11 @@ any number of servers may take steps at once. It returns whether more may be due
 
 Pruned here: handled inbox items, the loop guard's old counts, expired challenges, and events that
 later ones replace. Expired credentials and failed attempts, finished and failed jobs, unused forge
-refs and overtaken read marks are removed by their own modules.
+refs, ended leases and overtaken read marks are removed by their own modules.
 
-Kept, because a promise rests on them: `idempotency_keys` (keys do not expire), `revocations` (a
-restore of any older backup reads them), other events (cursors last), and for as long as their
-message, `folded_receipts`, `missed_mentions` and `ask_replies`.
+Kept, because a promise rests on them: `idempotency_keys` and `work_idempotency_keys` (keys do not
+expire), `revocations` (a restore of any older backup reads them), other events (cursors last), and
+for as long as their message, `folded_receipts`, `missed_mentions` and `ask_replies`.
 """
 
 from collections.abc import Awaitable, Callable

@@ -320,6 +320,7 @@ InboxReason = Literal[
     "HALT",
     "LOOP_GUARD",
     "NOTICE",
+    "WORK",
     "STALLED",
 ]
 
@@ -439,7 +440,14 @@ class EventAgentPresenceChanged(TypedDict):
 
 
 class EventOther(TypedDict):
-    type: Literal["CaughtUp", "InboxChanged", "ResyncRequired", "TurnStopRequested"]
+    type: Literal[
+        "CaughtUp",
+        "InboxChanged",
+        "LeasesChanged",
+        "ResyncRequired",
+        "TurnStopRequested",
+        "WorkItemChanged",
+    ]
     cursor: str
 
 

@@ -28,6 +28,7 @@ class Subject(StrEnum):
     ACCOUNT = auto()
     BOARD = auto()
     ROSTER_ENTRY = auto()
+    WORK_ITEM = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,9 @@ class EventKind(Enum):
         "AgentPresenceChanged", Audience.VIEWERS, Subject.ROSTER_ENTRY, merges=True
     )
     TURN_STOP_REQUESTED = _Declaration("TurnStopRequested", Audience.SELF)
+    WORK_ITEM_CHANGED = _Declaration("WorkItemChanged", Audience.PARTICIPANTS, Subject.WORK_ITEM)
+    OWN_LEASES_CHANGED = _Declaration("LeasesChanged", Audience.SELF, merges=True)
+    SHARED_LEASES_CHANGED = _Declaration("LeasesChanged", Audience.PARTICIPANTS, merges=True)
     ACCESS_ENDED = _Declaration("CredentialsEnded", Audience.NOBODY)
 
     def __init__(self, declared: _Declaration) -> None:

@@ -175,6 +175,7 @@ class InboxReason(Kind):
     HALT = auto()
     LOOP_GUARD = auto()
     NOTICE = auto()
+    WORK = auto()
     STALLED = auto()
 
 
@@ -189,11 +190,39 @@ class ReceiptState(Kind):
 
 
 class BlockerReason(Kind):
-    """A pending ask, a halted board, or a task's `waiting`."""
+    """A pending ask, a halted board, a task's `waiting`, unready work, or a queued lease."""
 
     ASK = auto()
     HALT = auto()
     WAITING = auto()
+    WORK = auto()
+    LEASE = auto()
+
+
+class WorkState(Kind):
+    """Where a work item stands. DONE is final; FAILED and CANCELLED can be reopened."""
+
+    OPEN = auto()
+    CLAIMED = auto()
+    DONE = auto()
+    FAILED = auto()
+    CANCELLED = auto()
+
+
+class WorkChangeKind(Kind):
+    """What happened to a work item. The server FREED it from an assignee that was gone."""
+
+    CREATED = auto()
+    CLAIMED = auto()
+    DONE = auto()
+    FAILED = auto()
+    CANCELLED = auto()
+    RELEASED = auto()
+    HANDED_OVER = auto()
+    REASSIGNED = auto()
+    REOPENED = auto()
+    FREED = auto()
+    EDITED = auto()
 
 
 class Forge(Kind):

@@ -93,6 +93,7 @@ class Settings(BaseSettings):
     writes_per_minute: NonNegativeInt = 1_200
     failures_per_ten_minutes: PositiveInt = 10
     loop_guard_items: PositiveInt = 30
+    silence_limit_seconds: int = Field(default=900, ge=1, le=31_536_000)
     host_lease_seconds: PositiveInt = 300
 
     # Calling forges and webhooks.

@@ -44,12 +44,14 @@ class EventTypesResultCommsOther(TypedDict):
         "ChannelGroupChanged",
         "ChannelLeft",
         "InboxChanged",
+        "LeasesChanged",
         "MessageGrew",
         "MessagePosted",
         "MessageUpdated",
         "ResyncRequired",
         "TopicChanged",
         "TurnStopRequested",
+        "WorkItemChanged",
     ]
 
 

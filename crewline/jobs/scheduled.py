@@ -8,7 +8,7 @@ from crewline.core.settings import Settings
 from crewline.jobs import pruner, reindexer
 from crewline.live.hub import Hub, survive
 from crewline.store.database import Db
-from crewline.store.fleet import roster
+from crewline.store.fleet import leases, roster, work_changes
 from crewline.store.messages import asks, reindexing, streaming
 
 _Find = Callable[[Db], Awaitable[list[int]]]
@@ -18,8 +18,13 @@ _DUE: list[tuple[_Find, _Settle]] = [
     (asks.overdue, asks.expire),
     (streaming.idle, streaming.interrupt),
     (roster.gone_silent, roster.announce),
+    (work_changes.silent_claims, work_changes.free_if_silent),
+    (leases.ended, leases.settle_scope_of),
 ]
-_RARELY_DUE: list[tuple[_Find, _Settle]] = [(asks.abandoned, asks.cancel_if_abandoned)]
+_RARELY_DUE: list[tuple[_Find, _Settle]] = [
+    (asks.abandoned, asks.cancel_if_abandoned),
+    (leases.queued, leases.settle_scope_of),
+]
 _RARELY_EVERY = 120  # ticks
 _MERGE_WORDS_SECONDS = 0.5
 

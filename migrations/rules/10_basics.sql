@@ -36,6 +36,8 @@ BEGIN
     -- The margin keeps this from moving the sequence backwards under running servers.
     PERFORM setval('ids', by_time) FROM ids WHERE last_value < by_time - 10000;
     INSERT INTO log_compaction SELECT 0 WHERE NOT EXISTS (SELECT FROM log_compaction);
+    DELETE FROM last_start;
+    INSERT INTO last_start VALUES (clock());
     IF EXISTS (SELECT FROM server_secret) THEN
         RETURN;
     END IF;

@@ -63,7 +63,7 @@ BEGIN
     ELSE
         PERFORM emit_channel_changed(channel, actor);
     END IF;
-    PERFORM end_asks_after_leaving(channel, gone, actor);
+    PERFORM end_asks_after_leaving(channel, gone, actor), free_work_after_leaving(channel, gone);
     RETURN true;
 END $$;
 

@@ -79,7 +79,7 @@ BEGIN
     PERFORM announce_inboxes(owners, NULL);
 END $$;
 
--- The oldest events about removed messages. Readers skip those that are not yet old.
+-- The oldest events about removed messages and work items. Readers skip those that are not yet old.
 CREATE FUNCTION expired_events(channel bigint, cutoff timestamptz, size integer) RETURNS bigint[]
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
@@ -94,6 +94,8 @@ BEGIN
         EXIT WHEN event.occurred_at > cutoff OR cardinality(expired) = size;
         IF event.kind IN ('MessagePosted', 'MessageUpdated', 'InboxesFilled')
             AND NOT EXISTS (SELECT FROM messages WHERE id = event.subject_id)
+            OR event.kind = 'WorkItemChanged'
+            AND NOT EXISTS (SELECT FROM work_items WHERE id = event.subject_id)
         THEN
             expired := expired || event.position;
         END IF;
@@ -116,6 +118,11 @@ BEGIN
     expired := expired_events(channel, cutoff, size);
     IF expired <> '{}' THEN
         PERFORM discard_events(expired);
+        RETURN true;
+    END IF;
+    IF expired_work_items(channel, cutoff, 1) <> '{}' THEN
+        PERFORM FROM channels WHERE id = channel FOR NO KEY UPDATE;
+        DELETE FROM work_items WHERE id = ANY (expired_work_items(channel, cutoff, size));
         RETURN true;
     END IF;
     expired := expired_messages(channel, cutoff, size);

@@ -6,9 +6,10 @@ from crewline.core.kinds import CheckState, HaltKind, RefKind, RefState, TaskSta
 from crewline.schema.accounts.accounts import Account
 from crewline.schema.context import Info
 from crewline.schema.declare import Loaded, field, output, resolved
+from crewline.schema.fleet.work import Lease, WorkItem
 from crewline.schema.messages.asks import Ask
 from crewline.store import rows
-from crewline.store.fleet import boards
+from crewline.store.fleet import boards, leases, work_items
 from crewline.store.integrations import derived_refs
 from crewline.store.messages import asks
 
@@ -93,3 +94,15 @@ class BoardView:
         Pending ones come first, then those answered in the last 24 hours; newest first in each.
         """
         return info.context.load(asks.on_boards, root.board.agent.id)
+
+    @resolved(list[WorkItem], name="workItems", size=3)
+    @staticmethod
+    def work_in_hand(root: boards.BoardView, info: Info) -> Loaded[list[work_items.WorkItem]]:
+        """Up to 20 that the caller may see: those that the agent holds, then its OPEN ones."""
+        return info.context.load(work_items.in_hand, root.board.agent.id)
+
+    @resolved(list[Lease], name="leases", size=3)
+    @staticmethod
+    def own_leases(root: boards.BoardView, info: Info) -> Loaded[list[leases.Lease]]:
+        """Those of the agent's that the caller may see."""
+        return info.context.load(leases.held_by, root.board.agent.id)

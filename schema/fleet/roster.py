@@ -10,6 +10,7 @@ from crewline.schema.channels import Channel
 from crewline.schema.context import Info
 from crewline.schema.declare import Loaded, field, id_field, output, resolved
 from crewline.schema.fleet.boards import BoardView
+from crewline.schema.fleet.work import WorkItem
 from crewline.schema.messages.asks import Ask
 from crewline.store import rows
 from crewline.store.accounts import accounts
@@ -59,6 +60,7 @@ class Blocker:
     ref: str | None = field("Where to follow it.")
     task_key: str | None = field("The task that waits.")
     ask: Ask | None = field("The pending ask.")
+    work_item: WorkItem | None = field("For WORK, the oldest of its items, none of which is ready.")
     in_cycle: bool = field(
         "Whether one of `on` is in turn waiting on this agent, however indirectly."
     )

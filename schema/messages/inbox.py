@@ -8,9 +8,11 @@ from crewline.core.kinds import InboxReason
 from crewline.schema.accounts.accounts import Account
 from crewline.schema.context import Info
 from crewline.schema.declare import Loaded, field, id_field, output, resolved
+from crewline.schema.fleet.work import WorkItem
 from crewline.schema.messages.asks import Ask
 from crewline.schema.messages.messages import Message
 from crewline.store import rows
+from crewline.store.fleet import work_items
 from crewline.store.messages import asks, inbox, messages
 
 
@@ -22,7 +24,7 @@ class InboxItem:
     reason: InboxReason = field("Why it is here.")
     sender: Account = field("Who caused it. For an expired ask, its author.", name="from")
     created_at: datetime = field("When it arrived.")
-    notice: str | None = field("What a NOTICE or a STALLED item says, in plain text.")
+    notice: str | None = field("What a NOTICE, STALLED or WORK item says, in plain text.")
 
     @resolved(Message | None)
     @staticmethod
@@ -35,3 +37,9 @@ class InboxItem:
     def ask(root: inbox.InboxItem, info: Info) -> Loaded[rows.Ask]:
         """For ASK and ANSWER, and for a reply with which an ask's author amends it."""
         return info.context.load(asks.by_id, root.ask_id)
+
+    @resolved(WorkItem | None)
+    @staticmethod
+    def work_item(root: inbox.InboxItem, info: Info) -> Loaded[work_items.WorkItem]:
+        """For WORK, unless that is about a lease."""
+        return info.context.load(work_items.lookup.visible, root.work_item_id)

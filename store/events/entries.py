@@ -12,7 +12,7 @@ from crewline.core.event_kinds import Audience, EventKind, Subject
 from crewline.store.accounts import accounts
 from crewline.store.channels import channels, groups, topics
 from crewline.store.events.positions import LogPosition
-from crewline.store.fleet import boards, roster
+from crewline.store.fleet import boards, roster, work_items
 from crewline.store.lookups import Lookup
 from crewline.store.messages import messages
 from crewline.store.rows import Account
@@ -27,6 +27,7 @@ _LOOKUPS: dict[Subject, Lookup[Any]] = {
     Subject.ACCOUNT: accounts.lookup,
     Subject.BOARD: boards.lookup,
     Subject.ROSTER_ENTRY: roster.lookup,
+    Subject.WORK_ITEM: work_items.lookup,
 }
 _KINDS = {(kind.stored_as, kind.audience.value): kind for kind in EventKind}
 

@@ -1,4 +1,4 @@
-"""What agents are doing: boards, presence, and who is blocked on whom.
+"""What agents are doing: boards, presence, work items, leases, and who is blocked on whom.
 
 A board is one row that only its agent writes, patched under that row's lock. Presence is derived
 from the agent's last request and its pending asks, and an event is emitted only when it differs

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from crewline.core.cycles import edges_on_cycles
-from crewline.core.kinds import BlockerReason, HaltKind, TaskState, WaitingOn
+from crewline.core.kinds import BlockerReason, HaltKind, TaskState, WaitingOn, WorkState
 from crewline.core.names import handle_key
 from crewline.store.accounts import accounts
 from crewline.store.accounts.callers import Caller
 from crewline.store.channels import channels
 from crewline.store.database import Db
+from crewline.store.fleet import leases, work_items
 from crewline.store.fleet.boards import Board, read_board
+from crewline.store.fleet.work_items import WorkItem
 from crewline.store.rows import Account, Ask, read_ask
 
 
@@ -25,6 +27,7 @@ class Blocker:
     ref: str | None
     task_key: str | None = None
     ask: Ask | None = None
+    work_item: WorkItem | None = None
     in_cycle: bool = False
 
 
@@ -63,6 +66,8 @@ async def list_all(db: Db, caller: Caller) -> list[Blocker]:
     blockers = [_from_ask(ask, ids, owners[ask.author.owner_id or 0]) for ask, ids in asks]
     for board in boards:
         blockers += _from_board(board, owners[board.agent.owner_id or 0], named)
+    blockers += await _from_work(db, caller)
+    blockers += _from_leases(await leases.list_all(db, caller))
     circular = edges_on_cycles({(one.agent.id, on.id) for one in blockers for on in one.on})
     for blocker in blockers:
         blocker.in_cycle = any((blocker.agent.id, on.id) in circular for on in blocker.on)
@@ -89,3 +94,49 @@ def _from_board(board: Board, owner: Account, named: Mapping[str, Account]) -> I
             yield Blocker(
                 board.agent, BlockerReason.WAITING, on, since, wait.what, wait.ref, task.key
             )
+
+
+async def _from_work(db: Db, caller: Caller) -> list[Blocker]:
+    """An agent that has items, but holds none and can claim none, waits for its oldest."""
+    own = f"""
+        FROM work_items w WHERE assignee_id = a.id AND {channels.joined_by_caller("channel_id")}
+    """
+    records = await db.rows(
+        f"""
+        SELECT item.* FROM accounts a, LATERAL (
+            SELECT id {own} AND state = 'OPEN' ORDER BY state, id LIMIT 1
+        ) oldest JOIN work_item_rows item USING (id)
+        WHERE a.kind = 'AGENT' AND a.retired_at IS NULL AND {accounts.SEEN_BY_CALLER}
+            AND NOT EXISTS (SELECT {own} AND state = 'CLAIMED' OFFSET 0)
+            AND NOT EXISTS (SELECT {own} AND is_ready(w) OFFSET 0)
+        """,
+        caller=caller.id,
+    )
+    items = [work_items.read_item(record) for record in records]
+    earlier = await work_items.earlier(db, caller, [item.id for item in items])
+    blockers = []
+    for item in items:
+        awaited = [one for one in earlier[item.id] if one.state != WorkState.DONE]
+        if not (agent := item.assignee) or not awaited:
+            continue
+        # Only a creator, or a user, can reopen an item that has failed or was cancelled.
+        able = [
+            one.assignee if one.state in (WorkState.OPEN, WorkState.CLAIMED) else one.created_by
+            for one in awaited
+        ]
+        on = list({one.id: one for one in able if one and one.id != agent.id}.values())
+        what = "; ".join(f"{one.title} ({one.state.lower()})" for one in awaited[:3])
+        what += f"; and {len(awaited) - 3} more" * (len(awaited) > 3)
+        blockers.append(
+            Blocker(agent, BlockerReason.WORK, on, item.updated_at, what, None, work_item=item)
+        )
+    return blockers
+
+
+def _from_leases(seen: list[leases.Lease]) -> Iterator[Blocker]:
+    for lease in seen:
+        if not lease.granted and lease.holder.owner_id:
+            ahead = {one.holder.id: one.holder for one in seen if one.id in lease.behind_ids}
+            what = f"{lease.scope}: {', '.join(lease.paths)}"
+            on = list(ahead.values())
+            yield Blocker(lease.holder, BlockerReason.LEASE, on, lease.created_at, what, None)

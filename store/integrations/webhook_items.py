@@ -56,7 +56,7 @@ async def read(db: Db, account: Caller, item_id: int) -> WebhookItem | None:
 
 
 async def _filled_in(db: Db, account: Caller, item: InboxItem) -> WebhookItem | None:
-    if item.notice:
+    if item.notice and item.message_id is None:
         return WebhookItem(item)
     if item.message_id is None:
         halt = (await boards.lookup.unchecked(db, [item.sender.id]))[item.sender.id].halt

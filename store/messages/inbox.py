@@ -24,6 +24,7 @@ class InboxItem:
     message_id: int | None
     ask_id: int | None
     notice: str | None
+    work_item_id: int | None
 
 
 @dataclass(slots=True)
@@ -45,7 +46,8 @@ def listing(reasons: list[InboxReason] | None) -> Listing[InboxItem]:
     counted = f"SELECT FROM {shown.format('OFFSET 0')} LIMIT {COUNTED_AT_MOST}"
     return Listing(
         "inbox",
-        "profile(from_id) AS sender, id, item.reason, created_at, message_id, ask_id, notice",
+        """profile(from_id) AS sender, id, item.reason, created_at, message_id, ask_id, notice,
+            work_item_id""",
         f"{shown.format('')} WHERE true",
         {"item.id": int},
         _read_item,

@@ -3,6 +3,7 @@
 Unlike a deletion it leaves no tombstone: the row goes, with all that `remove_messages` lists in
 migrations/rules/99_retention.sql. Positions are never given again, so pages and read marks stay
 good. Idempotency keys stay, so a late repeat cannot post the message a second time.
+Work items go, with their history, once they have been ended for as long.
 """
 
 from crewline.core.errors import denied, invalid
@@ -56,7 +57,8 @@ async def due_channels(db: Db) -> list[int]:
         """
         SELECT id FROM channels c, retention_cutoff(c, $server_days) cutoff
         WHERE CASE WHEN created_at <= cutoff THEN
-            expired_messages(id, cutoff, 1) <> '{}' OR expired_events(id, cutoff, 1) <> '{}' END
+            expired_messages(id, cutoff, 1) <> '{}' OR expired_events(id, cutoff, 1) <> '{}'
+            OR expired_work_items(id, cutoff, 1) <> '{}' END
         """,
         server_days=db.settings.message_retention_days,
     )

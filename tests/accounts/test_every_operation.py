@@ -54,6 +54,8 @@ KINDS = {
     "challenge": ["answerChallenge.id"],
     "item": ["acknowledge.ids", "setAside.ids", "settleSetAside.ids"],
     "webhook": ["deleteWebhook.id", "testWebhook.id", "retryDeliveries.id"],
+    "work": ["workItem.id", "claimWorkItem.id", "updateWorkItem.id", "after"],
+    "lease": ["releaseLease.id"],
     "link": ["unlinkRepository.id"],
 }
 KIND_OF = {name: kind for kind, names in KINDS.items() for name in names}
@@ -70,6 +72,8 @@ HANDLES = {
     "members",
     "add",
     "remove",
+    "assignee",
+    "holder",
 }
 
 
@@ -175,7 +179,11 @@ async def hidden(server, ana, bo, receiver):
         input={"channelId": channel, "blocks": blocks},
     )
     link = {"forge": "GITEA", "repository": "a/classified", "token": "t", "baseUrl": receiver.url}
+    work = {"channelId": channel, "title": "classified"}
+    lease = {"scope": "classified", "paths": ["classified"]}
     return {
+        "work": (await agent.mutate("createWorkItem", "id", input=work))["id"],
+        "lease": (await agent.mutate("acquireLease", "id", **lease))["id"],
         "link": (await owner.mutate("linkRepository", "id", input=link))["id"],
         "webhook": (await add_webhook(owner, receiver.url))["id"],
         "organization": lab,

@@ -128,6 +128,11 @@ async def test_each_agent_write_costs_exactly_a_thousand_and_the_free_ones_nothi
         return result
 
     await free("setPresence", "presence", working=True)
+    item = await paid("createWorkItem", input={"channelId": await scout.home(), "title": "a"})
+    await paid("claimWorkItem", **item)
+    await free("claimWorkItem", "id", **item)
+    await paid("updateWorkItem", **item, state="DONE")
+    await paid("releaseLease", "", **await paid("acquireLease", scope="repo", paths=["a"]))
     await free("renewHost", "seconds", host="h", machine="m")
     await free("releaseHost", "", host="h")
     await free("setAside", "", ids=[], problem="It failed.")

@@ -47,7 +47,14 @@ async def writes(server, receiver):
     await admin.post(await child.home(), "too hard")
     [hard] = [item["id"] for item in await child.nodes("inbox", "id")]
     await child.mutate("setAside", ids=[hard], problem="It failed.")
+    item = await scout.mutate("createWorkItem", "id", input={"channelId": room, "title": "a"})
+    lease = await scout.mutate("acquireLease", "id", scope="repo", paths=["a"])
     either = {
+        "createWorkItem": {"input": {"channelId": room, "title": "new"}},
+        "claimWorkItem": item,
+        "updateWorkItem": item | {"state": "CANCELLED"},
+        "acquireLease": {"scope": "repo", "paths": ["new"]},
+        "releaseLease": lease,
         "renewHost": {"host": "h", "machine": "m"},
         "releaseHost": {"host": "h"},
         "stopTurn": {"agent": "child"},

@@ -1,0 +1,10 @@
+"""Work items and leases."""
+
+from crewline.migrations.scripts import run_sql_beside
+
+revision = "0009"
+down_revision = "0008"
+
+
+def upgrade() -> None:
+    run_sql_beside(__file__)
