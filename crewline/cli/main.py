@@ -30,6 +30,7 @@ _MODULES = {
     "answer": "messages.asks",
     "inbox": "messages.inbox",
     "acknowledge": "messages.inbox",
+    "run": "events.run",
     "listen": "events.listen",
     "stop": "fleet.turns",
     "retry": "fleet.turns",

@@ -21,6 +21,9 @@ InChannel = Annotated[
     str | None, typer.Option("--channel", "-c", metavar="CHANNEL", help="Only in this channel.")
 ]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, max=200, help="How many, at most.")]
+Batch = Annotated[int, typer.Option(min=1, max=200, help="The most items in a turn.")]
+Tries = Annotated[int, typer.Option(min=1, help="Set an item aside after this many failures.")]
+Once = Annotated[bool, typer.Option("--once", help="Exit once a batch is handled.")]
 
 
 def setting_flag(metavar: str, setting: str, meaning: str) -> Any:

@@ -41,13 +41,14 @@ def describe(
     exhibits = []
     if isinstance(command := rest.get("command"), str):
         question = "May I run this command?"
-        exhibits.append(Exhibit("sh", rest.pop("command")))
+        exhibits.append(Exhibit("sh", command))
+        del rest["command"]
     else:
         question = "May I make this change?" if edits else "May I use this tool?"
         exhibits.append(Exhibit("text", tool))
     if edits:
         exhibits.append(Exhibit("diff", "".join(map(_diff, edits))))
-    shown = [command, *(text for edit in edits for text in edit)]
+    shown = [text for edit in edits for text in edit]
     if rest := {name: one for name, one in rest.items() if one is not None and one not in shown}:
         exhibits.append(Exhibit("json", json.dumps(rest, indent=2, ensure_ascii=False)))
     exhibits += [Exhibit("text", note) for note in notes if note not in rest.values()]

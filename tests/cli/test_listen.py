@@ -81,3 +81,58 @@ async def test_it_waits_out_a_pause_and_ends_with_its_key(ana, scout, tmp_path):
         await listener.says("revoked")
         assert await listener.status() == 1
     assert len(batches(tmp_path / "woken")) == 1
+
+
+async def test_an_item_that_always_fails_is_set_aside_and_can_be_tried_again(ana, scout, tmp_path):
+    home = await scout.home()
+    for text in ("poison", "fine"):
+        await ana.post(home, text)
+    picky = "tee -a woken | grep -qv poison || test -e cured"
+    async with listening(scout, tmp_path, picky, "--tries", "2") as listener:
+        aside = (await listener.reports("set_aside"))["items"]
+        await listener.reports("handled")
+        [stall] = await ana.nodes("inbox", "reason notice")
+        assert stall["reason"] == "STALLED" and "failed with 1" in stall["notice"]
+        (tmp_path / "cured").touch()
+        await ana.mutate("settleSetAside", ids=aside, retry=True)
+        assert (await listener.reports("handled"))["items"] == aside
+    runs = [[item["message"]["text"] for item in run] for run in batches(tmp_path / "woken")]
+    assert runs == [["poison", "fine"], ["poison"], ["fine"], ["poison"]]
+    assert await ana.nodes("inbox", "id") == []
+
+
+async def test_after_kill_9_the_command_dies_and_shows_as_working_until_then(ana, scout, tmp_path):
+    await ana.post(await scout.home(), "one")
+    async with listening(scout, tmp_path, "setsid sleep 60 & echo $! > pid; wait") as listener:
+        sleeper = psutil.Process(int(await written(tmp_path / "pid")))
+        assert await ana.nodes("roster", "presence") == [{"presence": "WORKING"}]
+        listener.process.kill()
+        await ended([sleeper])
+
+
+async def test_a_command_that_outlived_even_the_watchdog_ends_before_the_next(ana, scout, tmp_path):
+    await ana.post(await scout.home(), "one")
+    async with listening(scout, tmp_path, "echo $$ > pid; exec sleep 60 2>&-") as listener:
+        pid = int(await written(tmp_path / "pid"))
+        for child in psutil.Process(listener.process.pid).children():
+            if child.pid != pid:
+                child.kill()
+        listener.process.kill()
+    assert psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    is_gone = f"! grep -qs '^State:.[RSD]' /proc/{pid}/status"
+    async with listening(scout, tmp_path, is_gone, "--once", "--tries", "1") as listener:
+        assert "handled" in await listener.says('"items"')
+
+
+async def test_a_second_machine_begins_only_once_the_first_has_given_up(deployment, tmp_path):
+    near, far = [await deployment.start(host_lease_seconds=3) for _ in range(2)]
+    ana = await near.user("ana")
+    scout = await ana.agent("scout")
+    await ana.post(await scout.home(), "one")
+    async with listening(scout.on(far), tmp_path / "a", "echo $$ > pid; exec sleep 60") as first:
+        pid = int(await written(tmp_path / "a" / "pid"))
+        async with listening(scout, tmp_path / "b", f"! kill -0 {pid}", "--once") as second:
+            await second.reports("waiting")
+            await far.stop()
+            await first.reports("suspended")
+            assert "handled" in await second.says('"items"')

@@ -9,6 +9,8 @@ from tests.support.processes import CREWLINE
 from tests.support.programs import require_program
 
 PROGRAMS = ROOT / "tests" / "agent_programs" / "node_modules" / ".bin"
+# The adapters need Node.js 22, which is newer than Debian's.
+NODE = ROOT / "tests" / "agent_programs" / ".tools" / "bin" / "node"
 MADE_UP_KEY = "made-up-key-for-the-scripted-model"
 CODEX_SETTINGS = """\
 model = "scripted"
@@ -32,12 +34,14 @@ def agent_environment(home, model):
     """All the variables for either program, which inherits none. It makes their `home`."""
     for name in ("claude", "codex", "claude-agent-acp", "codex-acp"):
         require_program(str(PROGRAMS / name), "npm install --prefix tests/agent_programs")
+    require_program(str(NODE), "micromamba create -p tests/agent_programs/.tools nodejs=22")
+    folders = [PROGRAMS, NODE.parent, Path(CREWLINE).parent, os.environ["PATH"]]
     (home / ".codex").mkdir(parents=True)
     (home / ".codex" / "config.toml").write_text(CODEX_SETTINGS.format(url=model.url))
     (home / ".claude.json").write_text(json.dumps({"hasCompletedOnboarding": True}))
     return {
         "HOME": str(home),
-        "PATH": os.pathsep.join([str(PROGRAMS), str(Path(CREWLINE).parent), os.environ["PATH"]]),
+        "PATH": os.pathsep.join(map(str, folders)),
         "LANG": "C.UTF-8",
         "SHELL": "/bin/bash",
         "ANTHROPIC_BASE_URL": model.url,

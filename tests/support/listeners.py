@@ -1,14 +1,17 @@
-"""Real `crewline listen` processes."""
+"""Real `crewline listen` and `run` processes."""
 
 import asyncio
 import json
 import os
+import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 from tests.support.processes import CREWLINE, environment
 from tests.support.waiting import PATIENCE
+
+SCRIPTED_AGENT = (sys.executable, "-I", str(Path(__file__).with_name("scripted_agent.py")))
 
 
 class Listener:
@@ -20,6 +23,7 @@ class Listener:
         async with asyncio.timeout(PATIENCE):
             while words not in (line := (await self.process.stderr.readline()).decode()):
                 assert line, f"It ended without saying {words!r}."
+                print(line, end="", file=sys.stderr)
         return line
 
     async def reports(self, event):
@@ -30,14 +34,26 @@ class Listener:
             return await self.process.wait()
 
 
-@asynccontextmanager
-async def listening(account, folder, command, *flags):
+def listening(account, folder, command, *flags):
     """The command runs in the folder."""
+    return hosting(account, folder, "listen", "--json", "--exec", command, *flags)
+
+
+def running(account, folder, *flags, agent=SCRIPTED_AGENT, env=None):
+    """`agent` is the command that `run` hosts, and `env` replaces this process's variables."""
+    return hosting(account, folder, "run", "--json", *flags, "--", *agent, env=env)
+
+
+@asynccontextmanager
+async def hosting(account, folder, *arguments, env=None):
+    """Hosts in different folders share no state, as if they were on different machines."""
     path = os.pathsep.join([str(Path(CREWLINE).parent), os.environ["PATH"]])
-    variables = {"XDG_STATE_HOME": str(folder), "XDG_CONFIG_HOME": str(folder), "PATH": path}
+    variables = {"XDG_STATE_HOME": str(folder), "XDG_CONFIG_HOME": str(folder)}
+    variables |= {"CREWLINE_URL": account.url, "CREWLINE_KEY": account.token}
+    folder.mkdir(exist_ok=True)
     process = await asyncio.create_subprocess_exec(
-        *(CREWLINE, "listen", "--json", "--exec", command, *flags),
-        env=environment(url=account.url, key=account.token) | variables,
+        *(CREWLINE, *arguments),
+        env=(env or environment() | {"PATH": path}) | variables,
         cwd=folder,
         stdin=DEVNULL,
         stdout=DEVNULL,
@@ -48,7 +64,8 @@ async def listening(account, folder, command, *flags):
     finally:
         with suppress(ProcessLookupError):
             process.terminate()
-        await process.communicate()
+        async with asyncio.timeout(PATIENCE):
+            print((await process.communicate())[1].decode(), file=sys.stderr)
 
 
 def batches(file):
