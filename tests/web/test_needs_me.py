@@ -4,7 +4,7 @@ from playwright.async_api import expect
 
 from tests.integrations.helpers import OUTSIDE, add_webhook
 from tests.integrations.receiver import Receiver
-from tests.support.talk import ask
+from tests.support.talk import ask, reasons
 from tests.support.waiting import eventually
 from tests.web.conftest import PHONE
 from tests.web.steps import fill_in, press, question
@@ -78,9 +78,15 @@ async def test_halts_loops_notifications_and_the_fleet(server, ana, visit):
     for _ in range(server.settings.loop_guard_items + 2):
         await lead.post(channel, "@worker again")
     await expect(page.get_by_text("holding 2 messages")).to_be_visible()
+
+    async def only_the_ask_and_the_halt_are_unread():
+        return await reasons(ana) == ["ASK", "HALT"]
+
     await page.get_by_role("link", name="Read first").click()
     await page.get_by_role("log").press("End")
-    await expect(page).to_have_title("(2) ops · Crewline")
+    await eventually(only_the_ask_and_the_halt_are_unread)
+    # The guard still holds.
+    await expect(page).to_have_title("(3) ops · Crewline")
     await page.get_by_role("link", name="Needs me").click()
     await press(page.get_by_role("article"), "Release")
     await expect(page.get_by_text("Loop guard")).to_be_hidden()

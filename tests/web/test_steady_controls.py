@@ -49,7 +49,7 @@ async def test_an_ask_that_ends_keeps_its_place_and_says_how(database, ana, bo, 
     }
     doomed = [await post_asks(scout, ops, ask_block(RESTART)) for _ in range(3)]
     doomed.append(
-        await post_asks(scout, ops, ask_block(RESTART, expiresAt=from_now(database, hours=1)))
+        await post_asks(scout, ops, ask_block(RESTART, expiresAt=from_now(database, hours=1.5)))
     )
     backups = await ask(scout, ops, BACKUPS)
     page = await visit(ana, **PHONE)

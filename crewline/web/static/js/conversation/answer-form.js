@@ -8,6 +8,7 @@ import { draftOf } from "../state/drafts.js";
 import { button, pill } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { errorMessage, toast } from "../ui/toast.js";
+import { unfoldContext, whyUnseen } from "./ask-context.js";
 import { sendsOnEnter } from "./composer.js";
 import { markdown } from "./markdown.js";
 
@@ -42,6 +43,7 @@ export function answerForm(ask, replies) {
       : "Once it is sent, an answer is final.";
   const foot = h("p", { class: "ask-foot", "aria-live": "polite" }, finality);
   const readReplies = button("", revealReplies, "button read-replies");
+  const readContext = button("Read the rest first", () => unfoldContext(element), "button read-context");
   const submit = h("button", classes("button", !oneTap && "primary"), oneTap ? "Send" : "Send answers");
   /** @type {((drafts: Draft[]) => void)[]} */
   const painters = [];
@@ -112,9 +114,10 @@ export function answerForm(ask, replies) {
   /** @param {SubmitEvent} event */
   async function send(event) {
     event.preventDefault();
-    if (replies.unread().length) {
+    const unseen = replies.unread().length ? "A reply has come since: read it, then answer." : whyUnseen(element);
+    if (unseen) {
       if (oneTap) edit(0, { optionKeys: [] });
-      return toast("Not sent. A reply has come since: read it, then answer.", "failed");
+      return toast(`Not sent. ${unseen}`, "failed");
     }
     /** @type {(draft: Draft) => Schema.AnswerInput} */
     const answerOf = ({ questionKey, optionKeys, text }) => ({ questionKey, optionKeys, text: text.trim() || null });
@@ -143,7 +146,8 @@ export function answerForm(ask, replies) {
   }
 
   const fields = h("fieldset", "questions", ask.questions.map(questionFields), !oneTap && h("div", "buttons", submit));
-  const element = h("form", { onsubmit: send }, replies.element, fields, foot, readReplies);
+  /** @type {HTMLFormElement} */
+  const element = h("form", { onsubmit: send }, replies.element, fields, foot, readReplies, readContext);
   paint();
   return { element, paint };
 }

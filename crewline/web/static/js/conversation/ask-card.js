@@ -4,8 +4,10 @@ import { request } from "../api/client.js";
 import { classes, h, redraw } from "../lib/dom.js";
 import { baseUrl, href } from "../lib/route.js";
 import { time } from "../lib/time.js";
+import { countOf } from "../lib/words.js";
 import { endings } from "../state/ask-endings.js";
-import { asks } from "../state/attention.js";
+import { asks, blockers } from "../state/attention.js";
+import { agentsBehind } from "../state/needs.js";
 import { isMe } from "../state/viewer.js";
 import { copy, iconButton, pill } from "../ui/controls.js";
 import { confirmDialog } from "../ui/dialogs.js";
@@ -22,6 +24,7 @@ function refreshCards() {
 }
 endings.listen(refreshCards);
 asks.listen(refreshCards);
+blockers.listen(refreshCards);
 // Another tab has changed a draft, perhaps while this one was asleep.
 addEventListener("storage", refreshCards);
 document.addEventListener("visibilitychange", refreshCards);
@@ -55,7 +58,8 @@ export function askCard(first) {
     }
     card.className = classes("ask", ask.state.toLowerCase());
     form?.paint();
-    redraw(head, [ask.state, ask.mirrorUrl, known?.length], () => heading(ask, known?.length ?? 0));
+    const behind = pending ? agentsBehind(ask.author) : 0;
+    redraw(head, [ask.state, ask.mirrorUrl, known?.length, behind], () => heading(ask, known?.length ?? 0, behind));
     redraw(body, pending || [ask, unsentIn(ask)], () => form?.element ?? outcome(ask, wasPending));
   }
   refreshers.set(card, refresh);
@@ -63,8 +67,11 @@ export function askCard(first) {
   return card;
 }
 
-/** One line, whatever it holds, since the options are below it. @param {Ask} ask @param {number} replyCount */
-function heading(ask, replyCount) {
+/**
+ * One line, whatever it holds, since the options are below it.
+ * @param {Ask} ask @param {number} replyCount @param {number} behind How many agents wait on its author.
+ */
+function heading(ask, replyCount, behind) {
   const pending = ask.state === "PENDING";
   const mayCancel = pending && (isMe(ask.author) || isMe(ask.author.owner));
   const link = (/** @type {string} */ url) => h("a", { href: url, target: "_blank", rel: "noreferrer" }, ask.ref);
@@ -75,7 +82,13 @@ function heading(ask, replyCount) {
       "span",
       "ask-state",
       icon(ask.state === "ANSWERED" ? "check" : "ask"),
-      h("span", "clip", statusText(ask), replyCount > 0 && ` · ${replyCount} ${replyCount > 1 ? "replies" : "reply"}`),
+      h(
+        "span",
+        "clip",
+        statusText(ask),
+        replyCount > 0 && ` · ${replyCount} ${replyCount > 1 ? "replies" : "reply"}`,
+        behind > 0 && ` · blocks ${countOf(behind, "other")}`,
+      ),
     ),
     h(
       "span",

@@ -8,6 +8,7 @@ import { go, href, reopen } from "../lib/route.js";
 import { countOf } from "../lib/words.js";
 import { channelSettings, membersOf, openMembers } from "../settings/membership.js";
 import { asks } from "../state/attention.js";
+import { blockers } from "../state/attention.js";
 import { channelById, channels, counts, roster, statusOf, titleOf } from "../state/directory.js";
 import { lastSent } from "../state/outbox.js";
 import { channelMark } from "../ui/channel-mark.js";
@@ -147,7 +148,7 @@ function header(id, signal) {
       ),
     );
   }
-  watch([channels, roster], draw, signal);
+  watch([channels, roster, blockers], draw, signal);
   return topBar(holder, signal);
 }
 

@@ -39,6 +39,7 @@ export function documentBlock(message, block) {
   /** @param {boolean} open */
   function showFold(open) {
     element.classList.toggle("open", open);
+    if (open) element.classList.add("opened");
     toggle.textContent = open ? "Fold" : "Show all";
     toggle.setAttribute("aria-expanded", String(open));
     size.textContent = `${open ? "Whole" : "Folded"} ${isLog ? "log" : "document"} · ${countOf(block.length, "character")}`;

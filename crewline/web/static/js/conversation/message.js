@@ -11,7 +11,7 @@ import { icon } from "../ui/icons.js";
 import { avatar, nameplate } from "../ui/people.js";
 import { stopButton } from "../ui/stop-button.js";
 import { askCard } from "./ask-card.js";
-import { asksLast } from "./ask-context.js";
+import { asksLast, foldedIfLong } from "./ask-context.js";
 import { deliveryNote } from "./delivery-note.js";
 import { documentBlock } from "./document-block.js";
 import { fileBlock } from "./file-block.js";
@@ -44,15 +44,18 @@ export function messageElement(message, { continued, actions }) {
   );
 }
 
-/** @param {Message} message @param {Message["blocks"]} blocks */
-export function messageBody(message, blocks = message.blocks) {
+/** @param {Message} message @param {{blocks?: Block[], foldsText?: boolean}} options */
+export function messageBody(message, { blocks = message.blocks, foldsText } = {}) {
   if (message.state === "STREAMING") return h("div", "message-body", streamedTextElement(message));
   const remark = {
     DELETED: "This message was deleted.",
     INTERRUPTED: "Interrupted before it was finished.",
     PUBLISHED: message.editedAt && "(edited)",
   }[message.state];
-  const drawn = asksLast(blocks, (block) => blockElement(message, block));
+  const drawn = asksLast(blocks, (block) => {
+    const element = blockElement(message, block);
+    return foldsText && block.__typename === "TextBlock" ? foldedIfLong(message, block.text, element) : element;
+  });
   return h("div", "message-body", drawn, remark && h("p", "remark", remark));
 }
 

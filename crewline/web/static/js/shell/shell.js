@@ -6,7 +6,8 @@ import { watch } from "../lib/cell.js";
 import { fill, topDialog, h } from "../lib/dom.js";
 import { currentRoute } from "../lib/route.js";
 import { settingsView } from "../settings/settings.js";
-import { asks, inbox, inboxCountText, needCount } from "../state/attention.js";
+import { inboxCountText } from "../state/attention.js";
+import { NEED_SOURCES, needCount } from "../state/needs.js";
 import { button, emptyState } from "../ui/controls.js";
 import { columnPage, drawerOpen, pageTitle } from "../ui/page.js";
 import { expectChangeUntil, startTapGuard } from "../ui/tap-guard.js";
@@ -48,7 +49,7 @@ export function shell() {
   watch([connection], () =>
     fill(notice, connection.value === "offline" && "Offline. Reconnecting… Nothing will be missed."),
   );
-  watch([pageTitle, asks, inbox], () => {
+  watch([pageTitle, ...NEED_SOURCES], () => {
     document.title = `${needCount() ? `(${inboxCountText(needCount())}) ` : ""}${pageTitle.value} · Crewline`;
   });
   narrowScreen.addEventListener("change", () => drawerOpen.set(false));

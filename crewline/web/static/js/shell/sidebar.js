@@ -7,8 +7,8 @@ import { afterPaint } from "../lib/time.js";
 import { depthFirst, indented } from "../lib/tree.js";
 import { newAgent } from "../settings/agent-dialogs.js";
 import { newChannel, newDirect, newGroup } from "../settings/channel-dialogs.js";
-import { asks, inbox, needCount } from "../state/attention.js";
 import { channels, counts, groups, roster, statusOf, titleOf } from "../state/directory.js";
+import { NEED_SOURCES, needCount } from "../state/needs.js";
 import { me, myKey } from "../state/viewer.js";
 import { channelMark } from "../ui/channel-mark.js";
 import { badge, button, iconButton } from "../ui/controls.js";
@@ -110,7 +110,7 @@ export function sidebar() {
       ...rows.archived,
     ]);
   }
-  const keepDrawn = () => watch([channels, groups, counts, roster, asks, inbox, openChannel], draw);
+  const keepDrawn = () => watch([...NEED_SOURCES, groups, roster, openChannel], draw);
   // As a closed drawer it is out of sight, so the page is painted first.
   if (narrowScreen.matches) afterPaint().then(keepDrawn);
   else keepDrawn();

@@ -66,8 +66,6 @@ onEvent(["MessagePosted", "MessageUpdated"], ({ message }) => {
   if (inbox.value.notices.some((item) => item.message?.id === message.id)) inbox.invalidate();
 });
 
-export const needCount = () => asks.value.length + inbox.value.total;
-
 /** A count that includes the inbox, with "+" if there may be more. @param {number} count */
 export const inboxCountText = (count) => `${count.toLocaleString()}${inbox.value.total >= COUNT_LIMIT ? "+" : ""}`;
 

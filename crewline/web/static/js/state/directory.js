@@ -3,6 +3,7 @@
 import { allPages, request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
 import { namesOf } from "../lib/words.js";
+import { haltOf } from "./attention.js";
 import { isMe } from "./viewer.js";
 
 const CHANNELS = `query ($after: String) {
@@ -69,5 +70,5 @@ export function channelLabel(id) {
   return channel.kind === "DIRECT" ? titleOf(channel) : `#${titleOf(channel)}`;
 }
 
-/** @param {RosterEntry} entry */
-export const statusOf = (entry) => (entry.approved ? entry.presence : "PAUSED");
+/** It changes with `roster` and `blockers`. @param {RosterEntry} entry */
+export const statusOf = ({ agent, approved, presence }) => (!approved ? "PAUSED" : haltOf(agent) ? "HALTED" : presence);

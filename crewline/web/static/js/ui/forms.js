@@ -23,6 +23,10 @@ export function labelled(label, control, hint) {
 export const field = (label, name, { hint, ...attributes } = {}) =>
   labelled(label, h("input", { name, autocomplete: "off", ...attributes }), hint);
 
+/** A filter, as the address has it. @param {string} name @param {string} label @param {URLSearchParams} query */
+export const searchField = (name, label, query) =>
+  h("input", { ...VERBATIM, type: "search", name, "aria-label": label, placeholder: label, value: query.get(name) });
+
 /** @param {Record<string, unknown>} attributes @param {string[][]} options Values with their labels. @param {string | null} [chosen] */
 export const select = (attributes, options, chosen) =>
   h(

@@ -1,6 +1,6 @@
 import { Cell, watch } from "../lib/cell.js";
 import { fill, h } from "../lib/dom.js";
-import { asks, inbox, needCount } from "../state/attention.js";
+import { NEED_SOURCES, needCount } from "../state/needs.js";
 import { badge, button } from "./controls.js";
 import { icon } from "./icons.js";
 
@@ -12,7 +12,7 @@ export const openChannel = new Cell("");
 export function topBar(content, signal) {
   const menu = button(null, () => drawerOpen.set(true), "icon-button menu-button");
   watch(
-    [asks, inbox],
+    NEED_SOURCES,
     () => fill(menu, icon("menu"), h("span", "unseen", "Menu"), badge(needCount(), "urgent")),
     signal,
   );

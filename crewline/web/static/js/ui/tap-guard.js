@@ -5,11 +5,11 @@ import { toast } from "./toast.js";
 
 /** Buttons among what others can change, apart from those that only show more. */
 const GUARDED =
-  ":is(.scroller, .timeline-holder) button:not(.message-actions *, .file *, .document *, .show-all, .read-replies), dialog .button.danger";
+  ":is(.scroller, .timeline-holder) button:not(.message-actions *, .file *, .document *, .show-all, .read-replies, .read-context), dialog .button.danger";
 /** What she taps to see more or less of a row. */
 export const FOLDS = ".show-all, .file summary, .file-lines button, .document-foot button";
 /** What she taps in order to move things. */
-const REARRANGING = `${FOLDS}, .tidy, .jump`;
+const REARRANGING = `${FOLDS}, .tidy, .jump, .unfold, .queue-jump`;
 /** Longer than it takes to aim, tap, and notice a change. */
 const SETTLING = 1_500;
 /** What changes this soon after the user's input is taken to be its effect. */
@@ -120,7 +120,9 @@ export function startTapGuard() {
       event.stopPropagation();
       return toast("That had just moved or appeared, so your tap did nothing. Check it, and tap again.", "failed");
     }
-    last = { at: event.timeStamp, x: event.clientX, y: event.clientY, identity: control ? identityOf(control) : "" };
+    // Only a tap has a place, and can be the first half of a double tap.
+    if (event.detail)
+      last = { at: event.timeStamp, x: event.clientX, y: event.clientY, identity: control ? identityOf(control) : "" };
     noteInput(event);
   }
 

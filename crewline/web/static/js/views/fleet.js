@@ -1,40 +1,49 @@
 import { watch } from "../lib/cell.js";
 import { h, redraw } from "../lib/dom.js";
-import { href, replaceRoute } from "../lib/route.js";
-import { debounced, time } from "../lib/time.js";
+import { replaceRoute } from "../lib/route.js";
+import { debounced } from "../lib/time.js";
 import { depthFirst, indented } from "../lib/tree.js";
-import { namesOf, enumLabel } from "../lib/words.js";
+import { bareHandle, enumLabel } from "../lib/words.js";
 import { newAgent } from "../settings/agent-dialogs.js";
 import { blockers } from "../state/attention.js";
 import { liveBoards } from "../state/boards.js";
-import { channelById, channels, homeOf, channelLabel, roster, statusOf } from "../state/directory.js";
-import { isMe } from "../state/viewer.js";
-import { button, emptyState, pill } from "../ui/controls.js";
-import { VERBATIM, select, valuesOf } from "../ui/forms.js";
+import { channels, homeOf, roster, statusOf } from "../state/directory.js";
+import { button, emptyState } from "../ui/controls.js";
+import { searchField, select, valuesOf } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { columnPage, goneCard, sectionHead } from "../ui/page.js";
-import { avatar } from "../ui/people.js";
 import { steadyList } from "../ui/steady-list.js";
 import { errorMessage } from "../ui/toast.js";
 import { agentCard } from "./agent-card.js";
+import { blockedTaskCard, blockerCard, waitsOn, worstFirst } from "./blocker-card.js";
 
-const STATUSES = ["WORKING", "WAITING", "IDLE", "OFFLINE", "PAUSED"];
+const STATUSES = ["WORKING", "WAITING", "IDLE", "HALTED", "OFFLINE", "PAUSED"];
+/** More would push the agents themselves screens down. */
+const BLOCKERS_AT_FIRST = 4;
 
 /** @typedef {{id: string, heading?: boolean, data?: unknown, draw: () => HTMLElement, ending?: string}} Row */
 
 /** @type {View} */
 export async function fleetView(page, { query }, signal) {
   const scroller = h("div", "scroller");
+  /** @type {Row[]} */
+  let waits = [];
+  let showsAllWaits = false;
   const list = steadyList(
     scroller,
     {
       draw: (/** @type {Row} */ row) => row.draw(),
-      whenGone: (row) => (row.ending ? { id: row.id, draw: goneCard.bind(null, row.ending) } : row),
+      // One that is only folded away has not ended.
+      whenGone: (row) =>
+        waits.find(({ id }) => id === row.id) ??
+        (row.ending ? { id: row.id, draw: goneCard.bind(null, row.ending) } : row),
       onlyNearMouse: true,
     },
     signal,
   );
   const filters = filterBar(query);
+  const agentFilter = searchField("agent", "Filter by agent", query);
+  const topFilter = h("div", "filters above-list", agentFilter);
   const problem = h("p", { class: "problem", role: "alert" });
   /** The last filter that the server accepted. @type {Fields} */
   let filter = {};
@@ -52,10 +61,34 @@ export async function fleetView(page, { query }, signal) {
     }
     list.tidy();
   }
+  const noteFilters = () => replaceRoute("fleet", { agent: agentFilter.value, ...valuesOf(filters) });
   filters.oninput = debounced(() => {
-    replaceRoute("fleet", valuesOf(filters));
+    noteFilters();
     applyFilter();
   }, signal);
+  agentFilter.oninput = () => {
+    noteFilters();
+    drawAfresh();
+  };
+  function drawAfresh() {
+    draw();
+    list.tidy();
+  }
+
+  /** By a part of its handle or name. @param {Account} agent */
+  const isWanted = ({ handle, displayName }) =>
+    `${handle}\n${displayName}`.toLowerCase().includes(bareHandle(agentFilter.value).toLowerCase());
+
+  /** @returns {Row} */
+  function waitsHeading() {
+    function toggle() {
+      showsAllWaits = !showsAllWaits;
+      drawAfresh();
+    }
+    const label = waits.length > BLOCKERS_AT_FIRST && (showsAllWaits ? "Show fewer" : `Show all ${waits.length}`);
+    const draw = () => sectionHead("Blocked", label && button(label, toggle, "text-button unfold"));
+    return { id: "blocked", heading: true, data: label, draw };
+  }
   await applyFilter();
 
   const empty = h("div");
@@ -63,28 +96,34 @@ export async function fleetView(page, { query }, signal) {
   function draw() {
     const filtered = Object.keys(filter).length > 0;
     const byAgent = new Map(boards.value.map((view) => [view.board.agent.id, view]));
-    const shown = roster.value.filter(({ agent }) => !filtered || byAgent.has(agent.id));
+    const shown = roster.value.filter(({ agent }) => isWanted(agent) && (!filtered || byAgent.has(agent.id)));
     const rows = depthFirst(shown, ({ agent }) => agent.id).map(({ item, depth }) => {
       const { id, displayName } = item.agent;
       const [view, home] = [byAgent.get(id), homeOf(item.agent)?.id];
       const card = () => indented(h("div", depth ? "branch" : "", agentCard(item, view, home)), depth);
-      return { id, data: [item, depth, view, home], draw: card, ending: `${displayName} is no longer in this list.` };
+      return {
+        id,
+        data: [item, statusOf(item), depth, view, home],
+        draw: card,
+        ending: `${displayName} is no longer in this list.`,
+      };
     });
     const tally = {
       id: "tally",
       data: roster.value.map(statusOf),
       draw: () => h("div", "tally", STATUSES.map(tallyOf)),
     };
-    const waits = blockerRows();
+    waits = blockerRows(boards.value, isWanted);
+    topFilter.hidden = roster.value.length === 0;
     list.show([
       ...(roster.value.length ? [tally] : []),
-      ...(waits.length ? [{ id: "blocked", heading: true, draw: () => sectionHead("Blocked") }, ...waits] : []),
+      ...(waits.length ? [waitsHeading(), ...(showsAllWaits ? waits : waits.slice(0, BLOCKERS_AT_FIRST))] : []),
       ...(roster.value.length ? [{ id: "agents", draw: () => agentsHead }, ...rows] : []),
     ]);
     empty.hidden = rows.length > 0;
     redraw(empty, roster.value.length > 0, () =>
       roster.value.length
-        ? emptyState("search", "No board matches", "Clear a filter to see more agents.")
+        ? emptyState("search", "No agent matches", "Clear a filter to see more agents.")
         : emptyState(
             "fleet",
             "No agents yet",
@@ -94,7 +133,7 @@ export async function fleetView(page, { query }, signal) {
     );
   }
   const actions = [list.tidyButton, button([icon("plus"), "New agent"], newAgent)];
-  columnPage(page, signal, { title: "Fleet", actions, wide: true, scroller }, list.element, empty);
+  columnPage(page, signal, { title: "Fleet", actions, wide: true, scroller }, topFilter, list.element, empty);
   watch([boards, roster, blockers, channels], draw, signal);
 }
 
@@ -127,24 +166,23 @@ function filterBar(query) {
       [["", label], ...values.map((value) => [value, enumLabel(value)])],
       query.get(name),
     );
-  /** @param {string} name @param {string} label */
-  const typed = (name, label) =>
-    h("input", { ...VERBATIM, type: "search", name, "aria-label": label, placeholder: label, value: query.get(name) });
   return h(
     "form",
     { class: "filters", onsubmit: (/** @type {Event} */ event) => event.preventDefault() },
-    typed("text", "Filter tasks"),
-    typed("ref", "Filter by ref"),
+    searchField("text", "Filter tasks", query),
+    searchField("ref", "Filter by ref", query),
     among("state", "Any state", ["ACTIVE", "BLOCKED", "WAITING", "PARKED", "DONE"]),
     among("waiting", "Any wait", ["OPERATOR", "AGENT", "EXTERNAL"]),
     among("halt", "Any halt", ["BLOCKED", "AWAITING_USER", "DONE"]),
   );
 }
 
-/** @returns {Row[]} */
-function blockerRows() {
+/** @param {BoardView[]} boards @param {(agent: Account) => boolean} isWanted @returns {Row[]} */
+function blockerRows(boards, isWanted) {
   const ids = new Set();
-  return blockers.value.map((blocker) => {
+  const sorted = worstFirst(blockers.value.filter(({ agent }) => isWanted(agent)));
+  /** @type {Row[]} */
+  const rows = sorted.map((blocker) => {
     const { agent, reason, ask, taskKey } = blocker;
     let id = `${reason}-${agent.id}-${ask?.id ?? taskKey}`;
     // One task may wait on several things.
@@ -153,44 +191,20 @@ function blockerRows() {
     const ending = `${agent.displayName} no longer waits on this.`;
     return { id, data: [blocker, waitsOn(blocker)], draw: () => blockerCard(blocker), ending };
   });
-}
-
-/** @param {Account[]} accounts */
-const namesOrYou = (accounts) => accounts.map((one) => (isMe(one) ? "you" : one.displayName)).join(" or ");
-
-/** For an ask that names nobody who can answer, `on` is only its author's owner. @param {Blocker} blocker */
-function waitsOn({ on, ask }) {
-  if (!ask) return namesOrYou(on) || "something outside";
-  const able = ask.to.filter((named) => on.some(({ id }) => id === named.id));
-  if (ask.to.length) return namesOrYou(able) || `${namesOf(ask.to)}, who can no longer answer`;
-  const members = channelById(ask.channelId)?.members;
-  const alone =
-    members?.totalCount === members?.nodes.length &&
-    members?.nodes.every(({ account }) => account.kind === "AGENT" || isMe(account));
-  return alone ? "you" : `you or anyone in ${channelLabel(ask.channelId)}`;
-}
-
-/** @param {Blocker} blocker */
-function blockerCard(blocker) {
-  const { agent, what, ref, since, ask, inCycle, reason } = blocker;
-  return h(
-    "div",
-    "row card blocker",
-    avatar(agent),
-    h(
-      "div",
-      "grow",
-      h(
-        "div",
-        "byline",
-        h("bdi", "name", agent.displayName),
-        h("span", "muted", { ASK: "asked", HALT: "halted for", WAITING: "waits on" }[reason]),
-        h("bdi", "name", waitsOn(blocker)),
-        inCycle && pill("Deadlock", "blocked"),
-        time(since, "ago"),
-      ),
-      h("div", "muted", what, " ", ref && pill(ref)),
-    ),
-    ask && h("a", { class: "button", href: href(`ask/${ask.id}`) }, ask.mayAnswer ? "Answer" : "Open"),
-  );
+  const tasks = boards.flatMap(({ board }) => {
+    const agent = roster.value.find((entry) => entry.agent.id === board.agent.id)?.agent;
+    if (!agent || !isWanted(agent)) return [];
+    const isListed = (/** @type {Task} */ { key }) =>
+      sorted.some((blocker) => blocker.agent.id === agent.id && blocker.taskKey === key);
+    return board.tasks
+      .filter((task) => task.state === "BLOCKED" && !task.waiting.length && !isListed(task))
+      .map((task) => ({
+        id: `BLOCKED-${agent.id}-${task.key}`,
+        data: [agent, task],
+        draw: () => blockedTaskCard(agent, task),
+        ending: `This task of ${agent.displayName} is no longer blocked.`,
+      }));
+  });
+  const firstAsk = sorted.findIndex(({ reason, inCycle }) => reason === "ASK" && !inCycle);
+  return rows.toSpliced(firstAsk < 0 ? rows.length : firstAsk, 0, ...tasks);
 }

@@ -1,5 +1,6 @@
 // An agent's stall notices, with the items that it has set aside.
 
+/** @import { StalledAgent } from "../state/needs.js" */
 import { request } from "../api/client.js";
 import { messageBody, messageHeader } from "../conversation/message.js";
 import { h } from "../lib/dom.js";
@@ -10,19 +11,8 @@ import { button, pill } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { avatar, nameplate } from "../ui/people.js";
 
-/** An agent stays here for as long as it has items set aside, even once its notice is dismissed. */
-export function stalledAgents() {
-  const notices = inbox.value.alarms.filter(({ reason }) => reason === "STALLED");
-  const agents = [...notices.map(({ from }) => from), ...inbox.value.setAside.map(({ account }) => account)];
-  return [...new Map(agents.map((agent) => [agent.id, agent])).values()].map((agent) => ({
-    agent,
-    notices: notices.filter(({ from }) => from.id === agent.id),
-    items: inbox.value.setAside.filter(({ account }) => account.id === agent.id),
-  }));
-}
-
-/** @param {ReturnType<typeof stalledAgents>[number]} stall */
-export function stallCard({ agent, notices, items }) {
+/** @param {StalledAgent} stall */
+export function stallCard({ agent, items: notices, setAside: items }) {
   const home = homeOf(agent);
   /** @param {boolean} retry */
   async function settle(retry) {
@@ -42,7 +32,7 @@ export function stallCard({ agent, notices, items }) {
     ),
     notices.map(({ notice }) => h("p", "plain", notice)),
     items.map(({ message, problem }) => [
-      message && [messageHeader(message), messageBody(message)],
+      message && [messageHeader(message), messageBody(message, { foldsText: true })],
       !notices.some(({ notice }) => notice?.includes(problem)) && h("p", "plain muted", `Set aside. ${problem}`),
     ]),
     h(
