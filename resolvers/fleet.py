@@ -1,5 +1,6 @@
 """Boards, the roster, presence and blockers."""
 
+from datetime import datetime
 from typing import Annotated
 
 import strawberry
@@ -9,10 +10,12 @@ from crewline.schema.context import Info
 from crewline.schema.declare import After, First, Handle, about, resolved
 from crewline.schema.fleet.board_patches import BoardFilter, BoardPatch
 from crewline.schema.fleet.boards import Board, BoardView
+from crewline.schema.fleet.digest import Digest
 from crewline.schema.fleet.roster import AgentWorkspace, Blocker, RosterEntry
+from crewline.schema.fleet.stalls import Stall
 from crewline.schema.pages import Connection
 from crewline.store.channels import agent_channels
-from crewline.store.fleet import blockers, boards, roster
+from crewline.store.fleet import blockers, boards, digest, roster, stalls
 from crewline.store.paging import Page, Window, fetch_page
 
 
@@ -52,6 +55,20 @@ class Query:
     async def blockers(info: Info) -> list[blockers.Blocker]:
         """Which visible agents are blocked on whom, longest first, with cycles flagged."""
         return await info.context.read(blockers.list_all)
+
+    @resolved(list[Stall], cost=100)
+    @staticmethod
+    async def stalls(info: Info) -> list[stalls.Stall]:
+        """Oldest first: for a user those of her agents, for an agent those that it was told of."""
+        return await info.context.read(stalls.list_all)
+
+    @resolved(Digest, cost=2000)
+    @staticmethod
+    async def digest(
+        info: Info, since: Annotated[datetime, about("Such as when the caller left.")]
+    ) -> digest.Digest:
+        """What was decided, finished and failed since a time, and what is stuck now."""
+        return await info.context.read(digest.read, since)
 
 
 @strawberry.type

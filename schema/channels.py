@@ -24,7 +24,7 @@ from crewline.schema.pages import Connection
 from crewline.store import rows
 from crewline.store.accounts import accounts
 from crewline.store.channels import channels, groups
-from crewline.store.messages import inbox, messages, retention, unread
+from crewline.store.messages import inbox, messages, pins, retention, unread
 from crewline.store.paging import Page, Window, fetch_pages
 
 if TYPE_CHECKING:
@@ -158,6 +158,12 @@ class Channel:
         """Its participants, by handle."""
         window = Window.forward(first, after)
         return info.context.load(fetch_pages, root.id, channels.MEMBERS, window)
+
+    @resolved(list[MessageType], name="pins", size=10)
+    @staticmethod
+    def pinned_messages(root: rows.Channel, info: Info) -> Loaded[list[rows.Message]]:
+        """Its pinned messages, oldest first. There are at most 50."""
+        return info.context.load(pins.in_channels, root.id)
 
     @resolved(Connection[MessageType])
     @staticmethod

@@ -36,6 +36,8 @@ _MODULES = {
     "retry": "fleet.turns",
     "boards": "fleet.commands",
     "roster": "fleet.commands",
+    "blockers": "fleet.digest",
+    "digest": "fleet.digest",
     "challenge": "accounts.tokens",
     "backup": "server.backup",
     "restore": "server.backup",

@@ -36,10 +36,10 @@ def command_group(help: str) -> typer.Typer:
 
 def duration(help: str) -> Any:
     """An option that is read as seconds."""
-    return typer.Option(parser=_seconds, metavar="TIME", help=f"{help} Such as 90, 5m, 2h or 1d.")
+    return typer.Option(parser=seconds, metavar="TIME", help=f"{help} Such as 90, 5m, 2h or 1d.")
 
 
-def _seconds(text: str) -> float:
+def seconds(text: str) -> float:
     found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([smhd]?)", text.strip().lower())
     if not found:
         raise typer.BadParameter("Write a time like 90, 90s, 5m, 2h or 1d.")

@@ -31,7 +31,7 @@ from crewline.presentation.messages import DEFAULT_TOPIC, opening_text
 
 
 def message(one: Message, with_asks: bool = True) -> str:
-    heading = [_local_time(one["createdAt"]), label(one["channel"])]
+    heading = [local_time(one["createdAt"]), label(one["channel"])]
     heading += [f"> {one['topic']['name']}"] if one["topic"]["name"] != DEFAULT_TOPIC else []
     heading += [_author(one["author"]), f"[message {one['id']}]"]
     heading += [f"(reply to {one['replyTo']['id']})"] if one["replyTo"] else []
@@ -41,7 +41,7 @@ def message(one: Message, with_asks: bool = True) -> str:
         heading.append("(edited)")
     text, _ = opening_text(one)
     asks = [ask(block) for block in parts_of(one).asks if with_asks]
-    return _section(" ".join(heading), [text, *_files_named(one), *_unknown_blocks(one), *asks])
+    return section(" ".join(heading), [text, *_files_named(one), *_unknown_blocks(one), *asks])
 
 
 def messages(found: Iterable[Message]) -> str:
@@ -49,7 +49,7 @@ def messages(found: Iterable[Message]) -> str:
 
 
 def ask(one: Ask) -> str:
-    return _section(f"Ask {one['id']}{_standing(one)}", _questions(one))
+    return section(f"Ask {one['id']}{_standing(one)}", _questions(one))
 
 
 def ask_in_context(
@@ -60,13 +60,13 @@ def ask_in_context(
     place = f"in {label(around['channel'])} [message {around['id']}]"
     context = whole["text"] if whole else opening_text(around)[0]
     quoted = one["quoting"]["replyTo"]
-    body = [_section("In reply to:", [message(quoted)])] if quoted else []
-    body += [_section("Context:", [context])] if context else []
+    body = [section("In reply to:", [message(quoted)])] if quoted else []
+    body += [section("Context:", [context])] if context else []
     body += _files_shown(whole) if whole else _files_named(around)
     body += _unknown_blocks(around)
-    body += [_section("Replies:", [messages(replies)])] if replies else []
+    body += [section("Replies:", [messages(replies)])] if replies else []
     body += _questions(one)
-    return _section(f"Ask {one['id']} from {_author(one['author'])} {place}{_standing(one)}", body)
+    return section(f"Ask {one['id']} from {_author(one['author'])} {place}{_standing(one)}", body)
 
 
 def ask_with_replies(one: AskWithReplies, whole: MessageWithFiles | None = None) -> str:
@@ -80,25 +80,25 @@ def answer(question: Question) -> str:
 
 def item(one: InboxItem, halt: Halt | None) -> str:
     if one["notice"] and one["reason"] == "STALLED":
-        return _section(f"Item {one['id']}: {_author(one['from'])} has stalled", [one["notice"]])
+        return section(f"Item {one['id']}: {_author(one['from'])} has stalled", [one["notice"]])
     if one["notice"]:
-        return _section(f"Item {one['id']}: notice from the server", [one["notice"]])
+        return section(f"Item {one['id']}: notice from the server", [one["notice"]])
     body = [message(one["message"], with_asks=not one["ask"])] if one["message"] else []
     body += [ask(one["ask"])] if one["ask"] else []
     body += [_halt(halt)] if halt else []
     heading = f"Item {one['id']}: {_words(one['reason'])} from {_author(one['from'])}"
-    return _section(heading, body)
+    return section(heading, body)
 
 
 def set_aside_item(one: SetAsideItem) -> str:
     body = [one["problem"], *([message(one["message"])] if one["message"] else [])]
-    return _section(f"Item {one['id']}, set aside by {_author(one['account'])}", body)
+    return section(f"Item {one['id']}, set aside by {_author(one['account'])}", body)
 
 
 def board(view: BoardView) -> str:
     one = view["board"]
     heading = f"@{one['agent']['handle']}"
-    heading += f", written {_local_time(one['writtenAt'])}" if one["writtenAt"] else ""
+    heading += f", written {local_time(one['writtenAt'])}" if one["writtenAt"] else ""
     heading += " (stale)" if view["stale"] else ""
     body = [_halt(one["halt"])] if one["halt"] else []
     body += [_task(task, task["key"] == one["focusTaskKey"]) for task in matching_tasks(view)]
@@ -109,8 +109,8 @@ def board(view: BoardView) -> str:
     ]
     for pending in pending_asks(view):
         opening = f"Ask {pending['id']}, in part (all of it: crewline answer {pending['id']})"
-        body.append(_section(opening, [pending["questions"][0]["text"]]))
-    return _section(heading, body)
+        body.append(section(opening, [pending["questions"][0]["text"]]))
+    return section(heading, body)
 
 
 def _standing(one: Ask) -> str:
@@ -119,7 +119,7 @@ def _standing(one: Ask) -> str:
     if one["answeredBy"]:
         return f"{about}: answered by @{one['answeredBy']['handle']}"
     if one["state"] == "PENDING" and one["expiresAt"]:
-        return f"{about}: pending until {_local_time(one['expiresAt'])}"
+        return f"{about}: pending until {local_time(one['expiresAt'])}"
     return f"{about}: {one['state'].lower()}"
 
 
@@ -129,7 +129,7 @@ def _questions(one: Ask) -> list[str]:
 
 def _question(question: Question) -> str:
     if question["answer"]:
-        return _section(question["text"], [f"Answer: {answer(question)}"])
+        return section(question["text"], [f"Answer: {answer(question)}"])
     is_numbered = goes_by_number([option["label"] for option in question["options"]])
     lines = [
         (f"{number}. " if is_numbered else "- ")
@@ -138,7 +138,7 @@ def _question(question: Question) -> str:
         + (f": {option['description']}" if option["description"] else "")
         for number, option in enumerate(question["options"], 1)
     ]
-    return _section(
+    return section(
         question["text"] + (" (one or more)" if question["allowMultiple"] else ""), lines
     )
 
@@ -153,7 +153,7 @@ def _files_named(one: Message) -> list[str]:
 
 def _files_shown(one: MessageWithFiles) -> list[str]:
     return [
-        _section(f"File {file['name']}:", [file["content"].rstrip("\r\n")])
+        section(f"File {file['name']}:", [file["content"].rstrip("\r\n")])
         for file in file_contents(one)
     ]
 
@@ -168,7 +168,7 @@ def _task(task: Task, in_hand: bool) -> str:
         _spaced("waits on", one["agent"] or one["on"].lower(), one["what"], one["ref"])
         for one in task["waiting"]
     ]
-    return _section(_spaced(heading, task["primaryRef"], *task["refs"]), [task["note"], *waits])
+    return section(_spaced(heading, task["primaryRef"], *task["refs"]), [task["note"], *waits])
 
 
 def _halt(halt: Halt) -> str:
@@ -183,7 +183,7 @@ def _words(constant: str) -> str:
     return constant.lower().replace("_", " ")
 
 
-def _local_time(moment: str) -> str:
+def local_time(moment: str) -> str:
     return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}"
 
 
@@ -191,7 +191,7 @@ def _spaced(*parts: str | None) -> str:
     return " ".join(filter(None, parts))
 
 
-def _section(heading: str, body: Iterable[str | None]) -> str:
+def section(heading: str, body: Iterable[str | None]) -> str:
     """Empty parts of the body are left out."""
     lines = [heading, *(part.replace("\n", "\n  ") for part in body if part)]
     return strip_colours("\n  ".join(lines))

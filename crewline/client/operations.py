@@ -9,6 +9,7 @@ from crewline.client.types import (
     AnswerInput,
     AskInContext,
     AskWithReplies,
+    Blocker,
     Board,
     BoardFilter,
     BoardPatch,
@@ -18,6 +19,7 @@ from crewline.client.types import (
     CreateAgentInput,
     CreateChannelGroupInput,
     CreateChannelInput,
+    Digest,
     Event,
     Group,
     Halt,
@@ -37,6 +39,7 @@ from crewline.client.types import (
     RosterScope,
     SentMessage,
     SetAsideItem,
+    Stall,
     Viewer,
     fragments,
 )
@@ -691,6 +694,34 @@ def roster(
         "query Roster($scope: RosterScope!, $vantage: String, $after: String) { roster(scope: $scope, vantage: $vantage, first: 200, after: $after) { nodes { ...RosterEntry } pageInfo { ...PageInfo } } }"
         + fragments("PageInfo Account RosterEntry"),
         {"scope": scope, "vantage": vantage, "after": after},
+    )
+
+
+class BlockersResult(TypedDict):
+    blockers: list[Blocker]
+
+
+def blockers() -> Request[BlockersResult]:
+    return Request("query Blockers { blockers { ...Blocker } }" + fragments("Account Blocker"), {})
+
+
+class StallsResult(TypedDict):
+    stalls: list[Stall]
+
+
+def stalls() -> Request[StallsResult]:
+    return Request("query Stalls { stalls { ...Stall } }" + fragments("Account Stall"), {})
+
+
+class DigestResult(TypedDict):
+    digest: Digest
+
+
+def digest(*, since: str) -> Request[DigestResult]:
+    return Request(
+        "query Digest($since: DateTime!) { digest(since: $since) { ...Digest } }"
+        + fragments("Account Option Question Ask Blocker Stall Decision EndedWork Digest"),
+        {"since": since},
     )
 
 

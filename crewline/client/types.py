@@ -421,6 +421,75 @@ class RosterEntry(TypedDict):
     activity: str | None
 
 
+BlockerReason = Literal["ASK", "HALT", "WAITING", "WORK", "LEASE"]
+
+
+class BlockerAbsentAgent(TypedDict):
+    handle: str
+    retired: bool
+
+
+class BlockerAsk(TypedDict):
+    id: str
+
+
+class Blocker(TypedDict):
+    agent: Account
+    reason: BlockerReason
+    on: list[Account]
+    absentAgent: BlockerAbsentAgent | None
+    since: str
+    what: str | None
+    ref: str | None
+    ask: BlockerAsk | None
+    inCycle: bool
+
+
+StallKind = Literal["SILENT", "HALTED", "ENDED", "WAIT_ON_OWNER", "CYCLE", "WAIT_ON_NOBODY"]
+
+
+class Stall(TypedDict):
+    kind: StallKind
+    agent: Account
+    since: str
+    description: str
+
+
+class Decision(TypedDict):
+    id: str
+    state: AskState
+    to: list[Account]
+    ref: str | None
+    expiresAt: str | None
+    questions: list[Question]
+    answeredBy: Account | None
+    cancelReason: CancelReason | None
+    cancelledBy: Account | None
+    author: Account
+    answeredAt: str | None
+    messageId: str
+
+
+class EndedWork(TypedDict):
+    id: str
+    title: str
+    note: str | None
+    assignee: Account | None
+    updatedAt: str
+
+
+class Digest(TypedDict):
+    since: str
+    decisions: list[Decision]
+    decisionCount: int
+    finished: list[EndedWork]
+    finishedCount: int
+    failed: list[EndedWork]
+    failedCount: int
+    blockers: list[Blocker]
+    stalls: list[Stall]
+
+
 class EventAccountChanged(TypedDict):
     type: Literal["AccountChanged"]
     cursor: str
@@ -721,6 +790,11 @@ _FRAGMENTS = {
     "Board": "fragment Board on Board { agent { ...Account } focusTaskKey writtenAt halt { ...Halt } tasks { ...Task } }",
     "BoardView": "fragment BoardView on BoardView { board { ...Board } matchingTaskKeys stale derivedRefs { ref title state checks } asks { id messageId state questions { text } } }",
     "RosterEntry": "fragment RosterEntry on RosterEntry { agent { ...Account } parent { ...Account } approved presence activity }",
+    "Blocker": "fragment Blocker on Blocker { agent { ...Account } reason on { ...Account } absentAgent { handle retired } since what ref ask { id } inCycle }",
+    "Stall": "fragment Stall on Stall { kind agent { ...Account } since description }",
+    "Decision": "fragment Decision on Ask { ...Ask author { ...Account } answeredAt messageId }",
+    "EndedWork": "fragment EndedWork on WorkItem { id title note assignee { ...Account } updatedAt }",
+    "Digest": "fragment Digest on Digest { since decisions { ...Decision } decisionCount finished { ...EndedWork } finishedCount failed { ...EndedWork } failedCount blockers { ...Blocker } stalls { ...Stall } }",
     "Event": "fragment Event on CommsEvent { type: __typename cursor ... on MessagePosted { message { ...Message } } ... on MessageUpdated { message { ...Message } } ... on MessageGrew { messageId channelId at text } ... on TopicChanged { topic { id channelId name archived } } ... on ChannelChanged { channel { ...Channel } } ... on ChannelLeft { channelId } ... on ChannelGroupChanged { group { ...Group } } ... on AccountChanged { account { ...Account } } ... on AgentBoardChanged { board { ...Board } } ... on AgentPresenceChanged { entry { ...RosterEntry } } }",
     "SetAsideItem": "fragment SetAsideItem on SetAsideItem { id reason problem account { ...Account } from { ...Account } message { ...Message } }",
 }

@@ -7,17 +7,22 @@ Edge = tuple[int, int]
 
 
 def edges_on_cycles(edges: set[Edge]) -> set[Edge]:
-    """By Kosaraju's algorithm: those whose two ends can each reach the other."""
+    """Those whose two ends can each reach the other."""
+    component = components(edges)
+    return {(start, end) for start, end in edges if component[start] == component[end]}
+
+
+def components(edges: set[Edge]) -> dict[int, int]:
+    """By Kosaraju's algorithm: nodes that can each reach the other get the same value."""
     forward, backward = defaultdict(list), defaultdict(list)
     for start, end in edges:
         forward[start].append(end)
         backward[end].append(start)
     finished = list(_depth_first(forward, list(forward), set()))
     seen: set[int] = set()
-    component = {
+    return {
         node: root for root in reversed(finished) for node in _depth_first(backward, [root], seen)
     }
-    return {(start, end) for start, end in edges if component[start] == component[end]}
 
 
 def _depth_first(

@@ -199,6 +199,17 @@ class BlockerReason(Kind):
     LEASE = auto()
 
 
+class StallKind(Kind):
+    """An agent is silent, halted or ended, or waits on its owner, in a cycle, or on nobody."""
+
+    SILENT = auto()
+    HALTED = auto()
+    ENDED = auto()
+    WAIT_ON_OWNER = auto()
+    CYCLE = auto()
+    WAIT_ON_NOBODY = auto()
+
+
 class WorkState(Kind):
     """Where a work item stands. DONE is final; FAILED and CANCELLED can be reopened."""
 

@@ -94,6 +94,7 @@ class Settings(BaseSettings):
     failures_per_ten_minutes: PositiveInt = 10
     loop_guard_items: PositiveInt = 30
     silence_limit_seconds: int = Field(default=900, ge=1, le=31_536_000)
+    stall_seconds: int = Field(default=300, ge=0, le=31_536_000)
     host_lease_seconds: PositiveInt = 300
 
     # Calling forges and webhooks.

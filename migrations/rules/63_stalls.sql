@@ -42,3 +42,52 @@ END $$;
 
 CREATE TRIGGER end_set_aside AFTER UPDATE OF state OR DELETE ON inbox_items FOR EACH ROW
 WHEN (OLD.state = 'SET_ASIDE') EXECUTE FUNCTION end_set_aside();
+
+-- Tells of a stall, or with a null `stall` that an agent is done. Returns false, and tells nothing,
+-- unless the recipient sees the agent and takes part in all of `channels`.
+CREATE FUNCTION give_fleet_notice(recipient bigint, agent bigint, stall bigint, sentence text,
+    channels bigint[])
+RETURNS boolean LANGUAGE plpgsql AS $$
+BEGIN
+    IF NOT sees_account(recipient, agent)
+        OR EXISTS (SELECT FROM unnest(channels) channel WHERE NOT takes_part(recipient, channel))
+    THEN
+        RETURN false;
+    END IF;
+    INSERT INTO fleet_notices (recipient_id, agent_id, stall_id, given_at)
+    VALUES (recipient, agent, stall, clock());
+    IF stall IS NOT NULL THEN
+        PERFORM report_stall(recipient, agent, stall::text, sentence);
+    ELSE
+        INSERT INTO inbox_items (account_id, reason, from_id, created_at, state, notice)
+        VALUES (recipient, 'WORK', agent, clock(), 'UNREAD', sentence);
+        PERFORM announce_inboxes(ARRAY[recipient], agent);
+    END IF;
+    RETURN true;
+END $$;
+
+-- Only the owner's item follows: agents may not be entitled to the new words.
+CREATE FUNCTION reword_stall(stall bigint, sentence text) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    agent accounts := (SELECT a FROM stalls s JOIN accounts a ON a.id = s.agent_id WHERE s.id = stall);
+BEGIN
+    UPDATE stalls SET description = sentence WHERE id = stall;
+    UPDATE inbox_items SET notice = sentence
+    WHERE account_id = agent.owner_id AND reason = 'STALLED' AND state = 'UNREAD'
+        AND coalesce(channel_id, from_id) = agent.id AND cause = stall::text;
+    IF FOUND THEN
+        PERFORM announce_inboxes(ARRAY[agent.owner_id], agent.id);
+    END IF;
+END $$;
+
+CREATE FUNCTION end_stalls(ended bigint[]) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM stalls WHERE id = ANY (ended);
+    PERFORM clear_stall(recipient_id, agent_id, stall_id::text)
+    FROM fleet_notices WHERE stall_id = ANY (ended);
+END $$;
+
+-- Whether one of an owner's agents had this handle. Of other owners' agents she learns nothing.
+CREATE FUNCTION is_retired_handle(owner bigint, key text) RETURNS boolean LANGUAGE sql STABLE
+RETURN EXISTS (
+    SELECT FROM accounts WHERE handle_key = key AND owner_id = owner AND retired_at IS NOT NULL);

@@ -24,7 +24,7 @@ from crewline.schema.messages.messages import Message, SearchHit
 from crewline.schema.messages.posts import PostMessageInput, StreamMessageInput
 from crewline.schema.pages import Connection
 from crewline.store import rows
-from crewline.store.messages import editing, messages, posting, search, streaming, unread
+from crewline.store.messages import editing, messages, pins, posting, search, streaming, unread
 from crewline.store.paging import MAX_PAGE_SIZE, Page, Window
 
 
@@ -118,6 +118,14 @@ class Mutation:
     async def delete_message(info: Info, id: MessageId) -> rows.Message:
         """For its author, the channel's creator or an admin, if users. Leaves a tombstone."""
         return await info.context.write(editing.delete, parse_id(id))
+
+    @resolved(Message)
+    @staticmethod
+    async def set_pinned(
+        info: Info, message_id: MessageId, pinned: Annotated[bool, about("False unpins.")] = True
+    ) -> rows.Message:
+        """For any participant. A repeat changes nothing, and is free."""
+        return await info.context.write(pins.set_pinned, parse_id(message_id), pinned)
 
     @resolved(Channel)
     @staticmethod

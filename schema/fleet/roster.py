@@ -47,13 +47,21 @@ class AgentWorkspace:
 
 
 @output()
+class AbsentAgent:
+    """An agent that is waited on, and is not there."""
+
+    handle: str = field("As the wait names it.")
+    retired: bool = field("False if the caller knows of no agent that had this handle.")
+
+
+@output()
 class Blocker:
     """One thing that holds an agent up."""
 
     agent: Account = field("Who is blocked.")
     reason: BlockerReason = field("Where that is recorded.")
     on: list[Account] = field(
-        "Who can unblock it. Empty for something outside.", metadata={"size": 1}
+        "Who can unblock it. Empty for something outside, or an absent agent.", metadata={"size": 1}
     )
     since: datetime = field("When it began.")
     what: str | None = field("The first question, the halt's reason, or what is awaited.")
@@ -61,6 +69,7 @@ class Blocker:
     task_key: str | None = field("The task that waits.")
     ask: Ask | None = field("The pending ask.")
     work_item: WorkItem | None = field("For WORK, the oldest of its items, none of which is ready.")
+    absent_agent: AbsentAgent | None = field("Set if it waits on a retired or unknown agent.")
     in_cycle: bool = field(
         "Whether one of `on` is in turn waiting on this agent, however indirectly."
     )

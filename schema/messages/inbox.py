@@ -8,11 +8,12 @@ from crewline.core.kinds import InboxReason
 from crewline.schema.accounts.accounts import Account
 from crewline.schema.context import Info
 from crewline.schema.declare import Loaded, field, id_field, output, resolved
+from crewline.schema.fleet.stalls import Stall
 from crewline.schema.fleet.work import WorkItem
 from crewline.schema.messages.asks import Ask
 from crewline.schema.messages.messages import Message
 from crewline.store import rows
-from crewline.store.fleet import work_items
+from crewline.store.fleet import stalls, work_items
 from crewline.store.messages import asks, inbox, messages
 
 
@@ -43,3 +44,10 @@ class InboxItem:
     def work_item(root: inbox.InboxItem, info: Info) -> Loaded[work_items.WorkItem]:
         """For WORK, unless that is about a lease."""
         return info.context.load(work_items.lookup.visible, root.work_item_id)
+
+    @resolved(Stall | None)
+    @staticmethod
+    def stall(root: inbox.InboxItem, info: Info) -> Loaded[stalls.Stall]:
+        """For STALLED, unless that is about a failing handler or another owner's agent."""
+        stall_id = int(root.cause) if root.cause and root.cause.isdecimal() else None
+        return info.context.load(stalls.by_id, stall_id)

@@ -19,7 +19,7 @@ from crewline.schema.messages.asks import Ask
 from crewline.schema.messages.delivery import Delivery, Receipt
 from crewline.store import rows
 from crewline.store.channels import channels
-from crewline.store.messages import delivery, inbox, messages, search
+from crewline.store.messages import delivery, inbox, messages, pins, search
 
 _WHOLE_FILE = 2**29  # one limit for all, so that a page's documents are loaded together
 
@@ -112,6 +112,12 @@ class Message:
     def reply_to(root: rows.Message, info: Info) -> Loaded[rows.Message]:
         """The message that it answers, which is in the same topic."""
         return info.context.load(messages.lookup.visible, root.reply_to_id)
+
+    @resolved(bool, shared=True)
+    @staticmethod
+    def pinned(root: rows.Message, info: Info) -> Loaded[bool]:
+        """Whether it is among its channel's pins."""
+        return info.context.load(pins.are_pinned, root.id)
 
     @resolved(list[Receipt] | None, size=5)
     @staticmethod

@@ -18,6 +18,12 @@ from crewline.store.rows import Account, Ask, read_ask
 
 
 @dataclass(slots=True)
+class AbsentAgent:
+    handle: str
+    retired: bool
+
+
+@dataclass(slots=True)
 class Blocker:
     agent: Account
     reason: BlockerReason
@@ -28,6 +34,7 @@ class Blocker:
     task_key: str | None = None
     ask: Ask | None = None
     work_item: WorkItem | None = None
+    absent_agent: AbsentAgent | None = None
     in_cycle: bool = False
 
 
@@ -59,13 +66,17 @@ async def list_all(db: Db, caller: Caller) -> list[Blocker]:
     agents = [board.agent for board in boards] + [ask.author for ask, _ in asks]
     owners = await accounts.profiles(db, caller, list({one.owner_id or 0 for one in agents}))
     waits = (wait for board in boards for task in board.tasks for wait in task.waiting)
-    named = await accounts.by_handle(
-        db, caller, list({handle_key(wait.agent) for wait in waits if wait.agent})
+    handles = list({handle_key(wait.agent) for wait in waits if wait.agent})
+    named = await accounts.by_handle(db, caller, handles)
+    retired = await db.column(
+        "SELECT key FROM unnest($keys::text[]) key WHERE is_retired_handle($owner, key)",
+        keys=[handle for handle in handles if handle not in named],
+        owner=caller.owner_id,
     )
 
     blockers = [_from_ask(ask, ids, owners[ask.author.owner_id or 0]) for ask, ids in asks]
     for board in boards:
-        blockers += _from_board(board, owners[board.agent.owner_id or 0], named)
+        blockers += _from_board(board, owners[board.agent.owner_id or 0], named, retired)
     blockers += await _from_work(db, caller)
     blockers += _from_leases(await leases.list_all(db, caller))
     circular = edges_on_cycles({(one.agent.id, on.id) for one in blockers for on in one.on})
@@ -81,18 +92,29 @@ def _from_ask(ask: Ask, answerer_ids: list[int], owner: Account) -> Blocker:
     return Blocker(ask.author, BlockerReason.ASK, on, ask.created_at, question, ask.ref, ask=ask)
 
 
-def _from_board(board: Board, owner: Account, named: Mapping[str, Account]) -> Iterator[Blocker]:
+def _from_board(
+    board: Board, owner: Account, named: Mapping[str, Account], retired: list[str]
+) -> Iterator[Blocker]:
     if (halt := board.halt) and halt.kind != HaltKind.DONE:
         since = datetime.fromisoformat(halt.since)
         yield Blocker(board.agent, BlockerReason.HALT, [owner], since, halt.reason, halt.ref)
     for task in board.tasks:
         for wait in task.waiting if task.state != TaskState.DONE else ():
             on = [owner] if wait.on == WaitingOn.OPERATOR else []
-            if wait.on == WaitingOn.AGENT and (other := named.get(handle_key(wait.agent or ""))):
-                on = [other]
+            absent = None
+            if wait.on == WaitingOn.AGENT and (key := handle_key(wait.agent or "")):
+                on = [named[key]] if key in named else []
+                absent = None if on else AbsentAgent(key, key in retired)
             since = datetime.fromisoformat(wait.since)
             yield Blocker(
-                board.agent, BlockerReason.WAITING, on, since, wait.what, wait.ref, task.key
+                board.agent,
+                BlockerReason.WAITING,
+                on,
+                since,
+                wait.what,
+                wait.ref,
+                task.key,
+                absent_agent=absent,
             )
 
 

@@ -25,6 +25,7 @@ class InboxItem:
     ask_id: int | None
     notice: str | None
     work_item_id: int | None
+    cause: str | None  # of a STALLED item: the id of its stall, or a word for another cause
 
 
 @dataclass(slots=True)
@@ -47,7 +48,7 @@ def listing(reasons: list[InboxReason] | None) -> Listing[InboxItem]:
     return Listing(
         "inbox",
         """profile(from_id) AS sender, id, item.reason, created_at, message_id, ask_id, notice,
-            work_item_id""",
+            work_item_id, cause""",
         f"{shown.format('')} WHERE true",
         {"item.id": int},
         _read_item,

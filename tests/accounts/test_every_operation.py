@@ -26,6 +26,7 @@ OPEN_TO_ALL = {"signIn", "redeemSignInCode"}
 SCALARS = {"String": "classified", "ID": "1", "Int": 1, "Long": 1, "Boolean": True}
 # By argument, or by field and argument. These are sent even where they are optional.
 SAMPLES = {
+    "since": "2020-01-01T00:00:00Z",
     "password": "a good password",
     "handles": ["ana"],
     "answers": [{"questionKey": "q1", "text": "yes"}],

@@ -75,6 +75,7 @@ async def writes(server, receiver):
         "openAgentWorkspace": {"agent": "scout"},
         "updateTopic": {"id": message["topic"]["id"], "name": "new"},
         "postMessage": {"input": {"channelId": room, "text": "new"}},
+        "setPinned": {"messageId": message["id"]},
         "markRead": {"messageId": message["id"]},
         "cancelAsk": {"askId": await ask(scout, room)},
         "respondToAsk": {"askId": await ask(admin, room, to=["scout"]), "answers": [YES]},

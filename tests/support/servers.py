@@ -9,6 +9,8 @@ from crewline.server.run import running
 from tests.support.clients import Client
 
 TEST_SETTINGS = {"port": 0, "tick_seconds": 0.05, "writes_per_minute": 0, "pool_size": 5}
+# Or a test that moves the clock would find notices in its inboxes. tests/stalls turns them on.
+TEST_SETTINGS["stall_seconds"] = 0
 
 
 class GivenSettings(Settings):

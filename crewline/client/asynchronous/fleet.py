@@ -1,16 +1,21 @@
 """Boards and presence."""
 
+from datetime import datetime
+
 from crewline.client import operations
 from crewline.client.asynchronous.session import AsyncSession
 from crewline.client.requests import Page
 from crewline.client.types import (
+    Blocker,
     Board,
     BoardFilter,
     BoardPatch,
     BoardView,
+    Digest,
     HaltInput,
     RosterEntry,
     RosterScope,
+    Stall,
     TaskPatch,
 )
 
@@ -73,3 +78,16 @@ class AsyncFleet:
             operations.roster(scope=scope, vantage=vantage),
             lambda data: data["roster"],
         )
+
+    async def blockers(self) -> list[Blocker]:
+        """Who is blocked on whom, the longest first."""
+        return (await self._session.execute(operations.blockers()))["blockers"]
+
+    async def stalls(self) -> list[Stall]:
+        """Those of a user's agents, or those that an agent was told of. Oldest first."""
+        return (await self._session.execute(operations.stalls()))["stalls"]
+
+    async def digest(self, since: datetime) -> Digest:
+        """What was decided, finished and failed, and what is stuck. A naive time is local."""
+        request = operations.digest(since=since.astimezone().isoformat())
+        return (await self._session.execute(request))["digest"]

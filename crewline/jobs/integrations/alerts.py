@@ -40,7 +40,7 @@ def title_and_text(notice: WebhookItem | None) -> tuple[str, str]:
         return "Crewline test", "Asks, halts and a tripped loop guard will arrive here."
     sender = notice.item.sender.handle
     if notice.item.notice and notice.item.reason == "STALLED":
-        return f"{sender} has stalled", notice.item.notice
+        return f"{sender} has stalled", _plain(notice.item.notice)
     if notice.item.notice:
         return "A notice from Crewline", notice.item.notice
     if notice.ask:

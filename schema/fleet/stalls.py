@@ -1,0 +1,20 @@
+"""Stalls."""
+
+from datetime import datetime
+
+from strawberry import ID
+
+from crewline.core.kinds import StallKind
+from crewline.schema.accounts.accounts import Account
+from crewline.schema.declare import field, id_field, output
+
+
+@output()
+class Stall:
+    """Something that will not go on until somebody steps in. It ends with its cause."""
+
+    id: ID = id_field()
+    kind: StallKind = field("What is wrong.")
+    agent: Account = field("Who has stalled. Of a cycle, the one that has waited longest.")
+    since: datetime = field("When it began.")
+    description: str = field("One sentence of plain text.")
