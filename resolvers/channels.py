@@ -5,8 +5,18 @@ from typing import Annotated
 import strawberry
 from strawberry import ID
 
+from crewline.core.errors import invalid
+from crewline.core.group_refs import clean_group_name
 from crewline.core.kinds import ChannelOrder
-from crewline.core.names import parse_id, parse_optional_id
+from crewline.core.names import (
+    clean_name,
+    clean_optional_name,
+    handle_key,
+    handle_keys,
+    parse_id,
+    parse_optional_id,
+)
+from crewline.core.settings import LONGEST_RETENTION_DAYS
 from crewline.schema.channels import (
     Channel,
     ChannelGroup,
@@ -111,7 +121,7 @@ class Mutation:
         """Makes a group at the top level, or in one that the caller sees."""
         return await info.context.write(
             groups.create,
-            name=input.name,
+            name=clean_group_name(input.name),
             visibility=input.visibility,
             parent_id=parse_optional_id(input.parent_id),
             parent_ref=input.parent_ref,
@@ -124,10 +134,11 @@ class Mutation:
         info: Info, input: Annotated[CreateChannelInput, about("The channel.")]
     ) -> rows.Channel:
         """Makes a channel, with the caller in it."""
+        input.check_combination()
         return await info.context.write(
             channel_setup.create,
-            name=input.name,
-            display_name=input.display_name,
+            name=clean_name(input.name, "name"),
+            display_name=clean_optional_name(input.display_name, "displayName"),
             access=input.access,
             group_id=parse_optional_id(input.group_id),
             group_ref=input.group_ref,
@@ -147,7 +158,9 @@ class Mutation:
         archived: Archived = None,
     ) -> rows.Channel:
         """For a user who takes part: renames or archives a channel."""
-        change = name, display_name, archived
+        if display_name:
+            display_name = clean_optional_name(display_name, "displayName") or ""
+        change = _new_name(name), display_name, archived
         return await info.context.write(channel_setup.update, parse_id(id), *change)
 
     @resolved(Channel)
@@ -158,6 +171,10 @@ class Mutation:
         days: Annotated[int, about("At most the server's period. 0 follows the server.")],
     ) -> rows.Channel:
         """For its creator or an admin: older messages, present ones too, are removed for good."""
+        settings = info.context.services.settings
+        longest = settings.message_retention_days or LONGEST_RETENTION_DAYS
+        if not 0 <= days <= longest:
+            raise invalid(f"days must be from 1 to {longest:,} on this server, or 0 to clear it.")
         return await info.context.write(retention.set_period, parse_id(channel_id), days)
 
     @resolved(Channel)
@@ -175,6 +192,8 @@ class Mutation:
         remove: Annotated[list[str], about("Handles. A user takes its agents along.")] = [],
     ) -> rows.Channel | None:
         """All or nothing. Null when the caller has just left a channel that it no longer sees."""
+        if both := set(handle_keys(add)) & set(handle_keys(remove)):
+            raise invalid(f"@{min(both)} is in both add and remove.")
         return await info.context.write(members.update, parse_id(channel_id), add, remove)
 
     @resolved(Channel)
@@ -196,7 +215,11 @@ class Mutation:
     ) -> rows.Channel:
         """The one direct channel of these accounts, made on first use."""
         organization = parse_optional_id(organization_id)
-        return await info.context.write(direct_channels.find_or_create, handles, organization)
+        own = handle_key(info.context.caller.handle)
+        others = [key for key in handle_keys(handles) if key != own]
+        if not 1 <= len(others) <= 8:
+            raise invalid("handles must name 1 to 8 other accounts.")
+        return await info.context.write(direct_channels.find_or_create, others, organization)
 
     @resolved(Channel)
     @staticmethod
@@ -213,4 +236,8 @@ class Mutation:
         archived: Archived = None,
     ) -> rows.Topic:
         """Renames or archives a topic."""
-        return await info.context.write(topics.update, parse_id(id), name, archived)
+        return await info.context.write(topics.update, parse_id(id), _new_name(name), archived)
+
+
+def _new_name(name: str | None) -> str | None:
+    return None if name is None else clean_name(name, "name")

@@ -81,6 +81,8 @@ def _has_fragment_on(type_name: str, selections: list[Selection]) -> bool:
         one.type_condition == type_name or _has_fragment_on(type_name, one.selections)
         for one in selections
         if not isinstance(one, SelectedField)
+        and one.directives.get("include", {}).get("if", True)
+        and not one.directives.get("skip", {}).get("if", False)
     )
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import strawberry
 
 from crewline.core.kinds import RosterScope
+from crewline.core.names import clean_optional_name, clean_ref
 from crewline.schema.context import Info
 from crewline.schema.declare import After, First, Handle, about, resolved
 from crewline.schema.fleet.board_patches import BoardFilter, BoardPatch
@@ -46,6 +47,8 @@ class Query:
     ) -> Page[boards.BoardView]:
         """The boards of visible agents, by handle; at most 100 a page."""
         info.context.require_caller()
+        if filter:
+            filter.ref = clean_ref(filter.ref, "ref")
         listing = boards.listing(**vars(filter)) if filter else boards.listing()
         window = Window.forward(first, after, boards.MAX_BOARDS)
         return await info.context.read(fetch_page, listing, window)
@@ -90,6 +93,7 @@ class Mutation:
         activity: Annotated[str | None, about("One line of up to 200 characters.")] = None,
     ) -> roster.RosterEntry:
         """Says what the calling agent is doing."""
+        activity = clean_optional_name(activity, "activity", 200)
         return await info.context.write(roster.set_presence, working, activity)
 
     @resolved(AgentWorkspace)

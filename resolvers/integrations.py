@@ -5,6 +5,7 @@ from typing import Annotated
 import strawberry
 from strawberry import ID
 
+from crewline.core.forges import clean_base_url, clean_repository, clean_token
 from crewline.core.kinds import WebhookFormat
 from crewline.core.names import parse_id, parse_optional_id
 from crewline.schema.context import Info
@@ -45,13 +46,15 @@ class Mutation:
 
         The token is tried in the background: see `status`.
         """
+        info.context.caller.require_user("link repositories")
+        networks = info.context.services.settings.allowed_networks
         return await info.context.write(
             repositories.link,
             parse_optional_id(input.organization_id),
             input.forge,
-            input.repository,
-            input.base_url,
-            input.token,
+            clean_repository(input.repository),
+            clean_base_url(input.forge, input.base_url, networks),
+            clean_token(input.token),
             input.mirror_asks,
         )
 

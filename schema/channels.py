@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from strawberry import ID
 
+from crewline.core.errors import invalid
 from crewline.core.kinds import ChannelAccess, ChannelKind, GroupVisibility, MembershipMode
 from crewline.schema.accounts.accounts import WHICH_ORGANIZATION, Account
 from crewline.schema.context import Info
@@ -225,3 +226,14 @@ class CreateChannelInput:
     membership: MembershipMode = field("TREE needs an anchor.", default=MembershipMode.EXPLICIT)
     members: list[str] = field("Handles to add beside the creator.", default_factory=list)
     organization_id: ID | None = field(WHICH_ORGANIZATION, default=None)
+
+    def check_combination(self) -> None:
+        is_attached, is_tree = self.anchor is not None, self.membership == MembershipMode.TREE
+        if is_attached and (self.group_id is not None or self.group_ref is not None):
+            raise invalid("A channel has one place: give a group or an anchor, not both.")
+        if is_attached and self.access not in (None, ChannelAccess.LISTED):
+            raise invalid("access must be LISTED for a channel with an anchor. Leave it out.")
+        if is_tree and not is_attached:
+            raise invalid("A TREE channel needs an anchor.")
+        if is_tree and self.members:
+            raise invalid("members must be empty: a TREE channel's members follow the agent tree.")

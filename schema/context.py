@@ -39,7 +39,15 @@ class Context:
     comes late, and at the commit of every write.
     """
 
-    __slots__ = ("_batchers", "_identity", "_trusted_until", "address", "send_now", "services")
+    __slots__ = (
+        "_batchers",
+        "_identity",
+        "_share",
+        "_trusted_until",
+        "address",
+        "send_now",
+        "services",
+    )
 
     def __init__(self, services: Services, caller: Caller | None, address: str) -> None:
         self.services = services
@@ -47,6 +55,7 @@ class Context:
         # Set for a subscription: delivers an event without waiting, or returns False.
         self.send_now: Callable[[Event], bool] | None = None
         self._identity = caller
+        self._share = caller.id if caller else 0  # of the connection pool
         self._trusted_until = monotonic() + _TRUST_SECONDS
         self._batchers: dict[tuple[Hashable, ...], Batcher[Any, Any]] = {}
 
@@ -70,14 +79,14 @@ class Context:
     async def read(self, query: StoreFunction[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         await self._check_credential_if_late()
         caller = self.caller
-        return await self.services.database.run_for(caller.id, query, caller, *args, **kwargs)
+        return await self.services.database.run_for(self._share, query, caller, *args, **kwargs)
 
     async def read_own(self, query: StoreFunction[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """A read of the caller's own status, which is open to a paused agent."""
         await self._check_credential_if_late()
         if (caller := self._identity) is None:
             raise unauthenticated()
-        return await self.services.database.run_for(caller.id, query, caller, *args, **kwargs)
+        return await self.services.database.run_for(self._share, query, caller, *args, **kwargs)
 
     async def wait_until(
         self,
@@ -140,6 +149,12 @@ class Context:
         """Of the author, actor or owner of what the caller has read, who always shows."""
         batch = (self.read_own, False, accounts.profiles)
         return None if account_id is None else self._batcher(batch).get(account_id)
+
+    def for_all_subscribers(self) -> "Context":
+        """The same access, for loads that others wait for: never behind this caller's own."""
+        context = Context(self.services, self._identity, self.address)
+        context._share = 0
+        return context
 
     async def audience_of(self, event: Event) -> frozenset[int]:
         return await self.services.database.run(live.audience_now, event)

@@ -8,21 +8,23 @@ to their author's lane. So a refused or blocked write keeps nobody else waiting.
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from time import monotonic
+from typing import Any
 
 import asyncpg
 
 from crewline.core.errors import Code, Refusal
 from crewline.store.database import Database, Db, LockedOut
-from crewline.store.rows import Json
+from crewline.store.shares import busy
 
 # (db, writes, wait) -> one `write_outcome` row for each write
-BatchFunction = Callable[[Db, list[Json], bool], Awaitable[list[asyncpg.Record]]]
+BatchFunction = Callable[[Db, list[Any], bool], Awaitable[list[asyncpg.Record]]]
 
 _SHARED_LANE = 0  # the others go by the id of their channel or author
 _LARGEST_BATCH = 64
+_QUEUE_SECONDS = 30
 _APART_SECONDS = 1.0  # after a refusal, in case its author keeps repeating it
 
 
@@ -30,8 +32,9 @@ _APART_SECONDS = 1.0  # after a refusal, in case its author keeps repeating it
 class _Write:
     function: BatchFunction
     author_id: int
-    values: Json
+    values: Mapping[str, object]
     outcome: "asyncio.Future[asyncpg.Record]"
+    queued_at: float = field(default_factory=monotonic)
 
 
 _Lane = dict[int, deque[_Write]]  # by author, in the order of their turns
@@ -45,7 +48,12 @@ class WriteQueue:
         self._apart_until: dict[int, float] = {}
 
     def write(
-        self, function: BatchFunction, author_id: int, values: Json, *, is_large: bool = False
+        self,
+        function: BatchFunction,
+        author_id: int,
+        values: Mapping[str, object],
+        *,
+        is_large: bool = False,
     ) -> "asyncio.Future[asyncpg.Record]":
         """The row of the message once it has committed. A large write holds up no batch."""
         write = _Write(function, author_id, values, asyncio.get_running_loop().create_future())
@@ -64,7 +72,8 @@ class WriteQueue:
     async def _drain(self, lane_id: int) -> None:
         lane = self._lanes[lane_id]
         while lane:
-            batch = _next_batch(lane)
+            if not (batch := _next_batch(lane)):
+                continue
             try:
                 if lane_id == _SHARED_LANE:
                     outcomes = await self._database.run_batch(_run_without_waiting, batch)
@@ -82,8 +91,10 @@ class WriteQueue:
         del self._lanes[lane_id]
 
     def _fail_or_split(self, batch: dict[int, _Write], error: Exception) -> None:
-        # Without a reply from the database the batch may have committed, so it is not tried again.
-        undone = not (isinstance(error, Refusal) and error.code is Code.UNAVAILABLE)
+        # After any other error the batch may have committed, so it is not tried again.
+        undone = isinstance(error, asyncpg.PostgresError) or (
+            isinstance(error, Refusal) and error.code is not Code.UNAVAILABLE
+        )
         for author_id, write in batch.items():
             if isinstance(error, LockedOut) or (undone and len(batch) > 1):
                 self._enqueue(author_id, write)
@@ -97,10 +108,16 @@ def _next_batch(lane: _Lane) -> dict[int, _Write]:
     """The next write of each author, as far as they are of one kind."""
     function = next(iter(lane.values()))[0].function
     authors = [id for id, waiting in lane.items() if waiting[0].function is function]
-    batch = {}
+    batch, too_old = {}, monotonic() - _QUEUE_SECONDS
     for author_id in authors[:_LARGEST_BATCH]:
         waiting = lane.pop(author_id)
-        batch[author_id] = waiting.popleft()
+        write = waiting.popleft()
+        if write.outcome.done():  # its request has gone
+            pass
+        elif write.queued_at < too_old:
+            write.outcome.set_exception(busy())
+        else:
+            batch[author_id] = write
         if waiting:
             lane[author_id] = waiting
     return batch

@@ -9,7 +9,7 @@ from crewline.core.errors import Code, Refusal
 
 
 class Shares:
-    """Nobody holds more than half, and the last few go only to those who hold none.
+    """No caller holds over half of the connections, and the last few go to those who hold none.
 
     Those who must wait take turns, however many requests each has waiting.
     """

@@ -29,7 +29,7 @@ from crewline.client.types import (
     ListedChannel,
     Member,
     Message,
-    MessagePlace,
+    MessageLocation,
     MessageWithFiles,
     NewAgent,
     PageInfo,
@@ -346,19 +346,19 @@ def release_held(*, id: str) -> Request[ReleaseHeldResult]:
     return Request("mutation ReleaseHeld($id: ID!) { releaseHeld(channelId: $id) }", {"id": id})
 
 
-class MessagePlaceResultAsk(TypedDict):
-    message: MessagePlace
+class MessageLocationResultAsk(TypedDict):
+    message: MessageLocation
 
 
-class MessagePlaceResult(TypedDict):
-    message: MessagePlace | None
-    ask: MessagePlaceResultAsk | None
+class MessageLocationResult(TypedDict):
+    message: MessageLocation | None
+    ask: MessageLocationResultAsk | None
 
 
-def message_place(*, id: str) -> Request[MessagePlaceResult]:
+def message_location(*, id: str) -> Request[MessageLocationResult]:
     return Request(
-        "query MessagePlace($id: ID!) { message(id: $id) { ...MessagePlace } ask(id: $id) { message { ...MessagePlace } } }"
-        + fragments("Account ChannelName MessagePlace"),
+        "query MessageLocation($id: ID!) { message(id: $id) { ...MessageLocation } ask(id: $id) { message { ...MessageLocation } } }"
+        + fragments("Account ChannelName MessageLocation"),
         {"id": id},
     )
 
@@ -765,14 +765,14 @@ class EventsResult(TypedDict):
 
 
 def events(
-    *, after: str | None = None, channels: list[str] | None = None, pieces: bool
+    *, after: str | None = None, channels: list[str] | None = None, pieces: bool, presence: bool
 ) -> Request[EventsResult]:
     return Request(
-        "subscription Events($after: String, $channels: [ID!], $pieces: Boolean!) { comms(after: $after, channelIds: $channels, pieces: $pieces) { ...Event } }"
+        "subscription Events($after: String, $channels: [ID!], $pieces: Boolean!, $presence: Boolean!) { comms(after: $after, channelIds: $channels, pieces: $pieces) { ...Event } }"
         + fragments(
             "Account ChannelName Channel Group Option Question Ask Block Message Halt Task Board RosterEntry Event"
         ),
-        {"after": after, "channels": channels, "pieces": pieces},
+        {"after": after, "channels": channels, "pieces": pieces, "presence": presence},
     )
 
 

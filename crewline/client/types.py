@@ -199,13 +199,13 @@ class Message(TypedDict):
     blocks: list[Block]
 
 
-class MessagePlaceTopic(TypedDict):
+class MessageLocationTopic(TypedDict):
     name: str
 
 
-class MessagePlace(TypedDict):
+class MessageLocation(TypedDict):
     id: str
-    topic: MessagePlaceTopic
+    topic: MessageLocationTopic
     channel: ChannelName
 
 
@@ -505,7 +505,7 @@ class EventAgentBoardChanged(TypedDict):
 class EventAgentPresenceChanged(TypedDict):
     type: Literal["AgentPresenceChanged"]
     cursor: str
-    entry: RosterEntry
+    entry: NotRequired[RosterEntry]
 
 
 class EventOther(TypedDict):
@@ -778,7 +778,7 @@ _FRAGMENTS = {
     "Ask": "fragment Ask on Ask { id state to { ...Account } ref expiresAt questions { ...Question } answeredBy { ...Account } cancelReason cancelledBy { ...Account } }",
     "Block": "fragment Block on Block { type: __typename ... on FileBlock { name length document opening: content(limit: 400) } ... on Ask { ...Ask } }",
     "Message": "fragment Message on Message { id text state createdAt editedAt author { ...Account } channel { ...ChannelName } topic { name } replyTo { id } blocks { ...Block } }",
-    "MessagePlace": "fragment MessagePlace on Message { id topic { name } channel { ...ChannelName } }",
+    "MessageLocation": "fragment MessageLocation on Message { id topic { name } channel { ...ChannelName } }",
     "SentMessage": "fragment SentMessage on Message { ...Message position delivery { told { account { ...Account } status } missed { handle reason } warnings } }",
     "FileContent": "fragment FileContent on Block { type: __typename ... on FileBlock { name length document content(offset: $offset, limit: $limit) } }",
     "MessageWithFiles": "fragment MessageWithFiles on Message { ...Message contents: blocks { ...FileContent } }",
@@ -795,7 +795,7 @@ _FRAGMENTS = {
     "Decision": "fragment Decision on Ask { ...Ask author { ...Account } answeredAt messageId }",
     "EndedWork": "fragment EndedWork on WorkItem { id title note assignee { ...Account } updatedAt }",
     "Digest": "fragment Digest on Digest { since decisions { ...Decision } decisionCount finished { ...EndedWork } finishedCount failed { ...EndedWork } failedCount blockers { ...Blocker } stalls { ...Stall } }",
-    "Event": "fragment Event on CommsEvent { type: __typename cursor ... on MessagePosted { message { ...Message } } ... on MessageUpdated { message { ...Message } } ... on MessageGrew { messageId channelId at text } ... on TopicChanged { topic { id channelId name archived } } ... on ChannelChanged { channel { ...Channel } } ... on ChannelLeft { channelId } ... on ChannelGroupChanged { group { ...Group } } ... on AccountChanged { account { ...Account } } ... on AgentBoardChanged { board { ...Board } } ... on AgentPresenceChanged { entry { ...RosterEntry } } }",
+    "Event": "fragment Event on CommsEvent { type: __typename cursor ... on MessagePosted { message { ...Message } } ... on MessageUpdated { message { ...Message } } ... on MessageGrew { messageId channelId at text } ... on TopicChanged { topic { id channelId name archived } } ... on ChannelChanged { channel { ...Channel } } ... on ChannelLeft { channelId } ... on ChannelGroupChanged { group { ...Group } } ... on AccountChanged { account { ...Account } } ... on AgentBoardChanged { board { ...Board } } ... on AgentPresenceChanged @include(if: $presence) { entry { ...RosterEntry } } }",
     "SetAsideItem": "fragment SetAsideItem on SetAsideItem { id reason problem account { ...Account } from { ...Account } message { ...Message } }",
 }
 

@@ -7,9 +7,10 @@ from contextlib import AsyncExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
+from crewline.core.background import survive
 from crewline.core.errors import Refusal
 from crewline.core.settings import Settings
-from crewline.live.hub import Hub, survive
+from crewline.live.hub import Hub
 from crewline.store.integrations import destinations, outbox
 from crewline.store.integrations.outbox import Lease
 

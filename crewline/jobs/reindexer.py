@@ -4,8 +4,8 @@ import asyncio
 import time
 from functools import partial
 
+from crewline.core.background import survive
 from crewline.core.settings import Settings
-from crewline.live.hub import survive
 from crewline.store.database import Database
 from crewline.store.messages import reindexing
 

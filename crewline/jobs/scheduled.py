@@ -4,9 +4,10 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from crewline.core.background import survive
 from crewline.core.settings import Settings
 from crewline.jobs import pruner, reindexer, stall_watch
-from crewline.live.hub import Hub, survive
+from crewline.live.hub import Hub
 from crewline.store.database import Db
 from crewline.store.fleet import leases, roster, work_changes
 from crewline.store.messages import asks, reindexing, streaming

@@ -4,8 +4,9 @@ import asyncio
 import time
 from datetime import timedelta
 
+from crewline.core.background import survive
 from crewline.core.settings import Settings
-from crewline.live.hub import Hub, survive
+from crewline.live.hub import Hub
 from crewline.store.fleet import stall_check
 
 _EVERY = 10  # ticks

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any
 
+from crewline.core.background import survive
 from crewline.core.errors import Code, Refusal, credential_ended, paused
 from crewline.core.event_kinds import EventKind
 from crewline.core.settings import Settings
@@ -27,11 +28,9 @@ _VACUUM_EVERY = 2048  # events
 _REST_PER_EVENT = 0.001
 _LONGEST_REST = 0.01
 _PIECES_EVERY = 0.05  # seconds: streamed text is delivered as often as an eye can follow it
-_WARN_AGAIN_AFTER = 60  # seconds without the same refusal
 
 # Callers use the shared connections, and the reader the reserved ones.
 _Run = Callable[[Callable[[Db], Awaitable[Any]]], Awaitable[Any]]
-_last_refusal = ("", 0.0)
 
 
 class Hub:
@@ -174,10 +173,11 @@ class Hub:
             for listener in self.listeners():
                 listener.fall_behind()
             return False
-        if not self._presence_watchers.keys() <= watchers:  # the batch may lack a newcomer's
-            return True
         if any(event.kind is EventKind.ACCESS_ENDED for event, _ in batch.events):
             await self._check_credentials()
+        for newcomer in self._presence_watchers.keys() - watchers:  # the batch lacks its presence
+            for listener in self._listeners[newcomer]:
+                listener.fall_behind()
         deliveries = self._with_listeners(batch.events)
         if batch.events:
             self._last_batch_was_heard = bool(deliveries)
@@ -225,19 +225,6 @@ class Hub:
             elif caller.paused:
                 listener.end(paused())
         await self.database.run_reserved(callers.record_last_seen, present.values())
-
-
-async def survive(step: Callable[[], Awaitable[object]]) -> None:
-    """Runs one round of background work. The next round tries again whatever failed."""
-    global _last_refusal
-    try:
-        await step()
-    except Refusal as refusal:
-        (message, at), _last_refusal = _last_refusal, (refusal.message, monotonic())
-        if refusal.message != message or monotonic() - at > _WARN_AGAIN_AFTER:
-            logger.warning("Background work put off: %s", refusal.message)
-    except Exception:
-        logger.exception("Background work failed")
 
 
 def _stopping() -> Refusal:

@@ -17,8 +17,8 @@ BEGIN
     ELSIF NOT pg_try_advisory_xact_lock(hashtext('crewline.events')) THEN
         RETURN NULL;
     END IF;
-    -- Events that merge keep the tag before them, which lets compaction delete them. But history
-    -- may have been undone before this connection was made, so its first batch never does.
+    -- Events that merge keep the tag before them, which lets compaction delete them. A restore
+    -- or a failover ends all connections, so a connection's first batch always gets a new tag.
     WITH moved AS (DELETE FROM pending_events RETURNING *),
     head AS (SELECT position, tag FROM events ORDER BY position DESC LIMIT 1)
     INSERT INTO events (position, tag, scope_id, subject_id, actor_id, occurred_at, kind, audience)

@@ -27,7 +27,8 @@ RETURNS TABLE (reason text, source_id bigint) LANGUAGE sql STABLE AS $$
     SELECT reason, source_id FROM queues WHERE shows
 $$;
 
--- Holds the oldest `size` items past `after`: only the queues that start earliest can have them.
+-- A few unread items that include the oldest `size` past `after`. Those can be only in the `size`
+-- queues that start earliest, so no others are read.
 CREATE FUNCTION inbox_front(account bigint, reasons text[], after bigint, size integer)
 RETURNS SETOF inbox_items LANGUAGE sql STABLE AS $$
     SELECT item.*

@@ -38,12 +38,19 @@ LANGUAGE plpgsql STABLE AS $$
 DECLARE
     message record;
     expired bigint[] := '{}';
+    spared bigint[] := '{}';
 BEGIN
     FOR message IN
         SELECT id, created_at, state FROM messages WHERE channel_id = channel ORDER BY position
     LOOP
         EXIT WHEN message.created_at > cutoff OR size <= 0;
-        CONTINUE WHEN message.state = 'STREAMING' OR holds_live_ask(message.id, cutoff);
+        IF holds_live_ask(message.id, cutoff) THEN
+            spared := spared || message.id;
+            CONTINUE;
+        END IF;
+        -- A reply may correct the ask, which must not be answered without it.
+        CONTINUE WHEN message.state = 'STREAMING' OR EXISTS (
+            SELECT FROM ask_replies WHERE message_id = ANY (spared) AND reply_id = message.id);
         expired := expired || message.id;
         size := size - 1 - (SELECT count(*) FROM inbox_items WHERE message_id = message.id);
     END LOOP;

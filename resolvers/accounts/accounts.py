@@ -1,4 +1,4 @@
-"""Accounts, organizations, the agent tree and tokens."""
+"""Accounts, organizations, the agent tree and wallets."""
 
 from typing import Annotated
 
@@ -7,7 +7,14 @@ from strawberry import ID
 
 from crewline.core.errors import invalid, unauthenticated
 from crewline.core.kinds import AccountKind, Role
-from crewline.core.names import parse_id, parse_optional_id
+from crewline.core.names import (
+    clean_handle,
+    clean_name,
+    clean_optional_name,
+    parse_id,
+    parse_optional_id,
+    within,
+)
 from crewline.core.passwords import hash_password
 from crewline.core.settings import Settings
 from crewline.schema.accounts.accounts import (
@@ -76,7 +83,7 @@ class Mutation:
         info: Info, name: Annotated[str, about("1 to 64 characters.")]
     ) -> organizations.Organization:
         """For the bootstrap admin, who becomes its first admin."""
-        return await info.context.write(organization_setup.create, name)
+        return await info.context.write(organization_setup.create, clean_name(name, "name"))
 
     @resolved(Organization)
     @staticmethod
@@ -114,8 +121,8 @@ class Mutation:
             password_hash = await hash_password(input.password)
         return await info.context.write(
             organization_setup.create_user,
-            input.handle,
-            input.display_name,
+            clean_handle(input.handle),
+            clean_optional_name(input.display_name, "displayName"),
             password_hash,
             organization,
             input.role,
@@ -129,8 +136,8 @@ class Mutation:
         """Makes an agent with its home channel and first key."""
         return await info.context.write(
             agents.create,
-            handle=input.handle,
-            display_name=input.display_name,
+            handle=clean_handle(input.handle),
+            display_name=clean_optional_name(input.display_name, "displayName"),
             owner=input.owner,
             parent=input.parent,
             organization_id=parse_optional_id(input.organization_id),
@@ -179,6 +186,7 @@ class Mutation:
         answer: Annotated[str, about("In the form that the question states.")],
     ) -> int:
         """Returns the new balance. A wrong answer spends the challenge."""
+        within(answer, "answer", 1_000)
         balance = await info.context.write(wallets.answer_challenge, parse_id(id), answer)
         if balance is None:
             raise invalid("answer is wrong, and the challenge is spent. Request another.")
@@ -192,4 +200,6 @@ class Mutation:
         balance: Annotated[Long, about("From 0 to the default.")] = Long(wallets.FULL_BALANCE),
     ) -> int:
         """The owner vouches for an agent in place of a challenge. Returns the new balance."""
+        if not 0 <= balance <= wallets.FULL_BALANCE:
+            raise invalid(f"balance must be from 0 to {wallets.FULL_BALANCE:,}.")
         return await info.context.write(wallets.grant, handle, balance)

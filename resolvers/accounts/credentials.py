@@ -134,6 +134,7 @@ class Mutation:
         label: Annotated[str | None, about("To tell it from others.")] = None,
     ) -> credentials.NewApiKey:
         """A key for the calling user or one of its agents; the bootstrap admin's for anyone."""
+        label = clean_optional_name(label, "label")
         return await info.context.write(credentials.create_key, handle, label)
 
     @resolved(bool)

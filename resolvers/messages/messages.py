@@ -7,7 +7,7 @@ from strawberry import ID
 
 from crewline.core.errors import invalid
 from crewline.core.kinds import SearchOrder
-from crewline.core.names import not_negative, parse_id, parse_optional_id
+from crewline.core.names import message_text, not_negative, parse_id, parse_optional_id
 from crewline.schema.channels import Channel
 from crewline.schema.context import Info
 from crewline.schema.declare import (
@@ -99,7 +99,7 @@ class Mutation:
     ) -> rows.Message:
         """For its author: grows, finishes or cancels a streaming message."""
         context, caller = info.context, info.context.caller
-        piece = streaming.Piece(input.append, input.at, input.replace, input.done, input.cancel)
+        piece = input.cleaned()
         if piece.done or piece.cancel or not caller.is_agent:
             return await context.write(streaming.end, parse_id(input.id), piece)
         pacer = context.services.stream_pacer
@@ -111,6 +111,8 @@ class Mutation:
         info: Info, id: MessageId, text: Annotated[str, about("The whole new text.")]
     ) -> rows.Message:
         """For a user's own text message. The old text is kept nowhere; new mentions are told."""
+        info.context.require_caller()
+        message_text(text, "text", info.context.services.settings.max_message_characters)
         return await info.context.write(editing.edit, parse_id(id), text)
 
     @resolved(Message)

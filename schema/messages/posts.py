@@ -18,6 +18,7 @@ from crewline.schema.declare import field, input_type
 from crewline.schema.messages.asks import AskInput
 from crewline.store.channels.topics import DEFAULT_TOPIC
 from crewline.store.messages.posting import AskDraft, BlockDraft, Draft, FileDraft
+from crewline.store.messages.streaming import Piece
 from crewline.store.rows import TextBlock
 
 
@@ -115,3 +116,13 @@ class StreamMessageInput:
     replace: str | None = field("The whole new text.", default=None)
     done: bool = field("Publishes it, after any `append` or `replace`.", default=False)
     cancel: bool = field("Deletes it.", default=False)
+
+    def cleaned(self) -> Piece:
+        changes_text = self.append is not None or self.replace is not None
+        if self.append is not None and self.replace is not None:
+            raise invalid("Give append or replace, not both.")
+        if self.at is not None and (self.append is None or self.at < 0):
+            raise invalid("at goes with append, and must not be negative.")
+        if self.cancel == (changes_text or self.done):
+            raise invalid("Give append, replace or done, or else cancel alone.")
+        return Piece(self.append, self.at, self.replace, self.done, self.cancel)

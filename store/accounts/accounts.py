@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from crewline.core.errors import not_found, taken
 from crewline.core.kinds import AccountKind
-from crewline.core.names import clean_handle, clean_optional_name, handle_key, handle_keys
+from crewline.core.names import handle_key, handle_keys
 from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
 from crewline.store.lookups import Lookup
@@ -130,7 +130,6 @@ async def insert(
     approved: bool = True,
 ) -> Account:
     """An agent if it has an owner, else a user."""
-    handle = clean_handle(handle)
     record = await db.row(
         """
         INSERT INTO accounts (id, kind, handle, handle_key, display_name, password_hash, owner_id,
@@ -144,7 +143,7 @@ async def insert(
         kind=AccountKind.AGENT if owner_id else AccountKind.USER,
         handle=handle,
         key=handle_key(handle),
-        display_name=clean_optional_name(display_name, "displayName") or handle,
+        display_name=display_name or handle,
         password_hash=password_hash,
         owner=owner_id,
         organization=organization_id,

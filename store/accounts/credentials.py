@@ -8,7 +8,7 @@ import jwt
 
 from crewline.core.errors import denied, not_found
 from crewline.core.kinds import AccountKind
-from crewline.core.names import clean_optional_name, handle_key
+from crewline.core.names import handle_key
 from crewline.store.accounts import accounts
 from crewline.store.accounts.callers import Caller, hash_secret
 from crewline.store.database import Db
@@ -82,7 +82,6 @@ async def list_keys(db: Db, caller: Caller, handle: str) -> list[ApiKey]:
 
 async def create_key(db: Db, caller: Caller, handle: str, label: str | None) -> NewApiKey:
     caller.require_user("make API keys")
-    label = clean_optional_name(label, "label")
     holder = await _lock_holder(db, caller, handle)
     return await issue_key(db, holder.id, label)
 

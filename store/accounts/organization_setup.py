@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from crewline.core.errors import denied, invalid, taken, wrong_state
 from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import AccountKind, Role
-from crewline.core.names import clean_name, fold
+from crewline.core.names import fold
 from crewline.store.accounts import accounts, organizations
 from crewline.store.accounts.callers import Caller
 from crewline.store.accounts.organizations import Organization
@@ -39,7 +39,6 @@ USERS = Listing(  # the parent is an organization
 async def create(db: Db, caller: Caller, name: str) -> Organization:
     if not caller.is_bootstrap_admin:
         raise denied("Only the bootstrap admin may create organizations.")
-    name = clean_name(name, "name")
     organization_id = await db.value(
         """
         INSERT INTO organizations (name, name_key) VALUES ($name, $key)

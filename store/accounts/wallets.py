@@ -6,14 +6,12 @@ from datetime import datetime
 from crewline.core.challenges import is_right, new_challenge
 from crewline.core.errors import denied, invalid, not_found, wrong_state
 from crewline.core.kinds import AccountKind
-from crewline.core.names import within
 from crewline.store.accounts import accounts, failed_attempts
 from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
 
 FULL_BALANCE = 10_000_000_000
 _OPEN_CHALLENGES = 20
-_LONGEST_ANSWER = 1_000
 
 
 @dataclass(slots=True)
@@ -38,8 +36,6 @@ async def balance(db: Db, caller: Caller) -> int | None:
 
 async def grant(db: Db, caller: Caller, handle: str, new_balance: int) -> int:
     caller.require_user("grant tokens")
-    if not 0 <= new_balance <= FULL_BALANCE:
-        raise invalid(f"balance must be from 0 to {FULL_BALANCE:,}.")
     agent = await accounts.require(db, caller, handle, unseen_too=caller.is_bootstrap_admin)
     if agent.kind != AccountKind.AGENT:
         raise invalid("handle must name an agent: users never pay.")
@@ -69,7 +65,6 @@ async def request_challenge(db: Db, caller: Caller) -> Challenge:
 async def answer_challenge(db: Db, caller: Caller, challenge_id: int, answer: str) -> int | None:
     """The new balance. A wrong answer gives None, since the spent challenge must commit."""
     caller.require_agent("answer a challenge")
-    within(answer, "answer", _LONGEST_ANSWER)
     allowance = {f"challenge {caller.id}": db.settings.failures_per_ten_minutes}
     attempt = await failed_attempts.begin(db, "wrong answers", allowance)
     challenge = await db.row(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from crewline.core.errors import denied, invalid, taken
+from crewline.core.errors import denied, taken
 from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import (
     ChannelAccess,
@@ -10,7 +10,7 @@ from crewline.core.kinds import (
     GroupVisibility,
     MembershipMode,
 )
-from crewline.core.names import clean_name, clean_optional_name, fold
+from crewline.core.names import fold
 from crewline.store.accounts import accounts, organizations, wallets
 from crewline.store.accounts.callers import Caller
 from crewline.store.channels import channels, groups, members
@@ -69,16 +69,7 @@ async def create(
     member_handles: list[str],
     organization_id: int | None,
 ) -> Channel:
-    name = clean_name(name, "name")
     is_tree = membership == MembershipMode.TREE
-    if anchor is not None and (group_id is not None or group_ref is not None):
-        raise invalid("A channel has one place: give a group or an anchor, not both.")
-    if anchor is not None and access not in (None, ChannelAccess.LISTED):
-        raise invalid("access must be LISTED for a channel with an anchor. Leave it out.")
-    if is_tree and anchor is None:
-        raise invalid("A TREE channel needs an anchor.")
-    if is_tree and member_handles:
-        raise invalid("members must be empty: a TREE channel's members follow the agent tree.")
 
     anchor_id = audience_owner_id = implied = None
     if group := await groups.named_parent(db, caller, group_id, group_ref, "group"):
@@ -98,7 +89,7 @@ async def create(
         NewChannel(
             organization_id=organization.id,
             name=name,
-            display_name=clean_optional_name(display_name, "displayName"),
+            display_name=display_name,
             kind=ChannelKind.CHANNEL,
             access=access or (ChannelAccess.LISTED if implied else ChannelAccess.PRIVATE),
             membership=membership,
@@ -127,7 +118,7 @@ async def update(
     before = await channels.lock_organization_of(db, caller, channel_id)
     await channels.lock(db, caller, channel_id)
     caller.require_user("rename or archive a channel")
-    name = before.name if name is None else clean_name(name, "name")
+    name = name or before.name
     changed = await db.column(
         """
         UPDATE channels
@@ -139,9 +130,7 @@ async def update(
         channel=channel_id,
         name=name,
         key=fold(name),
-        display_name=before.display_name
-        if display_name is None
-        else clean_optional_name(display_name, "displayName"),
+        display_name=before.display_name if display_name is None else display_name or None,
         archived=before.archived if archived is None else archived,
     )
     await emit(db, EventKind.CHANNEL_CHANGED, changed, actor_id=caller.id)

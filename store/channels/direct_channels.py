@@ -1,12 +1,11 @@
 """Direct channels, which are found by who is in them."""
 
-from crewline.core.errors import denied, invalid
+from crewline.core.errors import denied
 from crewline.core.kinds import (
     AccountKind,
     ChannelAccess,
     ChannelKind,
 )
-from crewline.core.names import handle_key, handle_keys
 from crewline.store.accounts import accounts, organizations, wallets
 from crewline.store.accounts.callers import Caller
 from crewline.store.channels import channel_setup, channels
@@ -14,15 +13,10 @@ from crewline.store.channels.channel_setup import NewChannel
 from crewline.store.database import Db
 from crewline.store.rows import Channel
 
-LARGEST_DIRECT_CHANNEL = 9
-
 
 async def find_or_create(
-    db: Db, caller: Caller, handles: list[str], organization_id: int | None
+    db: Db, caller: Caller, others: list[str], organization_id: int | None
 ) -> Channel:
-    others = [key for key in handle_keys(handles) if key != handle_key(caller.handle)]
-    if not 0 < len(others) < LARGEST_DIRECT_CHANNEL:
-        raise invalid(f"handles must name 1 to {LARGEST_DIRECT_CHANNEL - 1} other accounts.")
     if organization_id is None:
         organization_id = await db.value(
             """

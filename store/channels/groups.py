@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from crewline.core.errors import invalid, not_found, taken, wrong_state
 from crewline.core.event_kinds import EventKind
-from crewline.core.group_refs import clean_group_name, parse_group_ref
+from crewline.core.group_refs import parse_group_ref
 from crewline.core.kinds import GroupVisibility
 from crewline.core.names import fold, handle_key
 from crewline.store.accounts import accounts, organizations, wallets
@@ -104,7 +104,6 @@ async def create(
     parent_ref: str | None,
     organization_id: int | None,
 ) -> Group:
-    name = clean_group_name(name)
     parent = await named_parent(db, caller, parent_id, parent_ref, "parent")
     implied = parent.organization_id if parent else None
     organization = await organizations.lock(db, caller.id, organization_id, implied)

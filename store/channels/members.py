@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from crewline.core.errors import denied, invalid, wrong_state
+from crewline.core.errors import denied, wrong_state
 from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import AccountKind, ChannelAccess, ChannelKind, MembershipMode
-from crewline.core.names import handle_keys
 from crewline.store.accounts import accounts, wallets
 from crewline.store.accounts.callers import Caller
 from crewline.store.channels import channels
@@ -73,8 +72,6 @@ async def update(
         raise wrong_state("A direct channel's members are fixed. Open another one instead.")
     if channel.membership == MembershipMode.TREE:
         raise wrong_state("A TREE channel's members follow the agent tree. Move the agent instead.")
-    if both := set(handle_keys(add)) & set(handle_keys(remove)):
-        raise invalid(f"@{min(both)} is in both add and remove.")
 
     added = await require_addable(db, caller, channel.organization_id, add)
     leaving = await accounts.require_all(

@@ -2,7 +2,7 @@
 
 from crewline.core.errors import taken
 from crewline.core.event_kinds import EventKind
-from crewline.core.names import clean_name, fold
+from crewline.core.names import fold
 from crewline.store.accounts import wallets
 from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
@@ -35,7 +35,6 @@ def listing(channel_id: int, include_archived: bool) -> Listing[Topic]:
 async def update(
     db: Db, caller: Caller, topic_id: int, name: str | None, archived: bool | None
 ) -> Topic:
-    name = None if name is None else clean_name(name, "name")
     values = {"topic": topic_id, "caller": caller.id, "name": name, "key": name and fold(name)}
     channel_id = await db.value(
         """

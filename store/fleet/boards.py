@@ -6,7 +6,7 @@ from datetime import datetime
 from crewline.core.boards import Contents, Halt, Patch, Task, patched
 from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import HaltKind
-from crewline.core.names import clean_ref, fold, handle_key, handle_keys
+from crewline.core.names import fold, handle_key, handle_keys
 from crewline.store.accounts import accounts, wallets
 from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
@@ -50,7 +50,7 @@ def listing(
 ) -> Listing[BoardView]:
     task_filters = {
         "text": fold(text or "") or None,
-        "ref": clean_ref(ref, "ref"),
+        "ref": ref,
         "waiting": waiting,
         "state": state,
     }

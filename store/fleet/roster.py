@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from crewline.core.kinds import RosterScope
-from crewline.core.names import clean_optional_name, handle_key
+from crewline.core.names import handle_key
 from crewline.store.accounts import accounts
 from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
@@ -64,7 +64,7 @@ async def set_presence(db: Db, caller: Caller, working: bool, activity: str | No
     values = {
         "caller": caller.id,
         "working": working,
-        "activity": clean_optional_name(activity, "activity", 200),
+        "activity": activity,
     }
     new_activity = await db.value(
         """

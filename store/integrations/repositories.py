@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from crewline.core.errors import not_found, taken, wrong_state
-from crewline.core.forges import clean_base_url, clean_repository, clean_token
 from crewline.core.kinds import Forge
 from crewline.store.accounts import organizations
 from crewline.store.accounts.callers import Caller
@@ -52,16 +51,13 @@ async def link(
     organization_id: int | None,
     forge: Forge,
     repository: str,
-    base_url: str | None,
+    base_url: str,
     token: str,
     mirror_asks: bool,
 ) -> LinkedRepository:
     """Linking it again replaces the token and the switch, and keeps its comments in hand."""
     organization = await organizations.lock(db, caller.id, organization_id)
     organizations.require_admin(organization, "link repositories")
-    repository = clean_repository(repository)
-    base_url = clean_base_url(forge, base_url, db.settings.allowed_networks)
-    token = clean_token(token)
 
     linked = {one.repository: one for one in await list_all(db, caller, organization.id)}
     if before := linked.get(repository):

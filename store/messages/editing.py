@@ -4,7 +4,6 @@ from crewline.core.errors import denied, wrong_state
 from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import MessageState
 from crewline.core.mentions import find_mentions
-from crewline.core.names import message_text
 from crewline.core.search_index import index_words
 from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
@@ -14,7 +13,6 @@ from crewline.store.rows import Message, TextBlock, written_texts
 
 
 async def edit(db: Db, caller: Caller, message_id: int, text: str) -> Message:
-    message_text(text, "text", db.settings.max_message_characters)
     message = await messages.lock(db, caller, message_id)
     if caller.is_agent:
         raise denied("A published agent message never changes. Post a reply instead.")

@@ -4,7 +4,7 @@ import hmac
 from collections.abc import Awaitable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import assert_never
+from typing import TypedDict, assert_never
 
 import orjson
 from asyncpg import Record
@@ -74,6 +74,27 @@ class Terms:
     mentions: list[str]
 
 
+class NewPost(TypedDict):
+    """The SQL type `new_post`."""
+
+    author_id: int
+    credential_id: int | None
+    by_agent: bool
+    channel_id: int
+    topic_name: str
+    topic_key: str
+    reply_to_id: int | None
+    streaming: bool
+    text: str
+    layout: list[Json] | None
+    files: list[str]
+    asks: list[AskDraft] | None
+    words: str | None
+    mentions: list[str]
+    idempotency_key: str | None
+    request_hash: bytes | None
+
+
 async def find_terms(draft: Draft) -> Terms:
     """Call it without a connection in hand: long files take a while."""
     if draft.streaming:
@@ -96,8 +117,7 @@ async def post(
     return read_message(await queue.write(post_all, caller.id, values, is_large=is_large))
 
 
-def new_post(caller: Caller, draft: Draft, terms: Terms, secret: bytes) -> Json:
-    """A value of the SQL type of that name."""
+def new_post(caller: Caller, draft: Draft, terms: Terms, secret: bytes) -> NewPost:
     blocks = draft.blocks
     texts = [block.text for block in blocks if isinstance(block, TextBlock)]
     return {
@@ -116,11 +136,11 @@ def new_post(caller: Caller, draft: Draft, terms: Terms, secret: bytes) -> Json:
         "words": terms.words,
         "mentions": terms.mentions,
         "idempotency_key": draft.idempotency_key,
-        "request_hash": draft.idempotency_key and draft.fingerprint(secret),
+        "request_hash": draft.fingerprint(secret) if draft.idempotency_key else None,
     }
 
 
-def post_all(db: Db, posts: list[Json], wait: bool) -> Awaitable[list[Record]]:
+def post_all(db: Db, posts: list[NewPost], wait: bool) -> Awaitable[list[Record]]:
     return db.rows(
         "SELECT * FROM post_messages($posts, wait => $wait, guard_limit => $guard_limit)",
         posts=posts,

@@ -6,9 +6,8 @@ good. Idempotency keys stay, so a late repeat cannot post the message a second t
 Work items go, with their history, once they have been ended for as long.
 """
 
-from crewline.core.errors import denied, invalid
+from crewline.core.errors import denied
 from crewline.core.event_kinds import EventKind
-from crewline.core.settings import LONGEST_RETENTION_DAYS
 from crewline.store.accounts.callers import Caller
 from crewline.store.channels import channels
 from crewline.store.database import Db
@@ -25,9 +24,6 @@ async def set_period(db: Db, caller: Caller, channel_id: int, days: int) -> Chan
     values = {"caller": caller.id, "channel": channel_id}
     if not await db.value("SELECT moderates($caller, $channel)", **values):
         raise denied("Only the channel's creator or an admin may set its retention period.")
-    longest = db.settings.message_retention_days or LONGEST_RETENTION_DAYS
-    if not 0 <= days <= longest:
-        raise invalid(f"days must be from 1 to {longest:,} on this server, or 0 to clear it.")
     changed = await db.column(
         """
         UPDATE channels SET retention_days = $days

@@ -7,10 +7,10 @@ import asyncio
 from collections.abc import Awaitable
 from dataclasses import dataclass
 from time import monotonic
+from typing import TypedDict
 
 from asyncpg import Record
 
-from crewline.core.errors import invalid
 from crewline.core.kinds import MessageState
 from crewline.core.mentions import find_mentions
 from crewline.core.names import message_text
@@ -20,7 +20,7 @@ from crewline.store.accounts.callers import Caller
 from crewline.store.batches import WriteQueue
 from crewline.store.database import Db
 from crewline.store.messages import editing, messages
-from crewline.store.rows import Json, Message, read_message
+from crewline.store.rows import Message, read_message
 
 _GATHER_SECONDS = 0.02
 _IDLE = "state = 'STREAMING' AND streamed_at <= clock() - interval '5 minutes'"
@@ -34,14 +34,16 @@ class Piece:
     done: bool
     cancel: bool
 
-    def __post_init__(self) -> None:
-        changes_text = self.append is not None or self.replace is not None
-        if self.append is not None and self.replace is not None:
-            raise invalid("Give append or replace, not both.")
-        if self.at is not None and (self.append is None or self.at < 0):
-            raise invalid("at goes with append, and must not be negative.")
-        if self.cancel == (changes_text or self.done):
-            raise invalid("Give append, replace or done, or else cancel alone.")
+
+class _NewPiece(TypedDict):
+    """The SQL type `new_piece`."""
+
+    author_id: int
+    credential_id: int | None
+    message_id: int
+    append: str | None
+    at: int | None
+    replace: str | None
 
 
 class Pacer:
@@ -73,7 +75,7 @@ async def grow(
 ) -> Message:
     """A piece that does not end the stream. The caller is an agent."""
     await pacer.turn(caller.id)
-    values = {
+    values: _NewPiece = {
         "author_id": caller.id,
         "credential_id": caller.credential_id,
         "message_id": message_id,
@@ -84,7 +86,7 @@ async def grow(
     return read_message(await queue.write(_grow_all, caller.id, values))
 
 
-def _grow_all(db: Db, pieces: list[Json], wait: bool) -> Awaitable[list[Record]]:
+def _grow_all(db: Db, pieces: list[_NewPiece], wait: bool) -> Awaitable[list[Record]]:
     return db.rows(
         "SELECT * FROM grow_messages($pieces, wait => $wait, longest => $longest)",
         pieces=pieces,

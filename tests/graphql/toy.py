@@ -37,6 +37,9 @@ class Context:
 
     identity = property(lambda self: self.caller)
 
+    def for_all_subscribers(self):
+        return self
+
     async def audience_of(self, event):
         return {"everyone"}
 

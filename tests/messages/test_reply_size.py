@@ -24,6 +24,10 @@ async def test_a_query_over_too_much_text_is_refused(deployment):
         await ana.nodes("messages", FILES % 300_000, channelId=logs, first=3)
     assert not [sql for sql in statements if "substr" in sql]
 
+    await ana.post(logs, blocks=[{"file": {"name": "escapes", "content": "\x1b" * 150_000}}])
+    with refused("INVALID_ARGUMENT", "too large"):  # each takes six bytes in JSON
+        await ana.nodes("messages", FILES % 150_000, channelId=logs, first=1)
+
     def aliases(count):
         return " ".join(f"text{number}: text" for number in range(count))
 

@@ -112,3 +112,14 @@ async def test_who_sets_a_period_and_the_servers_is_the_longest(
         return await ana.texts(room) == []
 
     await eventually(is_empty)
+
+
+async def test_a_pending_ask_keeps_its_corrections(prune, ana, scout, room):
+    message, asked = await post_asks(scout, room, ask_block())
+    await scout.post(room, "Correction: it is production", replyTo=message)
+    await keep_for(ana, room, 1)
+    await prune(days=2)
+    assert await ana.query("ask", "state replies { text }", id=asked) == {
+        "state": "PENDING",
+        "replies": [{"text": "Correction: it is production"}],
+    }

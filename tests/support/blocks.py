@@ -29,7 +29,7 @@ async def count_blocks(request):
         def counted(db, sql, /, **values):
             known = len(statements)
             statement = rows(db, sql, **values)
-            return measured(db._connection, statement) if len(statements) > known else statement
+            return measured(db.driver, statement) if len(statements) > known else statement
 
         with patch.object(Db, "rows", counted):
             await request

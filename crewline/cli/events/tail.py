@@ -39,7 +39,9 @@ def tail(
     client = as_account()
     joined = [client.channels.find_joined(name) for name in channels or ()]
     cursor = (after or _saved(cursor_file) or client.event_cursor()).strip()
-    stream = (client.patient if follow else client).events(after=cursor, channels=joined)
+    stream = (client.patient if follow else client).events(
+        after=cursor, channels=joined, presence=True
+    )
     printer = _Printer(as_json)
     try:
         with closing(stream):

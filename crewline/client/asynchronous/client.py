@@ -126,6 +126,7 @@ class AsyncClient:
         after: str | None = None,
         channels: Sequence[str | ChannelName] = (),
         pieces: bool = False,
+        presence: bool = False,
     ) -> AsyncGenerator[Event, None]:
         """Each event once and in order, for ever, also across lost connections.
 
@@ -133,12 +134,15 @@ class AsyncClient:
         `channels` keeps only those about these channels. CaughtUp comes after each replay.
         ResyncRequired says that events were missed, so read again what you hold; more follow it.
         With `pieces`, streamed text comes as MessageGrew, and not as the whole message each time.
+        AgentPresenceChanged, of which a fleet causes many, comes only with `presence`.
         """
         ids = [
             (await self.channels.find_joined(one) if isinstance(one, str) else one)["id"]
             for one in ([channels] if isinstance(channels, str) else channels)
         ]
-        async with aclosing(follow_events(self._session, after, ids or None, pieces)) as events:
+        async with aclosing(
+            follow_events(self._session, after, ids or None, pieces, presence)
+        ) as events:
             async for event in events:
                 yield event
 

@@ -14,13 +14,19 @@ _RESUBSCRIBE_SECONDS = 0.1
 
 
 async def follow_events(
-    session: AsyncSession, cursor: str | None, channel_ids: list[str] | None, pieces: bool
+    session: AsyncSession,
+    cursor: str | None,
+    channel_ids: list[str] | None,
+    pieces: bool,
+    presence: bool,
 ) -> AsyncGenerator[Event, None]:
     backoff = session.until(Deadline(None)).new_backoff()
     has_lost_access = False
     while True:
         try:
-            request = operations.events(after=cursor, channels=channel_ids, pieces=pieces)
+            request = operations.events(
+                after=cursor, channels=channel_ids, pieces=pieces, presence=presence
+            )
             async with subscribe(session.transport, request) as replies:
                 async for reply in replies:
                     cursor, has_lost_access = reply["comms"]["cursor"], False

@@ -127,6 +127,7 @@ class Client:
         after: str | None = None,
         channels: Sequence[str | ChannelName] = (),
         pieces: bool = False,
+        presence: bool = False,
     ) -> Generator[Event, None]:
         """Each event once and in order, for ever, also across lost connections.
 
@@ -134,12 +135,13 @@ class Client:
         `channels` keeps only those about these channels. CaughtUp comes after each replay.
         ResyncRequired says that events were missed, so read again what you hold; more follow it.
         With `pieces`, streamed text comes as MessageGrew, and not as the whole message each time.
+        AgentPresenceChanged, of which a fleet causes many, comes only with `presence`.
         """
         ids = [
             (self.channels.find_joined(one) if isinstance(one, str) else one)["id"]
             for one in ([channels] if isinstance(channels, str) else channels)
         ]
-        with closing(follow_events(self._session, after, ids or None, pieces)) as events:
+        with closing(follow_events(self._session, after, ids or None, pieces, presence)) as events:
             for event in events:
                 yield event
 

@@ -15,13 +15,19 @@ _RESUBSCRIBE_SECONDS = 0.1
 
 
 def follow_events(
-    session: Session, cursor: str | None, channel_ids: list[str] | None, pieces: bool
+    session: Session,
+    cursor: str | None,
+    channel_ids: list[str] | None,
+    pieces: bool,
+    presence: bool,
 ) -> Generator[Event, None]:
     backoff = session.until(Deadline(None)).new_backoff()
     has_lost_access = False
     while True:
         try:
-            request = operations.events(after=cursor, channels=channel_ids, pieces=pieces)
+            request = operations.events(
+                after=cursor, channels=channel_ids, pieces=pieces, presence=presence
+            )
             with subscribe(session.transport, request) as replies:
                 for reply in replies:
                     cursor, has_lost_access = reply["comms"]["cursor"], False

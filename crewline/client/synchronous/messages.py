@@ -26,7 +26,7 @@ class Messages:
         """An empty draft, to fill and `post`. A reply needs no channel, and keeps to its topic."""
         if not reply_to:
             return Draft(self._channels.find_or_open(to), topic)
-        found = self._session.execute(operations.message_place(id=reply_to))
+        found = self._session.execute(operations.message_location(id=reply_to))
         # An ask's id stands for its message. No message has the same one.
         original = found["ask"]["message"] if found["ask"] else found["message"]
         if not original:

@@ -89,12 +89,11 @@ def _parts(notice: WebhookItem, ask: Ask) -> tuple[list[_Part], list[_Part]]:
             else:
                 files.append(_Part(f"File {block.name}:\n{text}", unloaded))
         elif isinstance(block, Ask):
-            asked = block.questions if block.id == ask.id else []
-            prose += [_Part(_plain(describe_question(one))) for one in asked]
+            if block.id == ask.id:
+                prose += [_Part(_plain(describe_question(one))) for one in ask.questions]
+                prose += [_Part(f"About {ask.ref}")] if ask.ref else []
         else:
             assert_never(block)
-            if ask.ref:
-                prose.append(_Part(f"About {ask.ref}"))
     if ask.message_id != notice.message.id:
         prose += [_Part(_plain(f"The ask: {one.text}")) for one in ask.questions]
     return prose, files

@@ -9,6 +9,7 @@ from datetime import datetime
 from enum import Enum
 from typing import Any
 
+import orjson
 import strawberry
 from graphql import (
     GraphQLEnumType,
@@ -32,7 +33,7 @@ from crewline.server.graphql.plan import Field, declaration
 # datetime as `isoformat` does, ten times faster.
 READY_CLASSES = {"String": str, "ID": int, "Boolean": bool, "DateTime": datetime}
 
-CHARACTERS_A_VALUE = 32  # how text counts against the size of a reply
+BYTES_A_VALUE = 32  # how text counts against the size of a reply
 
 # The classes met so far whose instances are neither null, an exception nor awaitable.
 _ordinary: set[type] = set()
@@ -76,7 +77,7 @@ class Compiler:
             return field.key, None, None, complete  # the source is the event
         call = resolver_call(self._schema, field)
         if characters := field.metadata("characters", None):
-            call = _paid_in_advance(call, field, characters)
+            call, complete = _paid_in_advance(call, field, characters), _paid_up(complete)
 
         def resolve(source: Any, run: Run, holder: Any, slot: Any) -> Any:
             return complete(call(source, run), run, holder, slot)
@@ -209,9 +210,22 @@ def _long_text(complete: Complete) -> Complete:
     def counted(text: Any, run: Run, holder: Any, slot: Any) -> Any:
         if type(text) is not str:
             return complete(text, run, holder, slot)
-        if len(text) > CHARACTERS_A_VALUE * 8:  # shorter ones are within the field's own cost
-            run.spend(len(text) // CHARACTERS_A_VALUE)
+        if len(text) > BYTES_A_VALUE * 8:  # shorter ones are within the field's own cost
+            run.spend(len(orjson.dumps(text)) // BYTES_A_VALUE)
         return text
+
+    return counted
+
+
+def _paid_up(complete: Complete) -> Complete:
+    """Counts the bytes by which a loaded text is longer in JSON than its characters."""
+
+    def counted(text: Any, run: Run, holder: Any, slot: Any) -> Any:
+        if type(text) is str and len(text) > BYTES_A_VALUE * 8:
+            run.spend((len(orjson.dumps(text)) - len(text)) // BYTES_A_VALUE)
+        if is_awaitable(text):
+            return run.waiting.append((text, counted, holder, slot))
+        return complete(text, run, holder, slot)
 
     return counted
 
@@ -220,7 +234,7 @@ def _paid_in_advance(call: Call, field: Field, characters: Callable[..., int]) -
     """Counts the text that a resolver is about to load, so that too much is never loaded."""
 
     def paid(source: Any, run: Run) -> Any:
-        run.spend(max(characters(source, **argument_values(field, run)), 0) // CHARACTERS_A_VALUE)
+        run.spend(max(characters(source, **argument_values(field, run)), 0) // BYTES_A_VALUE)
         return call(source, run)
 
     return paid

@@ -65,7 +65,7 @@ class Request:
         for complete, fields in self.plan.stages:
             part = complete(None, run, None, None)
             await run.settle()
-            if run.finish(part, fields) is None:
+            if run.finish(part, fields) is None or run.allowance < 0:
                 reply = run.reply(None)
                 break
             data |= part

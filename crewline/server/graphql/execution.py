@@ -16,6 +16,7 @@ from graphql import (
     GraphQLOutputType,
     GraphQLResolveInfo,
     GraphQLSchema,
+    OperationType,
     get_nullable_type,
 )
 from graphql.execution.values import VariableValues
@@ -84,7 +85,16 @@ class Run:
         """The cost cap has to guess how long lists and texts are. This holds if it guessed low."""
         self.allowance -= values
         if self.allowance < 0:
-            raise _too_large()
+            raise self.too_large()
+
+    def too_large(self) -> Refusal:
+        if self.operation.node.operation is OperationType.MUTATION:
+            return invalid(
+                "The change was made, but its reply would be too large. Do not repeat it."
+            )
+        return invalid(
+            "The reply would be too large. Ask for fewer nested lists, or for less text."
+        )
 
     def fail(self, error: Exception) -> Failure:
         self.failed = True
@@ -174,8 +184,4 @@ def _abandon(wave: list[tuple[Awaitable[Any], Complete, Any, Any]], run: Run) ->
     """Loads nothing more for a reply that is already too large."""
     for awaited, _, holder, slot in wave:
         asyncio.ensure_future(awaited).cancel()
-        holder[slot] = run.fail(_too_large())
-
-
-def _too_large() -> Refusal:
-    return invalid("The reply would be too large. Ask for fewer nested lists, or for less text.")
+        holder[slot] = run.fail(run.too_large())

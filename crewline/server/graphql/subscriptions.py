@@ -89,7 +89,7 @@ class Subscription:
 
     def _share(self, event: Any) -> "str | asyncio.Task[_Loaded] | None":
         """Renders the event for all who have this document. None if each needs its own."""
-        run = self._request.start(self._context)
+        run = self._request.start(self._context.for_all_subscribers())
         if (
             self._choose(event, run) not in self._shared_types
             or len(event.renderings) >= MOST_RENDERINGS
