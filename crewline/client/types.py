@@ -609,6 +609,7 @@ class CreateUserInput(TypedDict):
     password: NotRequired[str | None]
     organizationId: NotRequired[str | None]
     role: NotRequired[Role]
+    takeOverAgents: NotRequired[bool]
 
 
 Forge = Literal["GITHUB", "GITEA"]

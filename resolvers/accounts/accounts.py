@@ -126,6 +126,7 @@ class Mutation:
             password_hash,
             organization,
             input.role,
+            input.take_over_agents,
         )
 
     @resolved(NewAgent)

@@ -171,6 +171,11 @@ class CreateUserInput:
     password: str | None = field("At least 8 characters.", default=None)
     organization_id: ID | None = field(WHICH_ORGANIZATION, default=None)
     role: Role = field("Its role in the organization.", default=Role.MEMBER)
+    take_over_agents: bool = field(
+        "Gives the server's first user the bootstrap admin's agents, channels and pending asks"
+        " there. Not once the admin has a password, or has posted or answered.",
+        default=False,
+    )
 
 
 @input_type

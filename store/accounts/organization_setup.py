@@ -6,7 +6,7 @@ from crewline.core.errors import denied, invalid, taken, wrong_state
 from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import AccountKind, Role
 from crewline.core.names import fold
-from crewline.store.accounts import accounts, organizations
+from crewline.store.accounts import accounts, organizations, takeover
 from crewline.store.accounts.callers import Caller
 from crewline.store.accounts.organizations import Organization
 from crewline.store.database import Db
@@ -61,10 +61,13 @@ async def create_user(
     password_hash: str | None,
     organization_id: int | None,
     role: Role,
+    take_over_agents: bool = False,
 ) -> Account:
     organization = await _lock_as_admin(db, caller, organization_id)
     user = await accounts.insert(db, handle, display_name, password_hash=password_hash)
     await _add_member(db, caller, organization.id, user.id, role)
+    if take_over_agents:
+        await takeover.take_over_agents(db, caller, user, organization.id)
     return user
 
 

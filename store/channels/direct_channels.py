@@ -42,7 +42,7 @@ async def find_or_create(
         caller,
         NewChannel(
             organization_id=organization.id,
-            name="-".join(["dm", *sorted(parties.values(), key=str.lower)]),
+            name=name_for(list(parties.values())),
             kind=ChannelKind.DIRECT,
             access=ChannelAccess.PRIVATE,
             member_ids=ids,
@@ -51,6 +51,10 @@ async def find_or_create(
     )
     await wallets.charge(db, caller)
     return channel
+
+
+def name_for(handles: list[str]) -> str:
+    return "-".join(["dm", *sorted(handles, key=str.lower)])
 
 
 async def _parties(

@@ -33,6 +33,7 @@ async def test_a_new_agent_belongs_to_the_only_user_and_can_post(server, ana, te
 async def test_an_agent_added_before_any_person_is_said_to_be_the_admins(server, terminal):
     printed = await terminal.beside(server).text("agent", "add", "scout")
     assert "owned by @admin. Other people will not see it." in printed
+    assert "now own @scout." in await terminal.beside(server).text("user", "add", "ana")
 
 
 async def test_with_several_users_the_owner_is_named_or_implied(server, ana, bo, terminal):

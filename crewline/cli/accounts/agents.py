@@ -56,7 +56,7 @@ def add(
     if not funded:
         opening += " It earns its tokens by answering a challenge."
     if owner == BOOTSTRAP_ADMIN:
-        opening += " Other people will not see it. For an agent of your own, add yourself first."
+        opening += " Other people will not see it. The first user to be added takes it over."
     show_key(client, {"handle": handle, "owner": owner}, made["apiKey"]["secret"], opening, as_json)
 
 

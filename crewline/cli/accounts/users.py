@@ -39,9 +39,14 @@ def add(
         "displayName": name,
         "organizationId": client.accounts.organization_id(organization),
         "role": "ADMIN" if admin else "MEMBER",
+        "takeOverAgents": True,
     }
     user = client.execute(operations.create_user(input=fields))["createUser"]
-    _show_link(client, user["handle"], f"Added @{user['handle']}. ", as_json)
+    opening = f"Added @{user['handle']}. "
+    if client.local and (agents := client.as_owner_of(user["handle"]).fleet.roster()):
+        handles = ", ".join(f"@{one['agent']['handle']}" for one in agents)
+        opening += f"As the first user, they now own {handles}. "
+    _show_link(client, user["handle"], opening, as_json)
 
 
 @app.command()

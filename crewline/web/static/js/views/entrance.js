@@ -68,7 +68,7 @@ export function welcomePage() {
   /** @param {Fields} values */
   async function becomeUser({ handle, displayName, password, organizationId }) {
     await request("mutation ($input: CreateUserInput!) { createUser(input: $input) { id } }", {
-      input: { handle, displayName, password, organizationId, role: "ADMIN" },
+      input: { handle, displayName, password, organizationId, role: "ADMIN", takeOverAgents: true },
     });
     await signOut(await tokenFor(handle, password));
   }
