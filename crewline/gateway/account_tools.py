@@ -56,6 +56,6 @@ async def answer_challenge(call: Call, challenge: str, answer: str) -> Json:
 TOOLS = [
     Tool(whoami, read_only=True),
     Tool(create_agent),
-    Tool(retire_agent),
+    Tool(retire_agent, destructive=True),
     Tool(answer_challenge),
 ]

@@ -117,4 +117,4 @@ def _reply(outcome: Outcome) -> Json:
     return asks.ask(outcome.ask) | compact({"item": item, "next": step})
 
 
-TOOLS = [Tool(ask), Tool(wait_for_answer, read_only=True), Tool(resolve_ask)]
+TOOLS = [Tool(ask), Tool(wait_for_answer, read_only=True), Tool(resolve_ask, destructive=True)]

@@ -67,4 +67,4 @@ async def create_channel_group(
     return shown.group(await call.client.channels.create_group(name, parent=parent, shared=shared))
 
 
-TOOLS = [Tool(channels), Tool(create_channel), Tool(create_channel_group)]
+TOOLS = [Tool(channels, destructive=True), Tool(create_channel), Tool(create_channel_group)]

@@ -61,9 +61,16 @@ Seconds = Annotated[int, Field(ge=0), AfterValidator(lambda wait: min(wait, LONG
 
 
 class Tool:
-    def __init__(self, function: Callable[..., Awaitable[Json]], read_only: bool = False) -> None:
+    def __init__(
+        self,
+        function: Callable[..., Awaitable[Json]],
+        read_only: bool = False,
+        destructive: bool = False,
+    ) -> None:
+        """A `destructive` tool can end an ask, a membership or an agent."""
         self.function = function
         self.read_only = read_only
+        self.destructive = destructive
         self.name = function.__name__
         self.description = " ".join((function.__doc__ or "").split())
         _, *parameters = inspect.signature(function).parameters.values()

@@ -133,12 +133,19 @@ async def _outlasting_a_pause(tool: Tool, call: Call, arguments: Json) -> Json:
         await asyncio.sleep(PAUSE_POLL_SECONDS)
 
 
+def _annotations(tool: Tool) -> types.ToolAnnotations:
+    """Left out, they would mean that a tool destroys things, and acts outside this server."""
+    if tool.read_only:
+        return types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    return types.ToolAnnotations(destructive_hint=tool.destructive, open_world_hint=False)
+
+
 _LISTED = [
     types.Tool(
         name=tool.name,
         description=tool.description,
         input_schema=tool.schema,
-        annotations=types.ToolAnnotations(read_only_hint=True) if tool.read_only else None,
+        annotations=_annotations(tool),
     )
     for tool in TOOLS.values()
 ]

@@ -44,6 +44,19 @@ async def test_the_tools_are_few_and_their_schemas_small(scout, mode):
     assert '"title":{' in listed  # a task's, which is not the schema keyword
 
 
+async def test_only_tools_that_end_something_ask_for_approval(scout):
+    async with connected(scout) as client:
+        hints = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
+    assert {one.open_world_hint for one in hints.values()} == {False}
+    writing = {name: one.destructive_hint for name, one in hints.items() if not one.read_only_hint}
+    assert writing["ask"] is False
+    assert {name for name in writing if writing[name] is not False} == {
+        "channels",
+        "resolve_ask",
+        "retire_agent",
+    }
+
+
 async def test_only_a_valid_key_from_a_known_origin_gets_in(server, scout):
     assert await status_of(server) == 401
     assert await status_of(server, Authorization="Bearer clk_wrong") == 401
