@@ -16,6 +16,8 @@ from crewline.core.errors import Refusal, StartupError
 _MODULES = {
     "serve": "server.serve",
     "demo": "server.demo",
+    "connect": "accounts.connect",
+    "disconnect": "accounts.connect",
     "login": "accounts.login",
     "logout": "accounts.login",
     "whoami": "accounts.login",

@@ -34,6 +34,7 @@ class NewAgentAccount(TypedDict):
 
 
 class NewAgentApiKey(TypedDict):
+    id: str
     secret: str
 
 
@@ -766,7 +767,7 @@ _FRAGMENTS = {
     "PageInfo": "fragment PageInfo on PageInfo { hasNextPage endCursor }",
     "Account": "fragment Account on Account { handle kind }",
     "Viewer": "fragment Viewer on Viewer { account { handle kind owner { ...Account } } approved }",
-    "NewAgent": "fragment NewAgent on NewAgent { account { handle owner { ...Account } } apiKey { secret } }",
+    "NewAgent": "fragment NewAgent on NewAgent { account { handle owner { ...Account } } apiKey { id secret } }",
     "Challenge": "fragment Challenge on Challenge { id question }",
     "Limits": "fragment Limits on Limits { maxMessageCharacters maxFileBytes }",
     "ChannelName": "fragment ChannelName on Channel { id name kind group { ref } anchor { ...Account } }",

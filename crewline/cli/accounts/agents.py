@@ -13,6 +13,7 @@ from crewline.cli.connection import CommandClient
 from crewline.cli.credentials import as_administrator
 from crewline.cli.options import AsJson, DataDir, Organization, command_group
 from crewline.cli.output import show
+from crewline.client.types import NewAgent
 from crewline.core.errors import invalid
 from crewline.core.names import BOOTSTRAP_ADMIN
 from crewline.presentation import compact
@@ -21,15 +22,16 @@ from crewline.presentation.accounts import retired
 app = command_group("Add, pause, resume and retire agents.")
 
 Handle = Annotated[str, typer.Argument(metavar="HANDLE", help="The agent's handle, such as scout.")]
+Owner = Annotated[
+    str | None,
+    typer.Option(metavar="USER", help="Whose it is. Default: the only user, or yourself."),
+]
 
 
 @app.command()
 def add(
     handle: Handle,
-    owner: Annotated[
-        str | None,
-        typer.Option(metavar="USER", help="Whose it is. Default: the only user, or yourself."),
-    ] = None,
+    owner: Owner = None,
     parent: Annotated[str | None, typer.Option(metavar="AGENT", help="The agent above it.")] = None,
     name: Annotated[str | None, typer.Option(help="The name to show.")] = None,
     organization: Organization = None,
@@ -38,20 +40,11 @@ def add(
 ) -> None:
     """Add and fund an agent, and print its key and its MCP set-up."""
     client = as_administrator(data_dir)
-    if client.local and not owner:
-        client = client.as_owner_of(parent or _only_user(client))
-    funded = client.accounts.me()["account"]["kind"] == "USER"
-    made = client.accounts.create_agent(
-        handle,
-        name=name,
-        parent=parent,
-        owner=owner,
-        organization_id=client.accounts.organization_id(organization),
+    made, funded = create_funded(
+        client, handle, name=name, parent=parent, owner=owner, organization=organization
     )
     assert made["account"]["owner"]
     handle, owner = made["account"]["handle"], made["account"]["owner"]["handle"]
-    if funded:
-        client.patient.accounts.fund_agent(handle)
     opening = f"Added @{handle}, owned by @{owner}."
     if not funded:
         opening += " It earns its tokens by answering a challenge."
@@ -94,6 +87,31 @@ def fund(handle: Handle, data_dir: DataDir = None, as_json: AsJson = False) -> N
     require_person(client, "fund an agent")
     balance = client.accounts.fund_agent(handle)
     show({"tokens": balance}, as_json, f"The balance is {balance:,}.")
+
+
+def create_funded(
+    client: CommandClient,
+    handle: str,
+    *,
+    name: str | None = None,
+    parent: str | None = None,
+    owner: str | None = None,
+    organization: str | None = None,
+) -> tuple[NewAgent, bool]:
+    """A new agent, and whether it has tokens: only a user can give them."""
+    if client.local and not owner:
+        client = client.as_owner_of(parent or _only_user(client))
+    funded = client.accounts.me()["account"]["kind"] == "USER"
+    made = client.accounts.create_agent(
+        handle,
+        name=name,
+        parent=parent,
+        owner=owner,
+        organization_id=client.accounts.organization_id(organization),
+    )
+    if funded:
+        client.patient.accounts.fund_agent(made["account"]["handle"])
+    return made, funded
 
 
 def _set_approval(handle: str, approved: bool, data_dir: Path | None, as_json: bool) -> None:

@@ -1,0 +1,160 @@
+"""The installed hook commands, given the input that Claude Code documents."""
+
+import asyncio
+import json
+import os
+import socket
+from asyncio.subprocess import PIPE
+
+import pytest
+
+from tests.connect.steps import choose, home_of, next_ask, said, shown_as, withdrawn
+from tests.support.talk import reasons
+from tests.support.waiting import PATIENCE, eventually
+
+BASH = {"tool_name": "Bash", "tool_input": {"command": "rm -r build"}}
+
+
+class Hooks:
+    """This process stands in for Claude Code."""
+
+    def __init__(self, project, home):
+        self.project, self.home = project, home
+        self.commands = json.loads((project / ".claude/settings.local.json").read_text())["hooks"]
+
+    async def start(self, name, index=0, variables=None, **fields):
+        environment = {"PATH": os.environ["PATH"], "HOME": str(self.home)}
+        process = await asyncio.create_subprocess_shell(
+            self.commands[name][index]["hooks"][0]["command"],
+            env=environment | {"CLAUDE_PROJECT_DIR": str(self.project)} | (variables or {}),
+            stdin=PIPE,
+            stdout=PIPE,
+            stderr=PIPE,
+        )
+        event = {"hook_event_name": name, "session_id": "one", "cwd": str(self.project)}
+        process.stdin.write(json.dumps(event | fields).encode())
+        process.stdin.close()
+        return process
+
+    async def run(self, name, **fields):
+        return await output_of(await self.start(name, **fields))
+
+    async def be_woken(self):
+        process = await self.start("Stop", index=1)
+        text = (await asyncio.wait_for(process.stderr.read(), PATIENCE)).decode()
+        assert await process.wait() == 2
+        await self.run("UserPromptSubmit", prompt=text)
+        return text
+
+
+async def output_of(process):
+    printed = await asyncio.wait_for(process.stdout.read(), PATIENCE)
+    assert await process.wait() == 0, await process.stderr.read()
+    return json.loads(printed)["hookSpecificOutput"] if printed else None
+
+
+@pytest.fixture
+async def hooks(shell, project):
+    await shell.text("connect", "claude", "--agent", "coder")
+    return Hooks(project, shell.home)
+
+
+async def test_only_her_choice_allows(ana, hooks):
+    channel = await home_of(ana)
+    responses = [
+        (lambda ask: choose(ana, ask, text="Allow"), "@ana wrote: Allow"),
+        (lambda ask: ana.post(channel, "yes", replyTo=ask["message"]["id"]), "@ana wrote: yes"),
+        (lambda ask: ana.mutate("cancelAsk", "id", askId=ask["id"]), "was cancelled"),
+    ]
+    for respond, words in responses:
+        hook = await hooks.start("PermissionRequest", **BASH)
+        await respond(await next_ask(ana))
+        decision = (await output_of(hook))["decision"]
+        assert decision["behavior"] == "deny"
+        assert words in decision["message"]
+
+        async def none_pending():
+            return not await ana.nodes("asks", "id", state="PENDING")
+
+        await eventually(none_pending)
+
+    # None of those endings is left to wake the agent.
+    await hooks.run("Stop")
+    await ana.post(channel, "Next")
+    assert (await hooks.be_woken()).count('"reason"') == 1
+
+
+async def test_an_edit_is_shown_as_a_diff_and_withdrawn_when_its_prompt_is_over(
+    ana, hooks, project
+):
+    (project / "a.py").write_text("one\ntwo\nthree\n")
+    given = {"file_path": str(project / "a.py"), "old_string": "two", "new_string": "2"}
+    edit = {"tool_name": "Edit", "tool_input": given}
+    hook = await hooks.start("PermissionRequest", **edit)
+    ask = await next_ask(ana)
+    assert " one\n-two\n+2\n three\n" in ask["message"]["text"]
+    await hooks.run("PostToolUse", **BASH)
+    assert hook.returncode is None
+    await hooks.run("PostToolUse", **edit)
+    assert await output_of(hook) is None
+    await withdrawn(ana, ask)
+
+    hook = await hooks.start("PermissionRequest", **BASH)
+    ask = await next_ask(ana)
+    await eventually(lambda: asyncio.to_thread(any, hooks.home.glob("state/**/asks/[!.]*")))
+    hook.kill()
+    await withdrawn(ana, ask)
+
+
+async def test_what_cannot_be_shown_whole_is_left_to_the_terminal_and_she_is_told(ana, hooks):
+    huge = {"tool_name": "Bash", "tool_input": {"command": "x" * 600_000}}
+    assert await hooks.run("PermissionRequest", **huge) is None
+    await said(ana, await home_of(ana), "waiting at a prompt in my terminal")
+    assert await reasons(ana) == ["MENTION"]
+
+
+async def test_a_server_that_is_down_or_silent_leaves_the_prompt_to_the_terminal(server, hooks):
+    await server.stop()
+    subagents = BASH | {"agent_id": "a1"}  # its dialog waits for the hook
+    assert await hooks.run("PermissionRequest", **subagents) is None
+    with socket.create_server(("127.0.0.1", server.port)):
+        assert await hooks.run("PermissionRequest", **subagents) is None
+
+    hook = await hooks.start("PermissionRequest", **BASH)
+    await server.start()
+    owner = await server.admin.mutate("createApiKey", "secret", handle="ana")
+    ana = server.client(owner["secret"])
+    await choose(ana, await next_ask(ana), "Allow")
+    assert (await output_of(hook))["decision"] == {"behavior": "allow"}
+
+
+async def test_each_topic_gets_its_own_turn_and_her_own_turns_stay_at_the_terminal(ana, hooks):
+    channel = await home_of(ana)
+    await hooks.run("UserPromptSubmit", prompt="Something private")
+    await hooks.run("PreToolUse", **BASH)
+    await shown_as(ana, "WORKING", "Bash")
+    for text, topic in [("First", "a"), ("Other", "b"), ("Second", "a"), ("Last", "c")]:
+        await ana.post(channel, text, topic=topic)
+    await hooks.run("Stop", last_assistant_message="A private answer")
+
+    text = await hooks.be_woken()
+    assert ["First" in text, "Other" in text, "Second" in text] == [True, False, True]
+    await hooks.run("Stop", last_assistant_message="Both done")
+    assert "Other" in await hooks.be_woken()
+    await hooks.run("Stop", last_assistant_message="NO_REPLY")
+    assert "Last" in await hooks.be_woken()
+    await hooks.run("StopFailure", error="rate_limit")
+
+    [item] = await eventually(lambda: ana.nodes("setAsideItems", "problem"))
+    assert "rate_limit" in item["problem"]
+    messages = await ana.nodes("messages", "text topic { name }", channelId=channel)
+    assert (len(messages), messages[0]) == (5, {"text": "Both done", "topic": {"name": "a"}})
+    await shown_as(ana, "IDLE")
+
+
+async def test_a_hook_loads_no_client_and_does_nothing_under_a_host(hooks):
+    assert await hooks.run("PermissionRequest", variables={"CREWLINE_HOSTED": "1"}, **BASH) is None
+    hook = await hooks.start("PreToolUse", variables={"PYTHONPROFILEIMPORTTIME": "1"}, **BASH)
+    imported = (await hook.stderr.read()).decode()
+    assert "crewline.connect.state" in imported
+    assert "crewline.client" not in imported
