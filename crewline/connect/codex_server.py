@@ -23,10 +23,11 @@ from crewline.connect.state import Connection, Session
 from crewline.core.errors import Refusal
 from crewline.host import tool_calls
 
-RELAYED_TOOLS = {"Bash", "apply_patch"}
+RELAYED_TOOLS = ("Bash", "apply_patch", "mcp__")  # by how their names start
 REPLY_SECONDS = 10
 _COMMAND = "item/commandExecution/requestApproval"
 _EDIT = "item/fileChange/requestApproval"
+_MCP_TOOL = "mcpServer/elicitation/request"
 _QUESTIONS = "item/tool/requestUserInput"
 _COMMAND_DETAILS = ("command", "cwd", "reason", "networkApprovalContext", "additionalPermissions")
 
@@ -133,6 +134,10 @@ class _Prompts:
         if method == _EDIT and (changes := self._changes.get(params["itemId"])):
             notes = filter(None, [params.get("reason"), params.get("grantRoot")])
             return prompts.patch("".join(map(_diff, changes)), *notes)
+        meta = params.get("_meta") or {}
+        if method == _MCP_TOOL and meta.get("codex_approval_kind") == "mcp_tool_call":
+            arguments = {"arguments": meta.get("tool_params")}
+            return prompts.permission(tool_calls.describe(params["message"], arguments))
         # A secret is for the terminal alone: a channel would keep it.
         if method == _QUESTIONS and not any(one.get("isSecret") for one in params["questions"]):
             return prompts.own_questions(params["questions"])
@@ -162,7 +167,8 @@ class _Prompts:
                 input=[{"type": "text", "text": verdict.words}],
             )
         decision = "accept" if verdict.allows else "decline"
-        self._server.send(id=request["id"], result={"decision": decision})
+        field = "action" if request["method"] == _MCP_TOOL else "decision"
+        self._server.send(id=request["id"], result={field: decision})
 
 
 def _diff(change: Json) -> str:

@@ -42,7 +42,7 @@ def decide(
     if connection.settings["program"] == "codex" and not event.get("agent_id"):
         from crewline.connect import codex_server
 
-        if tool in codex_server.RELAYED_TOOLS and codex_server.has_session(session):
+        if tool.startswith(codex_server.RELAYED_TOOLS) and codex_server.has_session(session):
             connection.start("codex_server", event["session_id"])
             return None
     is_question = tool == "AskUserQuestion"

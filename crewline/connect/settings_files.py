@@ -112,7 +112,13 @@ def _add_spread(text: str, container: Entry) -> str:
 
 def _change(file: Path, entries: list[Entry], paragraphs: list[str]) -> Change:
     text = _read(file)
-    return {"file": str(file), "created": not file.exists(), "blank": None if text.strip() else text, "entries": entries, "paragraphs": paragraphs}
+    return {
+        "file": str(file),
+        "created": not file.exists(),
+        "blank": None if text.strip() else text,
+        "entries": entries,
+        "paragraphs": paragraphs,
+    }
 
 
 def _read(file: Path) -> str:

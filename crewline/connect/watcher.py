@@ -102,8 +102,12 @@ def _settle_ask(client: Client, file: Path) -> None:
             if refusal.code is not Code.FAILED_PRECONDITION:  # it has ended already
                 raise
         ask = client.asks.get(ask_id)
-        if ask["state"] == "ANSWERED" and USED not in record:
-            client.send(TOO_LATE, reply_to=ask["message"]["id"], key=f"late-{ask_id}")
+        if (answerer := ask["answeredBy"]) and USED not in record:
+            client.send(
+                f"@{answerer['handle']} {TOO_LATE}",
+                reply_to=ask["message"]["id"],
+                key=f"late-{ask_id}",
+            )
         endings = client.inbox.items_about([ask_id], reasons=["ANSWER"])[ask_id]
         client.inbox.acknowledge(*endings, *record[1:])
     except Refusal as refusal:

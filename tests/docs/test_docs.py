@@ -94,10 +94,15 @@ async def test_the_api_examples_give_the_replies_shown(ana, scout):
 
 
 async def test_the_readme_connects_an_agent(server, ana, tmp_path):
-    add, talk = blocks("README.md", "sh", "Connect an agent")
+    connect, add, talk = blocks("README.md", "sh", "Connect an agent")
     shell = {"HOME": str(tmp_path), "PATH": f"{Path(CREWLINE).parent}:{os.environ['PATH']}"}
-    added = await run("sh", "-c", add, env=environment(data_dir=server.settings.data_dir) | shell)
-    assert "claude mcp add" in added.stdout, added.stderr
+    shell["XDG_STATE_HOME"] = str(tmp_path)
+    script = f"cd; {connect}\n{add.splitlines()[0]}"
+    added = await run(
+        "sh", "-ec", script, env=environment(data_dir=server.settings.data_dir) | shell
+    )
+    assert "crewline run claude" in added.stdout, added.stderr
+    assert (tmp_path / ".mcp.json").exists()
     url, key = re.search(r"CREWLINE_URL=(\S+) CREWLINE_KEY=(\S+)", added.stdout).groups()
 
     async with started("sh", "-ec", talk, env=environment(url=url, key=key) | shell) as script:
