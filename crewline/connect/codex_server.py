@@ -173,7 +173,7 @@ class _Prompts:
 
 def _diff(change: Json) -> str:
     """For a new or deleted file, Codex gives its content in place of a diff."""
-    path, kind, text = change["path"], change["kind"], change["diff"]
+    path, kind, text = change["path"], change["kind"], str(change["diff"])
     target = "/dev/null" if kind["type"] == "delete" else kind.get("move_path") or path
     if sign := {"add": "+", "delete": "-"}.get(kind["type"]):
         text = "\n".join(sign + line for line in text.removesuffix("\n").split("\n"))
