@@ -1,7 +1,6 @@
 """Connecting a project's folder, and taking that back."""
 
 import hashlib
-import os
 import re
 import shlex
 import shutil
@@ -13,10 +12,7 @@ from pathlib import Path
 from crewline.connect import programs, settings_files, state
 from crewline.connect.settings_files import Change, Draft
 from crewline.connect.state import Connection
-
-
-def state_folder() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "crewline"
+from crewline.host.state import state_folder
 
 
 def connection_for(program: str, folder: Path) -> Connection:

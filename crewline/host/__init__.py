@@ -7,3 +7,6 @@ when its turn is done, and set aside when it keeps failing.
 `shell` is the handler of `listen`. `acp` is that of `run`, and alone imports the Agent Client
 Protocol's SDK. `tool_calls` words a permission request, for any coding agent.
 """
+
+# Every reply wakes the agent that it answers, so two need a way to end their exchange.
+SILENCE = "NO_REPLY"

@@ -51,10 +51,13 @@ class State:
         self._journal.truncate(0)
 
 
+def state_folder() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "crewline"
+
+
 @contextmanager
 def locked_state(key: str) -> Iterator[State]:
-    home = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
-    path = home / "crewline" / f"listen-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
+    path = state_folder() / f"listen-{hashlib.sha256(key.encode()).hexdigest()[:16]}"
     with ExitStack() as stack:
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -5,7 +5,7 @@ import json
 from crewline.client.asynchronous.client import AsyncClient
 from crewline.client.requests import Page
 from crewline.client.types import InboxItem
-from crewline.host.acp.replies import SILENCE
+from crewline.host import SILENCE
 from crewline.presentation import inbox
 
 _INTRODUCTION = """\

@@ -5,9 +5,8 @@ from contextlib import suppress
 
 from crewline.client.asynchronous.client import AsyncClient
 from crewline.core.errors import Refusal
+from crewline.host import SILENCE
 
-# Every reply wakes the agent that it answers, so two need a way to end their exchange.
-SILENCE = "NO_REPLY"
 # The server marks a stream as interrupted after five silent minutes, as during a long build.
 IDLE_SECONDS = 120
 
