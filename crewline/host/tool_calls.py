@@ -4,6 +4,7 @@ import difflib
 import json
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from crewline.client.drafts import Draft
@@ -19,7 +20,7 @@ _FILE_NAMES = {"sh": "command.sh", "diff": "changes.diff", "json": "input.json",
 
 class Edit(NamedTuple):
     path: str
-    old: str | None  # None for a new file
+    old: str | None  # None if `new` is the whole file
     new: str
 
 
@@ -47,7 +48,7 @@ def describe(
         question = "May I make this change?" if edits else "May I use this tool?"
         exhibits.append(Exhibit("text", tool))
     if edits:
-        exhibits.append(Exhibit("diff", "".join(map(_diff, edits))))
+        exhibits.append(Exhibit("diff", "".join(_diff(_against_file(one)) for one in edits)))
     shown = [text for edit in edits for text in edit]
     if rest := {name: one for name, one in rest.items() if one is not None and one not in shown}:
         exhibits.append(Exhibit("json", json.dumps(rest, indent=2, ensure_ascii=False)))
@@ -84,10 +85,23 @@ def code_block(language: str, content: str) -> str:
     return f"{fence}{language}\n{content}{ending}{fence}"
 
 
+def _against_file(edit: Edit) -> Edit:
+    """Agents give only the part that they replace, and no old text if they overwrite a file."""
+    try:
+        file = Path(edit.path)
+        present = file.read_bytes().decode(errors="replace") if file.is_file() else ""
+    except (OSError, ValueError):
+        return edit
+    if not edit.old:
+        return edit._replace(old=present)
+    if present.count(edit.old) == 1:
+        return Edit(edit.path, present, present.replace(edit.old, edit.new))
+    return edit
+
+
 def _diff(edit: Edit) -> str:
     path = edit.path.replace("\n", "⟨U+000A⟩")
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (edit.old or "", edit.new))
-    # An agent may give no old text even for a file that exists, so this does not say /dev/null.
     lines = list(difflib.unified_diff(old, new, path, path)) or [f"--- {path}\n+++ {path}\n"]
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines

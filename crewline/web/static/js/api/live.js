@@ -72,6 +72,8 @@ export async function followEvents(cursor) {
       case "MessageUpdated":
       case "TopicChanged":
         return events.dispatchEvent(new CustomEvent(event.__typename, { detail: event }));
+      case "TurnStopRequested": // only an agent hears it
+        return;
       default:
         return unknownKind(event, undefined);
     }

@@ -1,4 +1,5 @@
 import { request } from "../api/client.js";
+import { h } from "../lib/dom.js";
 import { roster } from "../state/directory.js";
 import { button } from "./controls.js";
 import { icon } from "./icons.js";
@@ -11,5 +12,6 @@ export function stopButton(agent) {
     await request("mutation ($agent: String!) { stopTurn(agent: $agent) { inTurn } }", { agent: agent.handle });
     toast(`${agent.displayName} has been told to stop.`);
   }
-  return button([icon("stop"), "Stop"], stop, "button", { "aria-label": `Stop the turn of ${agent.handle}` });
+  const label = { "aria-label": `Stop the turn of ${agent.handle}` };
+  return h("div", "stop-turn", button([icon("stop"), "Stop"], stop, "button", label));
 }

@@ -45,7 +45,6 @@ export function agentCard(entry, view, home) {
         ),
         h("div", "muted", presence === "OFFLINE" ? absence : activity),
       ),
-      stopButton(agent),
       home &&
         h(
           "a",
@@ -55,6 +54,7 @@ export function agentCard(entry, view, home) {
       iconButton("settings", `Manage ${agent.handle}`, () => manageAgent(entry)),
       toggle(`Let ${agent.handle} run`, approvedItself, setRunning),
     ),
+    stopButton(agent),
     halt &&
       h(
         "p",
