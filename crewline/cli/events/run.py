@@ -17,7 +17,12 @@ SHORTHANDS = {
 
 
 def run(
-    command: Annotated[list[str], typer.Argument(metavar="claude|codex|gemini | -- COMMAND...")],
+    command: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="COMMAND...", help="claude, codex or gemini, or after -- any other."
+        ),
+    ],
     mode: Annotated[
         str | None,
         typer.Option(help="One of the agent's own permission modes. By default a person is asked."),

@@ -15,14 +15,19 @@ from crewline.presentation import compact
 from crewline.presentation.messages import message
 
 
-def stop(agent: Annotated[str, typer.Argument(metavar="AGENT")], as_json: AsJson = False) -> None:
+def stop(
+    agent: Annotated[str, typer.Argument(metavar="AGENT", help="Its handle.")],
+    as_json: AsJson = False,
+) -> None:
     """Stop the turn that `run` or `listen` is running for an agent."""
     as_account().fleet.stop_turn(agent)
     show({"stopping": agent}, as_json, "It has been told to stop.")
 
 
 def retry(
-    items: Annotated[list[str] | None, typer.Argument(metavar="[ITEM...]")] = None,
+    items: Annotated[
+        list[str] | None, typer.Argument(metavar="[ITEM...]", help="Their ids.")
+    ] = None,
     discard: Annotated[bool, typer.Option("--discard", help="Drop them instead.")] = False,
     as_json: AsJson = False,
 ) -> None:
