@@ -14,6 +14,7 @@ from bench import (
     against_ejabberd,
     against_synapse,
     browser,
+    claims,
     growth,
     idle,
     isolation,
@@ -31,6 +32,7 @@ PARTS: dict[str, Callable[[Machine, Options], Awaitable[None]]] = {
     "browser": browser.run,
     "isolation": isolation.run,
     "growth": growth.run,
+    "claims": claims.run,
     "idle": idle.run,
     "survey": survey.run,
 }

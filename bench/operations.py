@@ -934,3 +934,32 @@ def subscribe(*, channel: str) -> Request[SubscribeResult]:
         "mutation Subscribe($channel: ID!) { setSubscribed(channelId: $channel, subscribed: true) { id } }",
         {"channel": channel},
     )
+
+
+class ClaimNextResultClaimWorkItem(TypedDict):
+    id: str
+
+
+class ClaimNextResult(TypedDict):
+    claimWorkItem: ClaimNextResultClaimWorkItem | None
+
+
+def claim_next(*, channel: str) -> Request[ClaimNextResult]:
+    return Request(
+        "mutation ClaimNext($channel: ID!) { claimWorkItem(channelId: $channel) { id } }",
+        {"channel": channel},
+    )
+
+
+class ReleaseItemResultUpdateWorkItem(TypedDict):
+    id: str
+
+
+class ReleaseItemResult(TypedDict):
+    updateWorkItem: ReleaseItemResultUpdateWorkItem
+
+
+def release_item(*, id: str) -> Request[ReleaseItemResult]:
+    return Request(
+        "mutation ReleaseItem($id: ID!) { updateWorkItem(id: $id, state: OPEN) { id } }", {"id": id}
+    )

@@ -110,7 +110,7 @@ class Mutation:
     async def claim_work_item(
         info: Info,
         id: Annotated[ID | None, about("This item. Claiming it again is harmless.")] = None,
-        channel_id: Annotated[ID | None, about("The next item in this channel.")] = None,
+        channel_id: Annotated[ID | None, about("Only from this channel.")] = None,
         idempotency_key: Key = None,
     ) -> work_items.WorkItem | None:
         """Takes that item, or the oldest ready one that is the caller's or nobody's.
@@ -142,6 +142,10 @@ class Mutation:
         info.context.require_caller()
         fields = _fields(title, description, assignee, after)
         fields.state, fields.note = state, clean_note(note, "note", 2_000)
+        if state == WorkState.CLAIMED and fields != Fields(state=state, note=fields.note):
+            raise invalid("CLAIMED goes with only a note: each account claims for itself.")
+        if assignee is not None and state not in (None, WorkState.OPEN):
+            raise invalid(f"assignee cannot go with the state {state}.")
         key = _key(info, idempotency_key, "update", parse_id(id), fields)
         return await info.context.write(work_changes.update, parse_id(id), fields, key)
 

@@ -40,6 +40,8 @@ _MODULES = {
     "roster": "fleet.commands",
     "blockers": "fleet.digest",
     "digest": "fleet.digest",
+    "work": "fleet.work",
+    "lease": "fleet.leases",
     "challenge": "accounts.tokens",
     "backup": "server.backup",
     "restore": "server.backup",

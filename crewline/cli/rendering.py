@@ -28,6 +28,7 @@ from crewline.core.text_kinds import strip_colours
 from crewline.presentation.asks import why_cancelled
 from crewline.presentation.fleet import matching_tasks, pending_asks
 from crewline.presentation.messages import DEFAULT_TOPIC, opening_text
+from crewline.presentation.work import standing
 
 
 def message(one: Message, with_asks: bool = True) -> str:
@@ -81,6 +82,8 @@ def answer(question: Question) -> str:
 def item(one: InboxItem, halt: Halt | None) -> str:
     if one["notice"] and one["reason"] == "STALLED":
         return section(f"Item {one['id']}: {_author(one['from'])} has stalled", [one["notice"]])
+    if one["reason"] == "WORK":
+        return section(f"Item {one['id']}: work from {_author(one['from'])}", [one["notice"]])
     if one["notice"]:
         return section(f"Item {one['id']}: notice from the server", [one["notice"]])
     body = [message(one["message"], with_asks=not one["ask"])] if one["message"] else []
@@ -106,6 +109,11 @@ def board(view: BoardView) -> str:
         _spaced(ref["ref"], ref["state"], ref["checks"], ref["title"])
         for ref in view["derivedRefs"]
         if ref["state"]
+    ]
+    body += [f"Work {one['id']} [{standing(one)}] {one['title']}" for one in view["workItems"]]
+    body += [
+        _spaced("Holds" if one["granted"] else "Queued for", f"{one['scope']}:", *one["paths"])
+        for one in view["leases"]
     ]
     for pending in pending_asks(view):
         opening = f"Ask {pending['id']}, in part (all of it: crewline answer {pending['id']})"

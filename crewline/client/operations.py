@@ -19,12 +19,15 @@ from crewline.client.types import (
     CreateAgentInput,
     CreateChannelGroupInput,
     CreateChannelInput,
+    CreateWorkItemInput,
     Digest,
     Event,
     Group,
     Halt,
     InboxItem,
     InboxReason,
+    Lease,
+    LeaseConflict,
     Limits,
     ListedChannel,
     Member,
@@ -41,6 +44,9 @@ from crewline.client.types import (
     SetAsideItem,
     Stall,
     Viewer,
+    WorkItem,
+    WorkItemInFull,
+    WorkState,
     fragments,
 )
 
@@ -673,7 +679,7 @@ def boards(
 ) -> Request[BoardsResult]:
     return Request(
         "query Boards($filter: BoardFilter, $first: Int!, $after: String) { agentBoards(filter: $filter, first: $first, after: $after) { nodes { ...BoardView } pageInfo { ...PageInfo } } }"
-        + fragments("PageInfo Account Halt Task Board BoardView"),
+        + fragments("PageInfo Account Halt Task Board BoardView WorkItem Lease"),
         {"filter": filter, "first": first, "after": after},
     )
 
@@ -770,7 +776,7 @@ def events(
     return Request(
         "subscription Events($after: String, $channels: [ID!], $pieces: Boolean!, $presence: Boolean!) { comms(after: $after, channelIds: $channels, pieces: $pieces) { ...Event } }"
         + fragments(
-            "Account ChannelName Channel Group Option Question Ask Block Message Halt Task Board RosterEntry Event"
+            "Account ChannelName Channel Group Option Question Ask Block Message Halt Task Board RosterEntry WorkItem Event"
         ),
         {"after": after, "channels": channels, "pieces": pieces, "presence": presence},
     )
@@ -828,3 +834,167 @@ def settle_set_aside(*, ids: list[str], retry: bool) -> Request[SettleSetAsideRe
         "mutation SettleSetAside($ids: [ID!]!, $retry: Boolean!) { settleSetAside(ids: $ids, retry: $retry) }",
         {"ids": ids, "retry": retry},
     )
+
+
+class OneWorkItemResult(TypedDict):
+    workItem: WorkItemInFull | None
+
+
+def one_work_item(*, id: str) -> Request[OneWorkItemResult]:
+    return Request(
+        "query OneWorkItem($id: ID!) { workItem(id: $id) { ...WorkItemInFull } }"
+        + fragments("Account ChannelName WorkItem WorkItemInFull"),
+        {"id": id},
+    )
+
+
+class WorkItemsResultWorkItems(TypedDict):
+    nodes: list[WorkItem]
+    pageInfo: PageInfo
+
+
+class WorkItemsResult(TypedDict):
+    workItems: WorkItemsResultWorkItems
+
+
+def work_items(
+    *,
+    channel: str | None = None,
+    states: list[WorkState] | None = None,
+    assignee: str | None = None,
+    ready: bool | None = None,
+    first: int,
+    after: str | None = None,
+) -> Request[WorkItemsResult]:
+    return Request(
+        "query WorkItems($channel: ID, $states: [WorkState!], $assignee: String, $ready: Boolean, $first: Int!, $after: String) { workItems( channelId: $channel states: $states assignee: $assignee ready: $ready first: $first after: $after ) { nodes { ...WorkItem } pageInfo { ...PageInfo } } }"
+        + fragments("PageInfo Account WorkItem"),
+        {
+            "channel": channel,
+            "states": states,
+            "assignee": assignee,
+            "ready": ready,
+            "first": first,
+            "after": after,
+        },
+    )
+
+
+class CreateWorkItemResult(TypedDict):
+    createWorkItem: WorkItemInFull
+
+
+def create_work_item(*, input: CreateWorkItemInput) -> Request[CreateWorkItemResult]:
+    return Request(
+        "mutation CreateWorkItem($input: CreateWorkItemInput!) { createWorkItem(input: $input) { ...WorkItemInFull } }"
+        + fragments("Account ChannelName WorkItem WorkItemInFull"),
+        {"input": input},
+    )
+
+
+class ClaimWorkItemResult(TypedDict):
+    claimWorkItem: WorkItemInFull | None
+
+
+def claim_work_item(
+    *, id: str | None = None, channel: str | None = None, key: str
+) -> Request[ClaimWorkItemResult]:
+    return Request(
+        "mutation ClaimWorkItem($id: ID, $channel: ID, $key: String!) { claimWorkItem(id: $id, channelId: $channel, idempotencyKey: $key) { ...WorkItemInFull } }"
+        + fragments("Account ChannelName WorkItem WorkItemInFull"),
+        {"id": id, "channel": channel, "key": key},
+    )
+
+
+class UpdateWorkItemResult(TypedDict):
+    updateWorkItem: WorkItemInFull
+
+
+def update_work_item(
+    *,
+    id: str,
+    state: WorkState | None = None,
+    assignee: str | None = None,
+    note: str | None = None,
+    title: str | None = None,
+    description: str | None = None,
+    after: list[str] | None = None,
+    key: str,
+) -> Request[UpdateWorkItemResult]:
+    return Request(
+        "mutation UpdateWorkItem($id: ID!, $state: WorkState, $assignee: String, $note: String, $title: String, $description: String, $after: [ID!], $key: String!) { updateWorkItem( id: $id state: $state assignee: $assignee note: $note title: $title description: $description after: $after idempotencyKey: $key ) { ...WorkItemInFull } }"
+        + fragments("Account ChannelName WorkItem WorkItemInFull"),
+        {
+            "id": id,
+            "state": state,
+            "assignee": assignee,
+            "note": note,
+            "title": title,
+            "description": description,
+            "after": after,
+            "key": key,
+        },
+    )
+
+
+class LeasesResult(TypedDict):
+    leases: list[Lease]
+
+
+def leases(*, scope: str | None = None, holder: str | None = None) -> Request[LeasesResult]:
+    return Request(
+        "query Leases($scope: String, $holder: String) { leases(scope: $scope, holder: $holder) { ...Lease } }"
+        + fragments("Account Lease"),
+        {"scope": scope, "holder": holder},
+    )
+
+
+class LeaseConflictsResult(TypedDict):
+    leaseConflicts: list[LeaseConflict]
+
+
+def lease_conflicts(*, scope: str, paths: list[str]) -> Request[LeaseConflictsResult]:
+    return Request(
+        "query LeaseConflicts($scope: String!, $paths: [String!]!) { leaseConflicts(scope: $scope, paths: $paths) { ...LeaseConflict } }"
+        + fragments("Account Lease LeaseConflict"),
+        {"scope": scope, "paths": paths},
+    )
+
+
+class AcquireLeaseResult(TypedDict):
+    acquireLease: Lease
+
+
+def acquire_lease(
+    *,
+    scope: str,
+    paths: list[str],
+    seconds: int | None = None,
+    note: str | None = None,
+    channel: str | None = None,
+    organization: str | None = None,
+    queue: bool,
+    wait: int,
+) -> Request[AcquireLeaseResult]:
+    return Request(
+        "mutation AcquireLease($scope: String!, $paths: [String!]!, $seconds: Int, $note: String, $channel: ID, $organization: ID, $queue: Boolean!, $wait: Int!) { acquireLease( scope: $scope paths: $paths seconds: $seconds note: $note channelId: $channel organizationId: $organization queue: $queue waitSeconds: $wait ) { ...Lease } }"
+        + fragments("Account Lease"),
+        {
+            "scope": scope,
+            "paths": paths,
+            "seconds": seconds,
+            "note": note,
+            "channel": channel,
+            "organization": organization,
+            "queue": queue,
+            "wait": wait,
+        },
+    )
+
+
+class ReleaseLeaseResult(TypedDict):
+    releaseLease: bool
+
+
+def release_lease(*, id: str) -> Request[ReleaseLeaseResult]:
+    return Request("mutation ReleaseLease($id: ID!) { releaseLease(id: $id) }", {"id": id})

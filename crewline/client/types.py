@@ -326,12 +326,17 @@ InboxReason = Literal[
 ]
 
 
+class InboxItemWorkItem(TypedDict):
+    id: str
+
+
 InboxItem = TypedDict(
     "InboxItem",
     {
         "id": str,
         "reason": InboxReason,
         "notice": str | None,
+        "workItem": InboxItemWorkItem | None,
         "from": Account,
         "message": Message | None,
         "ask": Ask | None,
@@ -392,6 +397,34 @@ class BoardViewDerivedRefs(TypedDict):
     checks: CheckState | None
 
 
+WorkState = Literal["OPEN", "CLAIMED", "DONE", "FAILED", "CANCELLED"]
+
+
+class WorkItemAfter(TypedDict):
+    id: str
+    state: WorkState
+
+
+class WorkItem(TypedDict):
+    id: str
+    title: str
+    state: WorkState
+    ready: bool
+    createdBy: Account
+    assignee: Account | None
+    after: list[WorkItemAfter]
+
+
+class Lease(TypedDict):
+    id: str
+    holder: Account
+    scope: str
+    paths: list[str]
+    granted: bool
+    note: str | None
+    expiresAt: str
+
+
 class BoardViewAsksQuestions(TypedDict):
     text: str
 
@@ -408,6 +441,8 @@ class BoardView(TypedDict):
     matchingTaskKeys: list[str]
     stale: bool
     derivedRefs: list[BoardViewDerivedRefs]
+    workItems: list[WorkItem]
+    leases: list[Lease]
     asks: list[BoardViewAsks]
 
 
@@ -491,6 +526,48 @@ class Digest(TypedDict):
     stalls: list[Stall]
 
 
+WorkChangeKind = Literal[
+    "CREATED",
+    "CLAIMED",
+    "DONE",
+    "FAILED",
+    "CANCELLED",
+    "RELEASED",
+    "HANDED_OVER",
+    "REASSIGNED",
+    "REOPENED",
+    "FREED",
+    "EDITED",
+]
+
+
+class WorkItemInFullHistory(TypedDict):
+    kind: WorkChangeKind
+    actor: Account | None
+    note: str | None
+    at: str
+
+
+class WorkItemInFull(TypedDict):
+    id: str
+    title: str
+    state: WorkState
+    ready: bool
+    createdBy: Account
+    assignee: Account | None
+    after: list[WorkItemAfter]
+    channel: ChannelName
+    description: str | None
+    note: str | None
+    history: list[WorkItemInFullHistory]
+    offeredTo: list[Account]
+
+
+class LeaseConflict(TypedDict):
+    path: str
+    lease: Lease
+
+
 class EventAccountChanged(TypedDict):
     type: Literal["AccountChanged"]
     cursor: str
@@ -511,12 +588,7 @@ class EventAgentPresenceChanged(TypedDict):
 
 class EventOther(TypedDict):
     type: Literal[
-        "CaughtUp",
-        "InboxChanged",
-        "LeasesChanged",
-        "ResyncRequired",
-        "TurnStopRequested",
-        "WorkItemChanged",
+        "CaughtUp", "InboxChanged", "LeasesChanged", "ResyncRequired", "TurnStopRequested"
     ]
     cursor: str
 
@@ -573,6 +645,12 @@ class EventTopicChanged(TypedDict):
     topic: EventTopicChangedTopic
 
 
+class EventWorkItemChanged(TypedDict):
+    type: Literal["WorkItemChanged"]
+    cursor: str
+    workItem: WorkItem
+
+
 Event = (
     EventAccountChanged
     | EventAgentBoardChanged
@@ -585,6 +663,7 @@ Event = (
     | EventMessagePosted
     | EventMessageUpdated
     | EventTopicChanged
+    | EventWorkItemChanged
 )
 
 
@@ -754,6 +833,15 @@ class BoardPatch(TypedDict):
     automatic: NotRequired[bool]
 
 
+class CreateWorkItemInput(TypedDict):
+    channelId: str
+    title: str
+    description: NotRequired[str | None]
+    assignee: NotRequired[str | None]
+    after: NotRequired[list[str]]
+    idempotencyKey: NotRequired[str | None]
+
+
 class StreamMessageInput(TypedDict):
     id: str
     append: NotRequired[str | None]
@@ -786,18 +874,22 @@ _FRAGMENTS = {
     "MessageWithFiles": "fragment MessageWithFiles on Message { ...Message contents: blocks { ...FileContent } }",
     "AskInContext": "fragment AskInContext on Ask { ...Ask author { ...Account } message { ...Message } quoting: message { replyTo { ...Message } } }",
     "AskWithReplies": "fragment AskWithReplies on Ask { ...AskInContext replies { ...Message } }",
-    "InboxItem": "fragment InboxItem on InboxItem { id reason notice from { ...Account } message { ...Message } ask { ...Ask } }",
+    "InboxItem": "fragment InboxItem on InboxItem { id reason notice workItem { id } from { ...Account } message { ...Message } ask { ...Ask } }",
     "Halt": "fragment Halt on Halt { kind reason ref }",
     "Task": "fragment Task on Task { key title state note primaryRef refs waiting { on agent what ref } }",
     "Board": "fragment Board on Board { agent { ...Account } focusTaskKey writtenAt halt { ...Halt } tasks { ...Task } }",
-    "BoardView": "fragment BoardView on BoardView { board { ...Board } matchingTaskKeys stale derivedRefs { ref title state checks } asks { id messageId state questions { text } } }",
+    "BoardView": "fragment BoardView on BoardView { board { ...Board } matchingTaskKeys stale derivedRefs { ref title state checks } workItems { ...WorkItem } leases { ...Lease } asks { id messageId state questions { text } } }",
     "RosterEntry": "fragment RosterEntry on RosterEntry { agent { ...Account } parent { ...Account } approved presence activity }",
     "Blocker": "fragment Blocker on Blocker { agent { ...Account } reason on { ...Account } absentAgent { handle retired } since what ref ask { id } inCycle }",
     "Stall": "fragment Stall on Stall { kind agent { ...Account } since description }",
     "Decision": "fragment Decision on Ask { ...Ask author { ...Account } answeredAt messageId }",
     "EndedWork": "fragment EndedWork on WorkItem { id title note assignee { ...Account } updatedAt }",
     "Digest": "fragment Digest on Digest { since decisions { ...Decision } decisionCount finished { ...EndedWork } finishedCount failed { ...EndedWork } failedCount blockers { ...Blocker } stalls { ...Stall } }",
-    "Event": "fragment Event on CommsEvent { type: __typename cursor ... on MessagePosted { message { ...Message } } ... on MessageUpdated { message { ...Message } } ... on MessageGrew { messageId channelId at text } ... on TopicChanged { topic { id channelId name archived } } ... on ChannelChanged { channel { ...Channel } } ... on ChannelLeft { channelId } ... on ChannelGroupChanged { group { ...Group } } ... on AccountChanged { account { ...Account } } ... on AgentBoardChanged { board { ...Board } } ... on AgentPresenceChanged @include(if: $presence) { entry { ...RosterEntry } } }",
+    "WorkItem": "fragment WorkItem on WorkItem { id title state ready createdBy { ...Account } assignee { ...Account } after { id state } }",
+    "WorkItemInFull": "fragment WorkItemInFull on WorkItem { ...WorkItem channel { ...ChannelName } description note history { kind actor { ...Account } note at } offeredTo { ...Account } }",
+    "Lease": "fragment Lease on Lease { id holder { ...Account } scope paths granted note expiresAt }",
+    "LeaseConflict": "fragment LeaseConflict on LeaseConflict { path lease { ...Lease } }",
+    "Event": "fragment Event on CommsEvent { type: __typename cursor ... on MessagePosted { message { ...Message } } ... on MessageUpdated { message { ...Message } } ... on MessageGrew { messageId channelId at text } ... on TopicChanged { topic { id channelId name archived } } ... on ChannelChanged { channel { ...Channel } } ... on ChannelLeft { channelId } ... on ChannelGroupChanged { group { ...Group } } ... on AccountChanged { account { ...Account } } ... on WorkItemChanged { workItem { ...WorkItem } } ... on AgentBoardChanged { board { ...Board } } ... on AgentPresenceChanged @include(if: $presence) { entry { ...RosterEntry } } }",
     "SetAsideItem": "fragment SetAsideItem on SetAsideItem { id reason problem account { ...Account } from { ...Account } message { ...Message } }",
 }
 

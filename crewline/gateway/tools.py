@@ -5,13 +5,20 @@ from contextlib import suppress
 from crewline.client.requests import Json
 from crewline.client.retries import is_pause
 from crewline.core.errors import Code, Refusal
-from crewline.gateway import account_tools, ask_tools, board_tools, channel_tools, message_tools
+from crewline.gateway import (
+    account_tools,
+    ask_tools,
+    board_tools,
+    channel_tools,
+    message_tools,
+    work_tools,
+)
 from crewline.gateway.declare import Call, Tool
 from crewline.presentation import accounts
 
 TOOLS = {
     tool.name: tool
-    for module in (account_tools, message_tools, ask_tools, board_tools, channel_tools)
+    for module in (account_tools, message_tools, ask_tools, board_tools, work_tools, channel_tools)
     for tool in module.TOOLS
 }
 

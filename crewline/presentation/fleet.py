@@ -3,7 +3,7 @@
 from crewline.client.requests import Json
 from crewline.client.types import BoardView, BoardViewAsks, Halt, RosterEntry, Task
 from crewline.core.names import handle_keys
-from crewline.presentation import compact, moment
+from crewline.presentation import compact, moment, work
 
 
 def board(view: BoardView) -> Json:
@@ -16,6 +16,8 @@ def board(view: BoardView) -> Json:
             "focus": found["focusTaskKey"],
             "halt": found["halt"] and halt(found["halt"]),
             "tasks": [_task(one) for one in matching_tasks(view)],
+            "work": list(map(work.brief, view["workItems"])),
+            "leases": [{one["scope"]: one["paths"]} for one in view["leases"] if one["granted"]],
             "forge": [compact({**ref}) for ref in view["derivedRefs"] if ref["state"]],
             "pending_asks": [
                 {

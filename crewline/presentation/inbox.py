@@ -28,6 +28,8 @@ def acknowledged(result: Acknowledged) -> Json:
 
 def _item(found: InboxItem, its_halt: Halt | None) -> Json:
     about = message(found["message"]) if found["message"] else {}
+    if found["workItem"]:  # the notice has the rest of its line in the channel
+        about = {"text": about["text"]} if "\n" in about.get("text", "") else {}
     if found["ask"]:
         about.pop("asks", None)
     return compact(

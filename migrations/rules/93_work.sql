@@ -49,7 +49,7 @@ DECLARE
     stored stored_post;
 BEGIN
     post.author_id := author;
-    post.by_agent := (profile(author)).kind = 'AGENT';
+    post.by_agent := change.actor_id IS NULL OR (profile(author)).kind = 'AGENT';
     post.channel_id := item.channel_id;
     post.topic_name := 'work';
     post.topic_key := 'work';

@@ -5,7 +5,10 @@ CREATE VIEW lease_rows AS
 SELECT l.id, l.organization_id, l.holder_id, holder, l.channel_id, l.scope, l.scope_key, l.paths,
     l.note, l.granted, l.behind_ids, l.created_at, expires_at,
     expires_at > clock() AND holder.retired_at IS NULL
-        AND (l.channel_id IS NULL OR takes_part(l.holder_id, l.channel_id))
+        AND (l.channel_id IS NULL OR EXISTS (
+            SELECT FROM participants
+            WHERE account_id = l.holder_id AND channel_id = l.channel_id
+                AND (joined_at IS NULL OR joined_at <= l.created_at)))
         AND EXISTS (
             SELECT FROM organization_members
             WHERE account_id = l.holder_id AND organization_id = l.organization_id) AS live

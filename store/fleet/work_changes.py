@@ -74,7 +74,7 @@ async def claim(
     elif channel_id is not None:
         await channels.lock(db, caller, channel_id)
     else:
-        raise invalid("Give id, or channelId for the next ready item there.")
+        channel_id = await _lock_channel_with_ready_item(db, caller, key)
     if first_try := await _repeated(db, caller, key):
         if first_try.state == WorkState.OPEN or not _is_assigned(first_try, caller):
             raise wrong_state(
@@ -96,8 +96,6 @@ async def update(
     if first_try := await _repeated(db, caller, key):
         return first_try
     if fields.state == WorkState.CLAIMED:
-        if fields != Fields(state=fields.state, note=fields.note):
-            raise invalid("CLAIMED goes with only a note: each account claims for itself.")
         return await _take(db, caller, item, fields.note, key)
     if item.state == WorkState.DONE:
         raise wrong_state(f"{_status(item)} That is final: add a new item for what is left.")
@@ -107,7 +105,7 @@ async def update(
         _require_manager(caller, item, "edit it")
     is_edited = await _set_dependencies(db, caller, item, fields.after) or changed != item
     if fields.state in (WorkState.DONE, WorkState.FAILED, WorkState.CANCELLED):
-        kind = await _end(db, caller, changed, fields.state, fields.assignee)
+        kind = await _end(db, caller, changed, fields.state)
     elif fields.state == WorkState.OPEN or fields.assignee is not None:
         kind = await _pass_on(db, caller, changed, fields)
     else:
@@ -144,6 +142,38 @@ async def free_if_silent(db: Db, item_id: int) -> None:
     )
 
 
+async def _lock_channel_with_ready_item(
+    db: Db, caller: Caller, key: IdempotencyKey | None
+) -> int | None:
+    """Of the caller's channels, the one with the oldest. All that have one are locked, in order.
+
+    So if others take the items there meanwhile, the next channel's are still found.
+    """
+    if key:  # repeats that race may otherwise lock different channels
+        lock = "SELECT pg_advisory_xact_lock(hashtextextended($key, $caller))"
+        await db.rows(lock, key=key.key, caller=caller.id)
+    candidates = await db.column(
+        """
+        SELECT id FROM channels
+        WHERE id = ANY (ARRAY(
+            SELECT channel_id FROM participants
+            WHERE account_id = $caller AND next_ready_item($caller, channel_id) IS NOT NULL))
+            AND NOT archived
+        ORDER BY id FOR NO KEY UPDATE
+        """,
+        caller=caller.id,
+    )
+    found: int | None = await db.value(
+        """
+        SELECT id FROM unnest($channels::bigint[]) id WHERE takes_part($caller, id)
+        ORDER BY next_ready_item($caller, id) LIMIT 1
+        """,
+        channels=candidates,
+        caller=caller.id,
+    )
+    return found
+
+
 async def _take(
     db: Db, caller: Caller, item: WorkItem, note: str | None, key: IdempotencyKey | None
 ) -> WorkItem:
@@ -156,11 +186,7 @@ async def _take(
     return await _save(db, caller, item, WorkChangeKind.CLAIMED, note, key)
 
 
-async def _end(
-    db: Db, caller: Caller, item: WorkItem, state: WorkState, assignee: str | None
-) -> WorkChangeKind:
-    if assignee is not None:
-        raise invalid(f"assignee cannot go with the state {state}.")
+async def _end(db: Db, caller: Caller, item: WorkItem, state: WorkState) -> WorkChangeKind:
     if state == WorkState.CANCELLED:
         _require_manager(caller, item, "cancel it")
         if item.state == WorkState.CANCELLED:

@@ -22,11 +22,12 @@ EVENT = f"""
     ... on ChannelLeft {{ channelId }}
     ... on ChannelGroupChanged {{ group {{ {GROUP} }} }}
     ... on AccountChanged {{ account {{ handle }} }}
+    ... on WorkItemChanged {{ workItem {{ id state }} }}
     ... on AgentBoardChanged {{ board {{ {BOARD} }} }}
     ... on AgentPresenceChanged {{ entry {{ agent {{ handle }} }} }}
 """
 # These come when the server likes, so two readers need not get the same ones.
-UNTIMED = {"InboxChanged", "AgentPresenceChanged"}
+UNTIMED = {"InboxChanged", "AgentPresenceChanged", "LeasesChanged"}
 
 
 def check_event(world, who, event):
@@ -43,6 +44,9 @@ def check_event(world, who, event):
             same(found, shown_channel(world, who, world.channels[id]), what)
         case {"channelId": id}:
             assert not world.takes_part(who, id), what
+        case {"workItem": {"id": id, "state": state}}:
+            assert world.takes_part(who, world.work[id].channel), what
+            same(state, world.work[id].state, what)
         case {"group": {"id": id} as found}:
             same(found, shown_group(world, who, id), what)
         case {"account": {"handle": handle}}:

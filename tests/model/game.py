@@ -9,6 +9,7 @@ from tests.model import account_steps, channel_steps, message_steps  # noqa: F40
 from tests.model.follower import EVENT, UNTIMED, Follower
 from tests.model.reads import check_lists, check_lookups, same
 from tests.model.steps import DENIED, OPERATIONS, NothingToPick, Step
+from tests.model.work_steps import adopt_lines, check_work
 from tests.model.world import Account, World
 from tests.support.clients import document_for, refused
 from tests.support.streams import StreamEnded
@@ -142,6 +143,7 @@ class Game:
                 await player.client.nodes("channels", "id")
         else:
             await check_lists(self.world, player.client)
+            await check_work(self.world, player.client)
             await check_lookups(self.world, player.client, self.random)
             await player.catch_up(self.world)
 
@@ -186,6 +188,8 @@ class Game:
             with suppress(StopIteration):
                 running.send(result)
             world.cancel_abandoned_asks(me)
+            world.free_abandoned_work()
+            await adopt_lines(world, self.players)
             player.balance -= PRICE * (world != before and not step.free)
         if step.by_agent and not world.accounts[me].retired:
             same(await player.client.balance(), player.balance, f"the balance after {what}")

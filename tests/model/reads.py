@@ -26,7 +26,7 @@ LISTS = f"""{{
     forMe: asks(first: 200, forMe: true) {{ totalCount nodes {{ id }} }}
     searchMessages(query: "words", first: 200) {{ totalCount nodes {{ message {{ id state }} }} }}
     inbox(first: 200) {{ totalCount nodes {{ reason message {{ id channelId }} ask {{ id }} }} }}
-    blockers {{ ask {{ id }} }}
+    blockers {{ reason ask {{ id }} }}
 }}"""
 
 
@@ -75,7 +75,8 @@ async def check_lists(world, client):
     check("asks", listed, [(ask.id, ask.state, ask.id in mine) for ask in asks])
     check("asks to answer", [ask["id"] for ask in nodes("forMe")], mine)
     blocking = [ask.id for ask in pending if world.is_agent(ask.author)]
-    check("blockers", [blocker["ask"]["id"] for blocker in data["blockers"]], blocking)
+    asking = [one["ask"]["id"] for one in data["blockers"] if one["reason"] != "WORK"]
+    check("blockers", asking, blocking)
 
     agents = sorted(world.seen_agents(who))
     boards = [view["board"] for view in nodes("agentBoards")]
@@ -89,7 +90,8 @@ async def check_lists(world, client):
     finished = [hit["id"] for hit in hits if hit["state"] != "STREAMING"]
     check("search", finished, [m.id for m in messages if m.state == "PUBLISHED"])
 
-    items = nodes("inbox")
+    # Only the notice that a lease was released has no message.
+    items = [item for item in nodes("inbox") if item["message"] or item["reason"] != "WORK"]
     assert all(item["message"]["channelId"] in joined for item in items), (who, items)
     mentions = [item["message"]["id"] for item in items if item["reason"] == "MENTION"]
     check("mentions", mentions, [message.id for message in messages if message.mentioned == who])

@@ -14,6 +14,7 @@ from tests.model.account_steps import create_agent, retire_agent
 from tests.model.channel_steps import add_member, create_channel, open_default_channel
 from tests.model.game import Game
 from tests.model.message_steps import post
+from tests.model.work_steps import add_work, claim_next, end_work, take_lease
 from tests.support.servers import Deployment
 
 GAMES = int(os.environ.get("MODEL_GAMES", 2))
@@ -49,6 +50,17 @@ async def test_a_game_across_owners(server):
         users_own = {"channelId": list(game.world.channels)[-1], "add": ["agent2"]}
         assert not await game.force("agent1", add_member, **users_own)
         assert await game.force("ana", add_member, **users_own)
+
+        shared = {"channelId": users_own["channelId"]}
+        assert await game.force("agent1", add_work, **shared, assignee=None, after=[])
+        [first_item] = game.world.work
+        assert await game.force("agent1", add_work, **shared, assignee=None, after=[first_item])
+        assert await game.force("agent2", claim_next, **shared)
+        assert not await game.force("agent1", end_work, id=first_item)
+        assert await game.force("agent2", end_work, id=first_item, state="DONE")
+        assert await game.force("agent2", claim_next, **shared)
+        assert await game.force("agent2", take_lease, **shared, paths=["src/**"])
+        assert not await game.force("agent1", take_lease, **shared, paths=["**/*.md"])
 
         alone = {"organizationId": first, "access": "PRIVATE", "members": []}
         assert await game.force("agent1", create_channel, **alone)

@@ -80,6 +80,27 @@ class Ask:
 
 
 @dataclass
+class WorkItem:
+    id: str
+    channel: str
+    creator: str
+    after: list[str]
+    state: str = "OPEN"
+    assignee: str | None = None
+    lost_by: set[str] = field(default_factory=set)  # those from whom it was ever taken
+
+
+@dataclass
+class Lease:
+    id: str
+    org: str
+    holder: str
+    glob: str
+    channel: str | None
+    renewed_in_step: int
+
+
+@dataclass
 class World:
     roles: dict[str, dict[str, str]] = field(default_factory=dict)  # by organization and user
     removed: set[tuple[str, str]] = field(default_factory=set)  # organization and user, ever
@@ -89,6 +110,9 @@ class World:
     topics: dict[str, Topic] = field(default_factory=dict)
     messages: dict[str, Message] = field(default_factory=dict)
     asks: dict[str, Ask] = field(default_factory=dict)
+    work: dict[str, WorkItem] = field(default_factory=dict)
+    leases: dict[str, Lease] = field(default_factory=dict)
+    lines_due: list[tuple[str, str, str]] = field(default_factory=list)  # channel, author, item
 
     def is_agent(self, who):
         return self.accounts[who].owner is not None
@@ -190,3 +214,26 @@ class World:
                 ask.cancel("AUTHOR_LEFT", actor)
             elif not any(self.may_answer(who, ask) for who in self.accounts):
                 ask.cancel("NO_ANSWERER", actor)
+
+    def is_ready(self, item):
+        return item.state == "OPEN" and all(self.work[id].state == "DONE" for id in item.after)
+
+    def seen_leases(self, who):
+        return [
+            lease
+            for lease in self.leases.values()
+            if who in self.owner_set(lease.holder, lease.org)
+            or (lease.channel and self.takes_part(who, lease.channel))
+        ]
+
+    def free_abandoned_work(self):
+        for item in self.work.values():
+            is_held = item.assignee and item.state in ("OPEN", "CLAIMED")
+            if is_held and not self.takes_part(item.assignee, item.channel):
+                self.lines_due.append((item.channel, item.assignee, item.id))
+                item.lost_by.add(item.assignee)
+                item.state, item.assignee = "OPEN", None
+        for lease in list(self.leases.values()):
+            has_left = lease.channel and not self.takes_part(lease.holder, lease.channel)
+            if has_left or not self.is_in(lease.holder, lease.org):
+                del self.leases[lease.id]

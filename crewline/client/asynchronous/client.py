@@ -12,9 +12,11 @@ from crewline.client.asynchronous.channels import AsyncChannels
 from crewline.client.asynchronous.events import follow_events
 from crewline.client.asynchronous.fleet import AsyncFleet
 from crewline.client.asynchronous.inbox import AsyncInbox
+from crewline.client.asynchronous.leases import AsyncLeases
 from crewline.client.asynchronous.messages import AsyncMessages
 from crewline.client.asynchronous.session import AsyncSession
 from crewline.client.asynchronous.streaming import AsyncMessageWriter
+from crewline.client.asynchronous.work import AsyncWork
 from crewline.client.drafts import Draft
 from crewline.client.endpoints import endpoint_for
 from crewline.client.requests import Connection, Json, Request
@@ -56,6 +58,8 @@ class AsyncClient:
         self.asks = AsyncAsks(session, self.messages)
         self.inbox = AsyncInbox(session)
         self.fleet = AsyncFleet(session)
+        self.work = AsyncWork(session, self.channels)
+        self.leases = AsyncLeases(session, self.channels)
 
     def retrying_for(self, seconds: float | None) -> Self:
         """The same client, on the same connections, with another `retry_for`."""

@@ -18,9 +18,11 @@ from crewline.client.synchronous.channels import Channels
 from crewline.client.synchronous.events import follow_events
 from crewline.client.synchronous.fleet import Fleet
 from crewline.client.synchronous.inbox import Inbox
+from crewline.client.synchronous.leases import Leases
 from crewline.client.synchronous.messages import Messages
 from crewline.client.synchronous.session import Session
 from crewline.client.synchronous.streaming import MessageWriter
+from crewline.client.synchronous.work import Work
 from crewline.client.transports.sync_io import HttpTransport, Transport
 from crewline.client.types import ChannelName, Event
 
@@ -57,6 +59,8 @@ class Client:
         self.asks = Asks(session, self.messages)
         self.inbox = Inbox(session)
         self.fleet = Fleet(session)
+        self.work = Work(session, self.channels)
+        self.leases = Leases(session, self.channels)
 
     def retrying_for(self, seconds: float | None) -> Self:
         """The same client, on the same connections, with another `retry_for`."""
