@@ -28,8 +28,9 @@ def acknowledged(result: Acknowledged) -> Json:
 
 def _item(found: InboxItem, its_halt: Halt | None) -> Json:
     about = message(found["message"]) if found["message"] else {}
-    if found["workItem"]:  # the notice has the rest of its line in the channel
-        about = {"text": about["text"]} if "\n" in about.get("text", "") else {}
+    if found["workItem"]:  # the notice says all that its line does, but for a note
+        kept = ("id", "text", "truncated") if "\n" in about.get("text", "") else ("id",)
+        about = {name: about[name] for name in kept if name in about}
     if found["ask"]:
         about.pop("asks", None)
     return compact(

@@ -12,7 +12,7 @@ LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 ACCEPT = {"Accept": "application/json, text/event-stream"}
 TOOLS = """whoami send read search inbox acknowledge ask wait_for_answer resolve_ask update_board
     list_boards roster channels create_channel create_channel_group create_agent retire_agent
-    answer_challenge"""
+    answer_challenge work lease"""
 
 
 async def status_of(server, **headers):
@@ -39,7 +39,7 @@ async def test_the_tools_are_few_and_their_schemas_small(scout, mode):
         tools = (await client.list_tools()).tools
     assert sorted(tool.name for tool in tools) == sorted(TOOLS.split())
     listed = json.dumps([[one.description, one.input_schema] for one in tools], separators=",:")
-    assert len(listed) < 7_500
+    assert len(listed) < 9_000
     assert "$ref" not in listed
     assert '"title":{' in listed  # a task's, which is not the schema keyword
 

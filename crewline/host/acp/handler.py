@@ -12,6 +12,7 @@ from crewline.host.acp.listener import Listener
 from crewline.host.acp.permissions import is_spent
 from crewline.host.acp.program import AgentFailed, Launch, Program
 from crewline.host.acp.replies import Reply
+from crewline.host.items import addressed_in
 from crewline.host.lease import Cause, Turn
 from crewline.host.loop import Failure, Host
 from crewline.host.tool_calls import code_block
@@ -59,7 +60,7 @@ class AcpHandler:
         is_repeat = ids[0] in (state.get("unfinished") or ())
         state.note(unfinished=ids, in_turn=True)
         # Whoever has written last, a person who has written is the one to be answered.
-        written = [item["message"] for item in items if item["message"]]
+        written = [message for item in items if (message := addressed_in(item))]
         by_people = [one for one in written if one["author"]["kind"] == "USER"]
         answered = (by_people or written)[-1]["id"] if written else None
         reply = Reply(self._host.client, answered)
@@ -148,7 +149,7 @@ class AcpHandler:
             hers = [
                 message["id"]
                 for item in items
-                if (message := item["message"])
+                if (message := addressed_in(item))
                 and message["author"]["kind"] == "USER"
                 and (item["reason"] != "SUBSCRIBED" or reply.has_text)
             ]
@@ -171,6 +172,6 @@ class AcpHandler:
 
 
 def _place(item: InboxItem) -> tuple[bool, str, str]:
-    if is_spent(item) or not (message := item["message"]):
+    if is_spent(item) or not (message := addressed_in(item)):
         return is_spent(item), "", ""
     return False, message["channel"]["id"], message["topic"]["name"]
