@@ -1,6 +1,7 @@
 import pytest
 from playwright.async_api import expect
 
+from tests.fleet.test_work_items import add
 from tests.support.talk import ask
 from tests.web.conftest import PHONE
 from tests.web.steps import question
@@ -24,6 +25,9 @@ async def test_axe_finds_nothing_and_nothing_is_too_wide(ana, visit, node_module
     await ask(agent, home, question("Deploy?", "yes", "no", recommended="yes"), ref="ENG-42")
     patch = {"upsertTasks": [{"key": "a", "title": "z" * 120}], "halt": {"kind": "BLOCKED"}}
     await agent.mutate("updateBoard", "focusTaskKey", patch=patch)
+    first = await add(agent, home, "w" * 200)
+    await add(agent, home, "Next", after=[first], assignee=agent.handle)
+    await agent.mutate("acquireLease", "id", scope="shop", paths=["p" * 200])
     page = await visit(ana, path=None, reduced_motion="reduce", **device)
     await page.add_init_script(path=node_modules / "axe-core" / "axe.min.js")
 
@@ -31,6 +35,8 @@ async def test_axe_finds_nothing_and_nothing_is_too_wide(ana, visit, node_module
         "/": ".ask",
         f"/#/channel/{home}": ".message",
         "/#/fleet": ".task",
+        "/#/work": ".lease",
+        "/#/digest": ".blocker",
         "/#/search?q=see": "mark",
         "/#/settings": ".tabs",
     }

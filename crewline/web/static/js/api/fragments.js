@@ -32,19 +32,29 @@ export const FRAGMENTS = [
     key text html allowMultiple recommended options { key label description } answer { optionKeys text } }`,
   "fragment Reply on Message { id text author { ...Account } blocks { __typename } }",
   "fragment PendingAsk on Ask { ...Ask message { ...Message } replies { ...Reply } }",
-  "fragment InboxItem on InboxItem { id reason notice createdAt from { ...Account } message { ...Message } }",
+  `fragment InboxItem on InboxItem {
+    id reason notice createdAt from { ...Account } message { ...Message } stall { kind } workItem { ...WorkSummary } }`,
   "fragment SetAsideItem on SetAsideItem { id problem account { ...Account } message { ...Message } }",
 
   `fragment RosterEntry on RosterEntry {
     agent { ...Account owner { ...Account } } parent { id } approved approvedItself presence inTurn activity lastSeenAt }`,
   `fragment Blocker on Blocker {
-    agent { ...Account } on { ...Account } reason since what ref taskKey inCycle
+    agent { ...Account } on { ...Account } reason since what ref taskKey inCycle absentAgent { handle retired } workItem { id }
     ask { id mayAnswer channelId to { ...Account } } }`,
   `fragment BoardView on BoardView {
-    matchingTaskKeys stale derivedRefs { ...DerivedRef }
+    matchingTaskKeys stale derivedRefs { ...DerivedRef } workItems { ...WorkSummary } leases { ...Lease }
     board { agent { id } focusTaskKey halt { kind reason ref } tasks { ...Task } } }`,
   "fragment Task on Task { key title state note waiting { on agent what } }",
   "fragment DerivedRef on DerivedRef { ref taskKeys url title state checks }",
+
+  "fragment WorkSummary on WorkItem { id title state ready }",
+  "fragment WorkItem on WorkItem { ...WorkSummary channelId note updatedAt assignee { ...Account } after { ...WorkSummary } }",
+  `fragment WorkDetails on WorkItem {
+    ...WorkItem description history { kind note at actor { ...Account } assignee { ...Account } } }`,
+  "fragment Lease on Lease { id scope paths granted note expiresAt holder { ...Account } }",
+  `fragment Digest on Digest {
+    decisionCount finishedCount failedCount decisions { ...Ask } finished { ...WorkItem } failed { ...WorkItem }
+    blockers { ...Blocker } stalls { id since description agent { ...Account } } }`,
 
   "fragment ChannelPage on ChannelConnection { pageInfo { ...NextPage } nodes { ...Channel } }",
   "fragment CountsPage on ChannelConnection { pageInfo { ...NextPage } nodes { ...ChannelCounts } }",
@@ -58,6 +68,7 @@ export const FRAGMENTS = [
   `fragment Inbox on Query {
     alarms: inbox(reasons: [HALT, LOOP_GUARD, NOTICE, STALLED], first: 100) { totalCount nodes { ...InboxItem } }
     setAsideItems(first: 20) { nodes { ...SetAsideItem } }
+    work: inbox(reasons: [WORK], first: 50) { totalCount nodes { ...InboxItem } }
     notices: inbox(reasons: [MENTION, REPLY, DIRECT, SUBSCRIBED, ANSWER], first: 50) {
       totalCount nodes { ...InboxItem } } }`,
   // The first page of each list in state/, which reads any further ones.

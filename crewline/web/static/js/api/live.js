@@ -67,10 +67,12 @@ export async function followEvents(cursor) {
       case "ChannelGroupChanged":
       case "ChannelLeft":
       case "InboxChanged":
+      case "LeasesChanged":
       case "MessageGrew":
       case "MessagePosted":
       case "MessageUpdated":
       case "TopicChanged":
+      case "WorkItemChanged":
         return events.dispatchEvent(new CustomEvent(event.__typename, { detail: event }));
       case "TurnStopRequested": // only an agent hears it
         return;

@@ -20,14 +20,12 @@ const UPDATE = `mutation ($id: ID!, $add: [String!]! = [], $remove: [String!]! =
 const ABOUT_OVERSEERS =
   "An overseer is here because an agent of theirs is a member. They read everything, including all history, and leave with their last agent.";
 
+/** @param {string} id */
+export const readMembers = (id) => allPages(async (after) => (await request(MEMBERS, { id, after })).channel?.members);
+
 /** @param {string} id @param {AbortSignal} signal */
 export const membersOf = (id, signal) =>
-  new Resource(
-    /** @type {Member[]} */ ([]),
-    () => allPages(async (after) => (await request(MEMBERS, { id, after })).channel?.members),
-    ["ChannelChanged"],
-    signal,
-  );
+  new Resource(/** @type {Member[]} */ ([]), () => readMembers(id), ["ChannelChanged"], signal);
 
 /** @param {Channel} channel */
 export async function openMembers(channel) {

@@ -7,14 +7,17 @@ import { fill, topDialog, h } from "../lib/dom.js";
 import { currentRoute } from "../lib/route.js";
 import { settingsView } from "../settings/settings.js";
 import { inboxCountText } from "../state/attention.js";
+import { trackVisits } from "../state/last-visit.js";
 import { NEED_SOURCES, needCount } from "../state/needs.js";
 import { button, emptyState } from "../ui/controls.js";
 import { columnPage, drawerOpen, pageTitle } from "../ui/page.js";
 import { expectChangeUntil, startTapGuard } from "../ui/tap-guard.js";
 import { errorMessage } from "../ui/toast.js";
+import { digestView } from "../views/digest.js";
 import { fleetView } from "../views/fleet.js";
 import { needsMeView } from "../views/needs-me.js";
 import { searchView } from "../views/search.js";
+import { workView } from "../views/work.js";
 import { narrowScreen, sidebar } from "./sidebar.js";
 import { openSwitcher } from "./switcher.js";
 
@@ -24,6 +27,8 @@ const VIEWS = new Map([
   ["message", linkedView],
   ["ask", linkedView],
   ["fleet", fleetView],
+  ["work", workView],
+  ["digest", digestView],
   ["search", searchView],
   ["settings", settingsView],
 ]);
@@ -60,6 +65,7 @@ export function shell() {
       if (!topDialog()) openSwitcher();
     }
   });
+  trackVisits();
   startTapGuard();
   startRouting(holder);
   return frame;

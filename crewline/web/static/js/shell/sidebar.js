@@ -22,6 +22,8 @@ import { openSwitcher } from "./switcher.js";
 const PAGES = [
   ["", "Needs me", "inbox"],
   ["fleet", "Fleet", "fleet"],
+  ["work", "Work", "work"],
+  ["digest", "Since I was away", "clock"],
   ["search", "Search", "search"],
 ];
 /** Where the sidebar is a drawer. */

@@ -11,6 +11,8 @@ export function openSwitcher() {
   const places = [
     { name: "Needs me", path: "", mark: icon("inbox") },
     { name: "Fleet", path: "fleet", mark: icon("fleet") },
+    { name: "Work", path: "work", mark: icon("work") },
+    { name: "Since I was away", path: "digest", mark: icon("clock") },
     ...channels.value.map((channel) => ({
       name: titleOf(channel),
       path: `channel/${channel.id}`,

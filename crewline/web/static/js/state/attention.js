@@ -26,12 +26,12 @@ export const inbox = new Resource(
     total: 0,
   },
   async (startup) => {
-    const { alarms, notices, setAsideItems } = startup ?? (await request(INBOX));
+    const { alarms, notices, work, setAsideItems } = startup ?? (await request(INBOX));
     return {
       alarms: alarms.nodes,
-      notices: notices.nodes,
+      notices: [...work.nodes, ...notices.nodes],
       setAside: setAsideItems.nodes,
-      total: alarms.totalCount + notices.totalCount,
+      total: alarms.totalCount + work.totalCount + notices.totalCount,
     };
   },
   ["InboxChanged"],
@@ -42,7 +42,7 @@ export const inbox = new Resource(
 export const blockers = new Resource(
   /** @type {Blocker[]} */ ([]),
   async (startup) => (startup ?? (await request("query { blockers { ...Blocker } }"))).blockers,
-  [],
+  ["WorkItemChanged", "LeasesChanged"],
   undefined,
   BLOCKERS_PAUSE,
 );
@@ -56,6 +56,10 @@ onEvent(["AgentBoardChanged"], ({ board: { agent, halt, tasks } }) => {
   if (halt || tasks.some(({ waiting }) => waiting.length)) waitingAgents.add(agent.id);
   if (waited || waitingAgents.has(agent.id)) blockers.invalidate();
 });
+
+onEvent(["AccountChanged"], () => blockers.value.some(({ absentAgent }) => absentAgent) && blockers.invalidate());
+
+onEvent(["WorkItemChanged"], () => inbox.value.notices.some(({ workItem }) => workItem) && inbox.invalidate());
 
 onEvent(["MessagePosted", "MessageUpdated"], ({ message }) => {
   if (message.state === "DELETED" || message.blocks.some((block) => block.__typename === "Ask")) {

@@ -1,4 +1,4 @@
-// The boards that match a filter. Only those that change are read again.
+// The boards that match a filter. Only those that change are read again, or all when work or leases do.
 
 import { allPages, request } from "../api/client.js";
 import { onEvent } from "../api/live.js";
@@ -7,6 +7,7 @@ import { Resource, throttled } from "../api/resource.js";
 const BOARDS = `query ($filter: BoardFilter, $after: String) {
   agentBoards(filter: $filter, first: 100, after: $after) { pageInfo { ...NextPage } nodes { ...BoardView } } }`;
 const LONGEST_PAUSE = 1_000;
+const WORK_PAUSE = 4_000;
 const MOST_HANDLES = 100;
 
 /** @param {Schema.BoardFilter} filter */
@@ -14,7 +15,13 @@ const readBoards = (filter) => allPages(async (after) => (await request(BOARDS, 
 
 /** @param {() => Schema.BoardFilter} currentFilter @param {AbortSignal} signal */
 export function liveBoards(currentFilter, signal) {
-  const boards = new Resource(/** @type {BoardView[]} */ ([]), () => readBoards(currentFilter()), [], signal);
+  const boards = new Resource(
+    /** @type {BoardView[]} */ ([]),
+    () => readBoards(currentFilter()),
+    ["WorkItemChanged", "LeasesChanged"],
+    signal,
+    WORK_PAUSE,
+  );
   /** Handles by agent id. @type {Map<string, string>} */
   const changed = new Map();
   /** By agent id. @type {Map<string, string>} */

@@ -33,13 +33,15 @@ export function agentsWaitingOnMe() {
   return distinct(waits.map(({ agent }) => agent)).map((agent) => ({
     agent,
     waits: waits.filter((wait) => wait.agent.id === agent.id),
-    items: [],
+    items: alarmsOf("STALLED").filter(({ from, stall }) => from.id === agent.id && stall?.kind === "WAIT_ON_OWNER"),
   }));
 }
 
 /** One stays for as long as it has items set aside, even once its notice is dismissed. @returns {StalledAgent[]} */
 export function stalledAgents() {
-  const [notices, { setAside }] = [alarmsOf("STALLED"), inbox.value];
+  const { setAside } = inbox.value;
+  const shownAsWaits = agentsWaitingOnMe().flatMap(({ items }) => items);
+  const notices = alarmsOf("STALLED").filter((item) => !shownAsWaits.includes(item));
   return distinct([...notices.map(({ from }) => from), ...setAside.map(({ account }) => account)]).map((agent) => ({
     agent,
     items: notices.filter(({ from }) => from.id === agent.id),

@@ -21,6 +21,7 @@ export const REASON_PHRASES = {
   HALT: "has stopped",
   LOOP_GUARD: "tripped the loop guard",
   NOTICE: "",
+  WORK: "has news of work",
   STALLED: "has stalled",
 };
 

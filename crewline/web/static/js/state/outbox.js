@@ -5,6 +5,7 @@
 import { request } from "../api/client.js";
 import { connection } from "../api/live.js";
 import { Cell } from "../lib/cell.js";
+import { randomKey } from "../lib/random-key.js";
 import { keysFrom, recall, remember } from "../lib/storage.js";
 import { reportDelivery } from "./deliveries.js";
 import { myKey } from "./viewer.js";
@@ -32,8 +33,7 @@ export function startOutbox() {
 
 /** @param {Post} post */
 export function send(post) {
-  // crypto.randomUUID is missing over plain HTTP.
-  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const key = randomKey();
   const unsent = { key, post, at: Date.now() };
   remember(keyOf(key), unsent);
   outbox.set([...outbox.value, unsent]);

@@ -34,7 +34,9 @@ export function formDialog(title, fields, action, submit, danger = false) {
     dialog.close();
   }
   const beside = button("Cancel", () => dialog.close());
+  /** @type {HTMLDialogElement} */
   const dialog = openDialog(title, form(fields, action, finish, { beside, danger }));
+  return dialog;
 }
 
 /** @param {string} title @param {string} consequence @param {string} action @param {() => unknown} submit */

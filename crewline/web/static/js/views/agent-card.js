@@ -9,6 +9,10 @@ import { iconButton, pill, toggle } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { avatar, nameplate } from "../ui/people.js";
 import { stopButton } from "../ui/stop-button.js";
+import { leasePaths, leasePill, workLine } from "../work/cards.js";
+
+/** Of its work items, and of its leases. */
+const MOST_SHOWN = 3;
 
 /** @param {RosterEntry} entry @param {BoardView | undefined} view @param {string | undefined} home Its channel's id. */
 export function agentCard(entry, view, home) {
@@ -70,7 +74,18 @@ export function agentCard(entry, view, home) {
         "tasks",
         tasks.map((task) => taskRow(task, view)),
       ),
+    view && sharedWork(agent, view),
   );
+}
+
+/** @param {Account} agent @param {BoardView} view */
+function sharedWork({ handle }, { workItems, leases }) {
+  const rest = h("a", { class: "task", href: href("work", { text: handle }) }, "All its work and leases");
+  return [
+    workItems.slice(0, MOST_SHOWN).map(workLine),
+    leases.slice(0, MOST_SHOWN).map((lease) => h("div", "task", leasePill(lease), h("div", "grow", leasePaths(lease)))),
+    Math.max(workItems.length, leases.length) > MOST_SHOWN && rest,
+  ];
 }
 
 /** @param {Task} task @param {BoardView} view */

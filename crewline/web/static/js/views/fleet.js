@@ -11,36 +11,20 @@ import { channels, homeOf, roster, statusOf } from "../state/directory.js";
 import { button, emptyState } from "../ui/controls.js";
 import { searchField, select, valuesOf } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
-import { columnPage, goneCard, sectionHead } from "../ui/page.js";
-import { steadyList } from "../ui/steady-list.js";
+import { columnPage, sectionHead } from "../ui/page.js";
+import { rowList } from "../ui/row-list.js";
 import { errorMessage } from "../ui/toast.js";
 import { agentCard } from "./agent-card.js";
-import { blockedTaskCard, blockerCard, waitsOn, worstFirst } from "./blocker-card.js";
+import { blockerRows } from "./blocker-card.js";
 
 const STATUSES = ["WORKING", "WAITING", "IDLE", "HALTED", "OFFLINE", "PAUSED"];
 /** More would push the agents themselves screens down. */
 const BLOCKERS_AT_FIRST = 4;
 
-/** @typedef {{id: string, heading?: boolean, data?: unknown, draw: () => HTMLElement, ending?: string}} Row */
-
 /** @type {View} */
 export async function fleetView(page, { query }, signal) {
   const scroller = h("div", "scroller");
-  /** @type {Row[]} */
-  let waits = [];
-  let showsAllWaits = false;
-  const list = steadyList(
-    scroller,
-    {
-      draw: (/** @type {Row} */ row) => row.draw(),
-      // One that is only folded away has not ended.
-      whenGone: (row) =>
-        waits.find(({ id }) => id === row.id) ??
-        (row.ending ? { id: row.id, draw: goneCard.bind(null, row.ending) } : row),
-      onlyNearMouse: true,
-    },
-    signal,
-  );
+  const list = rowList(scroller, draw, signal);
   const filters = filterBar(query);
   const agentFilter = searchField("agent", "Filter by agent", query);
   const topFilter = h("div", "filters above-list", agentFilter);
@@ -68,27 +52,13 @@ export async function fleetView(page, { query }, signal) {
   }, signal);
   agentFilter.oninput = () => {
     noteFilters();
-    drawAfresh();
+    list.drawAfresh();
   };
-  function drawAfresh() {
-    draw();
-    list.tidy();
-  }
 
   /** By a part of its handle or name. @param {Account} agent */
   const isWanted = ({ handle, displayName }) =>
     `${handle}\n${displayName}`.toLowerCase().includes(bareHandle(agentFilter.value).toLowerCase());
 
-  /** @returns {Row} */
-  function waitsHeading() {
-    function toggle() {
-      showsAllWaits = !showsAllWaits;
-      drawAfresh();
-    }
-    const label = waits.length > BLOCKERS_AT_FIRST && (showsAllWaits ? "Show fewer" : `Show all ${waits.length}`);
-    const draw = () => sectionHead("Blocked", label && button(label, toggle, "text-button unfold"));
-    return { id: "blocked", heading: true, data: label, draw };
-  }
   await applyFilter();
 
   const empty = h("div");
@@ -113,11 +83,14 @@ export async function fleetView(page, { query }, signal) {
       data: roster.value.map(statusOf),
       draw: () => h("div", "tally", STATUSES.map(tallyOf)),
     };
-    waits = blockerRows(boards.value, isWanted);
+    const waits = blockerRows(
+      blockers.value.filter(({ agent }) => isWanted(agent)),
+      blockedTasks(boards.value, isWanted),
+    );
     topFilter.hidden = roster.value.length === 0;
     list.show([
       ...(roster.value.length ? [tally] : []),
-      ...(waits.length ? [waitsHeading(), ...(showsAllWaits ? waits : waits.slice(0, BLOCKERS_AT_FIRST))] : []),
+      ...list.section("Blocked", waits, BLOCKERS_AT_FIRST),
       ...(roster.value.length ? [{ id: "agents", draw: () => agentsHead }, ...rows] : []),
     ]);
     empty.hidden = rows.length > 0;
@@ -177,34 +150,9 @@ function filterBar(query) {
   );
 }
 
-/** @param {BoardView[]} boards @param {(agent: Account) => boolean} isWanted @returns {Row[]} */
-function blockerRows(boards, isWanted) {
-  const ids = new Set();
-  const sorted = worstFirst(blockers.value.filter(({ agent }) => isWanted(agent)));
-  /** @type {Row[]} */
-  const rows = sorted.map((blocker) => {
-    const { agent, reason, ask, taskKey } = blocker;
-    let id = `${reason}-${agent.id}-${ask?.id ?? taskKey}`;
-    // One task may wait on several things.
-    while (ids.has(id)) id += "+";
-    ids.add(id);
-    const ending = `${agent.displayName} no longer waits on this.`;
-    return { id, data: [blocker, waitsOn(blocker)], draw: () => blockerCard(blocker), ending };
+/** @param {BoardView[]} boards @param {(agent: Account) => boolean} isWanted */
+const blockedTasks = (boards, isWanted) =>
+  roster.value.flatMap(({ agent }) => {
+    const tasks = isWanted(agent) ? (boards.find(({ board }) => board.agent.id === agent.id)?.board.tasks ?? []) : [];
+    return tasks.filter(({ state }) => state === "BLOCKED").map((task) => ({ agent, task }));
   });
-  const tasks = boards.flatMap(({ board }) => {
-    const agent = roster.value.find((entry) => entry.agent.id === board.agent.id)?.agent;
-    if (!agent || !isWanted(agent)) return [];
-    const isListed = (/** @type {Task} */ { key }) =>
-      sorted.some((blocker) => blocker.agent.id === agent.id && blocker.taskKey === key);
-    return board.tasks
-      .filter((task) => task.state === "BLOCKED" && !task.waiting.length && !isListed(task))
-      .map((task) => ({
-        id: `BLOCKED-${agent.id}-${task.key}`,
-        data: [agent, task],
-        draw: () => blockedTaskCard(agent, task),
-        ending: `This task of ${agent.displayName} is no longer blocked.`,
-      }));
-  });
-  const firstAsk = sorted.findIndex(({ reason, inCycle }) => reason === "ASK" && !inCycle);
-  return rows.toSpliced(firstAsk < 0 ? rows.length : firstAsk, 0, ...tasks);
-}

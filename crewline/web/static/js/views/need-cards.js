@@ -17,6 +17,7 @@ import { button, pill } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { goneCard } from "../ui/page.js";
 import { avatar, nameplate } from "../ui/people.js";
+import { workLine } from "../work/cards.js";
 
 /** @param {Child[]} content */
 const card = (...content) => h("article", "card", content);
@@ -109,6 +110,19 @@ export const noticeCard = (item) =>
     h("div", "origin", h("span", "name grow", "Crewline"), h("span", "place", time(item.createdAt, "ago"))),
     h("p", "plain", item.notice),
     h("div", "buttons", dismissButton(item)),
+  );
+
+/** @param {InboxItem} item */
+export const workNewsCard = (item) =>
+  card(
+    h(
+      "div",
+      "origin",
+      h("div", "grow", h("div", "byline", nameplate(item.from)), h("div", "place", time(item.createdAt, "ago"))),
+      dismissButton(item),
+    ),
+    h("p", "plain", item.notice),
+    item.workItem && workLine(item.workItem),
   );
 
 /** @param {InboxItem} item */

@@ -22,6 +22,7 @@ import {
   pendingAskCard,
   refusedCard,
   waitCard,
+  workNewsCard,
 } from "./need-cards.js";
 import { stallCard } from "./stall-card.js";
 
@@ -60,12 +61,17 @@ export function sectionsOfNeeds(asks) {
     .filter(({ deadline, behind }) => deadline || behind)
     .sort((a, b) => (a.deadline ?? Infinity) - (b.deadline ?? Infinity) || (b.behind ?? 0) - (a.behind ?? 0));
   const notUrgent = (/** @type {Row[]} */ rows) => rows.filter((row) => !urgent.includes(row));
+  // What is done asks nothing of her, so it comes last.
+  const isDone = (/** @type {InboxItem} */ { workItem }) => Number(workItem?.state === "DONE");
+  const work = inbox.value.notices.filter(({ reason }) => reason === "WORK").sort((a, b) => isDone(a) - isDone(b));
+  const mentions = inbox.value.notices.filter(({ reason }) => reason !== "WORK");
   /** @type {Section[]} */
   const sections = [
     { title: "Not sent", label: "not sent", rows: [...refused.map(refusedRow), ...orphans.map(orphanRow)] },
     { title: "Urgent", label: "urgent", rows: urgent, hint: "Ends soon, or blocks other agents" },
     { title: "Stopped or held", label: "stopped", rows: notUrgent(stopped), clearAll: "Clear all" },
     { title: "Asks", label: "to answer", rows: notUrgent(asked), hint: "Oldest first" },
+    { title: "Work", label: "on work", rows: work.map(workNewsRow), clearAll: "Clear all" },
     {
       title: "From the server",
       label: "from the server",
@@ -75,7 +81,7 @@ export function sectionsOfNeeds(asks) {
     {
       title: "Mentions and replies",
       label: "to read",
-      rows: inbox.value.notices.map(mentionRow),
+      rows: mentions.map(mentionRow),
       clearAll: "Mark all done",
     },
   ];
@@ -120,7 +126,7 @@ function stallRow(stall) {
 function waitRow(waiting) {
   const { agent } = waiting;
   const ending = `${agent.displayName} no longer waits on you.`;
-  const row = cardRow(`wait-${agent.id}`, waiting, () => waitCard(waiting), ending);
+  const row = cardRow(`wait-${agent.id}`, waiting.waits, () => waitCard(waiting), ending);
   return blocking(agent, row);
 }
 
@@ -130,6 +136,9 @@ const loopGuardRow = (guard) =>
 
 /** @param {InboxItem} item */
 const noticeRow = (item) => itemRow(item, item, noticeCard, "Dismissed elsewhere.");
+
+/** @param {InboxItem} item */
+const workNewsRow = (item) => itemRow(item, item, workNewsCard, "This no longer needs you.");
 
 /** @param {InboxItem} item */
 function mentionRow(item) {
