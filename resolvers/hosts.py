@@ -5,7 +5,8 @@ from typing import Annotated
 import strawberry
 from strawberry import ID
 
-from crewline.core.names import parse_id
+from crewline.core.errors import invalid
+from crewline.core.names import clean_name, clean_note, clean_optional_name, parse_id
 from crewline.schema.context import Info
 from crewline.schema.declare import After, First, Handle, about, resolved
 from crewline.schema.fleet.hosts import HostLease, SetAsideItem
@@ -45,13 +46,17 @@ class Mutation:
 
         An agent shows as working from the start of a turn to its end.
         """
+        info.context.require_caller()
+        host, machine = clean_name(host, "host"), clean_name(machine, "machine", 255)
+        turn = clean_optional_name(turn, "turn", 64)
         return await info.context.write(hosts.renew, host, machine, turn)
 
     @resolved(bool)
     @staticmethod
     async def release_host(info: Info, host: Host) -> bool:
         """Gives the lease up. False if this host did not have it."""
-        return await info.context.write(hosts.release, host)
+        info.context.require_caller()
+        return await info.context.write(hosts.release, clean_name(host, "host"))
 
     @resolved(RosterEntry)
     @staticmethod
@@ -70,8 +75,11 @@ class Mutation:
 
         Returns how many were still there.
         """
+        info.context.require_caller()
+        if not (cleaned := clean_note(problem, "problem", 1000)):
+            raise invalid("problem must say what went wrong.")
         items = [parse_id(id) for id in ids]
-        return await info.context.write(set_aside.set_aside, items, problem)
+        return await info.context.write(set_aside.set_aside, items, cleaned)
 
     @resolved(int)
     @staticmethod

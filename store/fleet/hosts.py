@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from crewline.core.errors import denied, wrong_state
-from crewline.core.names import clean_name, clean_optional_name
 from crewline.store.accounts import accounts
 from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
@@ -19,9 +18,9 @@ class HostLease:
 async def renew(db: Db, caller: Caller, host_id: str, machine: str, turn: str | None) -> HostLease:
     values = {
         "caller": caller.id,
-        "id": clean_name(host_id, "host", 64),
-        "machine": clean_name(machine, "machine", 255),
-        "turn": clean_optional_name(turn, "turn", 64),
+        "id": host_id,
+        "machine": machine,
+        "turn": turn,
         "seconds": db.settings.host_lease_seconds,
     }
     before = await db.row("SELECT turn FROM hosts WHERE account_id = $caller FOR UPDATE", **values)
@@ -53,7 +52,7 @@ async def release(db: Db, caller: Caller, host_id: str) -> bool:
     released = await db.row(
         "DELETE FROM hosts WHERE account_id = $caller AND id = $id RETURNING turn",
         caller=caller.id,
-        id=clean_name(host_id, "host", 64),
+        id=host_id,
     )
     if released and released["turn"]:
         await _show_turn(db, caller, has_begun=False)

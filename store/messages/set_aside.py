@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from crewline.core.errors import invalid
 from crewline.core.kinds import InboxReason
-from crewline.core.names import clean_note
 from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
 from crewline.store.paging import Listing
@@ -47,8 +45,6 @@ def listing(caller: Caller) -> Listing[SetAsideItem]:
 
 
 async def set_aside(db: Db, caller: Caller, ids: list[int], problem: str) -> int:
-    if not (cleaned := clean_note(problem, "problem", 1000)):
-        raise invalid("problem must say what went wrong.")
     reasons = await db.column(
         """
         UPDATE inbox_items item SET state = 'SET_ASIDE', cause = $problem
@@ -57,7 +53,7 @@ async def set_aside(db: Db, caller: Caller, ids: list[int], problem: str) -> int
         """,
         caller=caller.id,
         ids=ids,
-        problem=cleaned,
+        problem=problem,
     )
     if reasons:
         both = [caller.id, caller.owner_id]
@@ -69,7 +65,7 @@ async def set_aside(db: Db, caller: Caller, ids: list[int], problem: str) -> int
             owner=caller.owner_id,
             caller=caller.id,
             sentence=f"@{caller.handle} kept failing on an inbox item, and has set it aside."
-            f" {cleaned}",
+            f" {problem}",
         )
     return len(reasons)
 
