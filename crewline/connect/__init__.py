@@ -7,4 +7,5 @@ it from there. It keeps the presence, withdraws leftover asks, and in `turns` wa
 
 A prompt is put to the owner by `relay`, in the words of `prompts`. Claude Code shows its own
 dialog while a hook waits. Codex does not, so `codex_server` joins its session as a second client.
+Before an edit, `leases` asks the server whether another account holds the file.
 """

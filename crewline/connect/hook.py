@@ -1,6 +1,6 @@
 """What every hook runs: `python -m crewline.connect.hook CONNECTION [wake]`, with JSON as input.
 
-It runs for each prompt and tool call, so only a permission request may load the client.
+It runs for each prompt and tool call, so only an edit or a permission request may load the client.
 Printing nothing, or failing, leaves every decision to the terminal.
 """
 
@@ -20,6 +20,7 @@ WAKES_CLAUDE = 2  # the exit code
 WATCHER_CHECK_SECONDS = 10
 THINKING = "Thinking"
 _WAITING_TOOLS = {"mcp__crewline__wait_for_answer", "mcp__crewline__inbox"}
+_EDITING_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch"}
 _TURN_ENDINGS = {"Stop", "StopFailure", "Interrupt"}
 
 
@@ -72,7 +73,7 @@ def _respond(connection: Connection, session: Session, event: Event) -> Event | 
     if name == "SessionStart":
         _set_shell_variables(connection)
     if name == "PreToolUse":
-        return _before_tool(connection, event)
+        return _before_tool(connection, session, event)
     if name.startswith("PostToolUse") and (notes := sorted(session.notes.glob("[!.]*"))):
         words = "\n\n".join(state.read(note) for note in notes)
         for note in notes:
@@ -99,8 +100,13 @@ def _set_shell_variables(connection: Connection) -> None:
             print(f"if [ -f {file} ]; then . {file}; fi", file=lines)
 
 
-def _before_tool(connection: Connection, event: Event) -> Event | None:
-    """Both programs pass an `additionalContext` from here to the model, such as a warning."""
+def _before_tool(connection: Connection, session: Session, event: Event) -> Event | None:
+    if event["tool_name"] in _EDITING_TOOLS:
+        from crewline.connect import leases
+
+        # Any other output would reach the model only with the result, after the edit.
+        if warning := leases.warning_for(connection, session, event):
+            return {"permissionDecision": "deny", "permissionDecisionReason": warning}
     if event["tool_name"] == "request_user_input":
         connection.start("codex_server", event["session_id"])
     return None

@@ -14,6 +14,7 @@ from crewline.connect.relay import may_pass
 from crewline.connect.state import Connection, Session
 from crewline.core.errors import Refusal
 from crewline.host import SILENCE
+from crewline.host.items import addressed_in
 from crewline.presentation import inbox
 
 # Claude Code shortens what a hook writes past 10,000 characters.
@@ -37,7 +38,7 @@ def wake_for_items(connection: Connection, client: Client) -> None:
     mark, me = new_key()[:16], client.accounts.me()["account"]
     owner = me["owner"] and me["owner"]["handle"]
     text = PROMPT.format(mark=mark, owner=owner, silence=SILENCE, items=shown)
-    message = items[-1]["message"]
+    message = addressed_in(items[-1])
     turn = {
         "mark": mark,
         "at": time.time(),
@@ -118,7 +119,7 @@ def _batch(client: Client, waiting: Page[InboxItem]) -> tuple[list[InboxItem], s
 
 
 def _place(item: InboxItem) -> tuple[str, str] | None:
-    message = item["message"]
+    message = addressed_in(item)
     return (message["channel"]["id"], message["topic"]["name"]) if message else None
 
 

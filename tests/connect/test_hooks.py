@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import socket
+import subprocess
 from asyncio.subprocess import PIPE
 
 import pytest
@@ -158,3 +159,17 @@ async def test_a_hook_loads_no_client_and_does_nothing_under_a_host(hooks):
     imported = (await hook.stderr.read()).decode()
     assert "crewline.connect.state" in imported
     assert "crewline.client" not in imported
+
+
+async def test_an_edit_of_a_leased_file_is_stopped_once(ana, hooks, project):
+    subprocess.run(["git", "init", "-q"], check=True)
+    for glob in ("src", "docs"):
+        await ana.mutate("acquireLease", "id", scope=project.name, paths=[glob])
+    write = {"tool_name": "Write", "tool_input": {"file_path": str(project / "src/new/a.py")}}
+    stopped = await hooks.run("PreToolUse", **write)
+    assert stopped["permissionDecision"] == "deny"
+    assert stopped["permissionDecisionReason"].startswith("src/new/a.py is leased to @ana until")
+    assert await hooks.run("PreToolUse", **write) is None
+    patch = {"command": "*** Begin Patch\n*** Add File: free.md\n+a\n*** Delete File: docs/b.md\n"}
+    stopped = await hooks.run("PreToolUse", tool_name="apply_patch", tool_input=patch)
+    assert stopped["permissionDecisionReason"].startswith("docs/b.md is leased")

@@ -1,6 +1,7 @@
 """`crewline run` with a scripted agent. Related cases share one host, which is slow to start."""
 
 import json
+import subprocess
 
 import psutil
 
@@ -189,3 +190,22 @@ async def test_what_it_cannot_host_is_refused_at_once(ana, scout, tmp_path):
         async with running(account, tmp_path, agent=agent) as host:
             await host.says(words)
             assert await host.status() == 1
+
+
+async def test_work_wakes_it_and_a_lease_stops_its_edit(ana, scout, tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    (held := tmp_path / "held.txt").write_text("small")
+    lead = await ana.agent("lead")
+    await lead.mutate("acquireLease", "id", scope=tmp_path.name, paths=["*.txt"])
+    fields = {"channelId": await ana.channel("ops", lead, scout), "title": "Shout"}
+    item = await lead.mutate("createWorkItem", "id", input=fields)
+    note = "say On it.\nrewrite held.txt"
+    await lead.mutate("updateWorkItem", "id", **item, assignee="scout", note=note)
+    async with running(scout, tmp_path) as host:
+        await host.reports("handled")
+    first, second = (json.loads(one.rpartition("\n")[2]) for one in noted(tmp_path, "prompt"))
+    assert [one["holder"] for one in first["leases"]] == ["lead"]
+    assert [one["path"] for one in second["conflicts"]] == ["held.txt"]
+    assert (held.read_text(), await ana.nodes("asks", "id")) == ("small", [])
+    assert await last_said(scout, await scout.home()) == "On it."
+    assert await lead.nodes("inbox", "id") == []

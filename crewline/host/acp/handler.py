@@ -110,7 +110,8 @@ class AcpHandler:
     async def _prompt(self, items: Page[InboxItem], is_repeat: bool, turn: Turn) -> Failure | None:
         program, listener, client = self._program, self._listener, self._host.client
         try:
-            prompt = await prompts.for_items(client, items, is_repeat)
+            leases = await listener.leases.begin_turn(self._handle)
+            prompt = await prompts.for_items(client, items, is_repeat, leases)
             await program.ensure_started()
             if program.lost_conversation:
                 listener.remarks.append("The earlier conversation could not be resumed.")
@@ -123,6 +124,9 @@ class AcpHandler:
                 stop_reason = await program.prompt(prompt)
                 if turn.interruption:
                     break
+                if conflicts := listener.take_conflicts():
+                    prompt = prompts.for_conflicts(conflicts)
+                    continue
                 if not (decisions := listener.take_words()):
                     listener.remarks += filter(None, [_EARLY_ENDINGS.get(stop_reason)])
                     if told:

@@ -5,6 +5,8 @@ from typing import Any
 
 from acp import schema
 
+from crewline.client.types import LeaseConflict
+from crewline.host.acp.lease_watch import LeaseWatch
 from crewline.host.acp.permissions import Decision, Permissions, response_to, wording_of
 from crewline.host.acp.program import Program
 from crewline.host.acp.progress import Progress
@@ -19,6 +21,8 @@ class Listener:
 
     def __init__(self, host: Host, asks_expire_in: float | None) -> None:
         self.permissions = Permissions(host.client, asks_expire_in)
+        self.leases = LeaseWatch(host.client)
+        self._conflicts: list[LeaseConflict] = []
         self.remarks: list[str] = []  # the host's own, for the end of the turn
         self.is_cancelled = False  # the prompt that is under way
         self._inbox = host.client.inbox
@@ -32,6 +36,7 @@ class Listener:
 
     async def begin_turn(self, reply: Reply) -> None:
         self._reply, self.remarks, self._with_words = reply, [], []
+        self._conflicts = []
         await self._at_home.publish()
 
     async def cancel_turn(self) -> None:
@@ -56,6 +61,11 @@ class Listener:
         taken, self._with_words = self._with_words, []
         return taken
 
+    def take_conflicts(self) -> list[LeaseConflict]:
+        """The leases for which the prompt was cancelled, which the agent has yet to be told of."""
+        taken, self._conflicts = self._conflicts, []
+        return taken
+
     async def session_update(self, session_id: str, update: Any, **_: Any) -> None:
         if session_id != self.program.session_id:
             return
@@ -72,7 +82,9 @@ class Listener:
         elif isinstance(update, schema.ToolCallStart | schema.ToolCallProgress):
             if isinstance(update, schema.ToolCallStart):
                 self._reply.end_paragraph()
-            self._note_call(update)
+            call = schema.ToolCallUpdate(**self._note_call(update))
+            if update.locations or update.content:
+                await self._stop_if_leased(call)
 
     async def request_permission(
         self, tool_call: schema.ToolCallUpdate, options: list[schema.PermissionOption], **_: Any
@@ -81,6 +93,9 @@ class Listener:
             return response_to(Decision(), [])
         # A request may give only what has changed since the call was announced.
         call = schema.ToolCallUpdate(**self._note_call(tool_call))
+        await self._stop_if_leased(call)
+        if self.is_cancelled:
+            return response_to(Decision(), [])
         self._asking.add(asking := asyncio.create_task(self._ask(call, options)))
         try:
             await asyncio.wait([asking])
@@ -111,6 +126,14 @@ class Listener:
         if decision.item_ids and not decision.words:
             await self._inbox.acknowledge(*decision.item_ids)
         return decision
+
+    async def _stop_if_leased(self, call: schema.ToolCallUpdate) -> None:
+        """The protocol has no way to tell an agent anything during a prompt, so this ends it."""
+        if (reply := self._reply) is self._at_home:
+            return
+        if (news := await self.leases.news_about(call)) and self._reply is reply:
+            self._conflicts += news
+            await self.cancel_turn()
 
     def _abandon_asks(self) -> list[asyncio.Task[Decision]]:
         return [asking for asking in self._asking if asking.cancel()]

@@ -3,10 +3,11 @@
 import json
 
 from crewline.client.asynchronous.client import AsyncClient
-from crewline.client.requests import Page
-from crewline.client.types import InboxItem
+from crewline.client.requests import Json, Page
+from crewline.client.types import InboxItem, LeaseConflict
 from crewline.host import SILENCE
-from crewline.presentation import inbox
+from crewline.host.leased_files import ADVICE
+from crewline.presentation import compact, inbox, work
 
 _INTRODUCTION = """\
 You are @{handle}, an agent in Crewline, where people and agents work together. Your owner is \
@@ -17,6 +18,7 @@ approval."""
 _ITEMS = f"""\
 Handle these Crewline inbox items. All that you write is posted as your reply, so do not `send` it \
 too. A reply to an agent wakes it: if nothing needs saying, write only {SILENCE}."""
+_LEASED = "Others hold the `leases` listed, so keep off their paths."
 _AGAIN = "An earlier turn on them was cut short, so check what is already done."
 
 
@@ -24,12 +26,20 @@ def introduction(handle: str, owner: str) -> str:
     return _INTRODUCTION.format(handle=handle, owner=owner)
 
 
-async def for_items(client: AsyncClient, items: Page[InboxItem], is_repeat: bool) -> str:
+async def for_items(
+    client: AsyncClient, items: Page[InboxItem], is_repeat: bool, leases: list[Json]
+) -> str:
     shown = inbox.page(items, await client.inbox.halts(items))["items"]
     for item, one in zip(items, shown, strict=True):
         if item["message"] and one["message"].pop("truncated", False):
             one["message"]["text"] = await client.messages.full_text(item["message"])
-    return f"{_ITEMS}{f' {_AGAIN}' if is_repeat else ''}\n\n{_json({'items': shown})}"
+    opening = " ".join([_ITEMS, *[_AGAIN] * is_repeat, *[_LEASED] * bool(leases)])
+    return f"{opening}\n\n{_json({'items': shown} | compact({'leases': leases}))}"
+
+
+def for_conflicts(conflicts: list[LeaseConflict]) -> str:
+    opening = f"Your turn was stopped at an edit of a file that another account holds. {ADVICE}"
+    return f"{opening}\n\n{_json(work.conflicts(conflicts))}"
 
 
 def for_words(owner: str, said: list[tuple[bool, str]]) -> str:
