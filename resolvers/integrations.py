@@ -14,6 +14,9 @@ from crewline.schema.integrations import LinkedRepository, LinkRepositoryInput, 
 from crewline.store.integrations import destinations, repositories, webhooks
 
 WebhookId = Annotated[ID, about("A webhook's id.")]
+Mentions = Annotated[
+    bool, about("Whether NTFY or SLACK also gets mentions, replies and direct messages.")
+]
 
 
 @strawberry.type
@@ -71,9 +74,16 @@ class Mutation:
         handle: Handle,
         url: Annotated[str, about("Where to POST.")],
         format: Annotated[WebhookFormat, about("What to send.")] = WebhookFormat.STANDARD,
+        mentions: Mentions = False,
     ) -> webhooks.NewWebhook:
         """Sends the new inbox items of the caller, or of one of its agents, to a URL."""
-        return await info.context.write(webhooks.create, handle, url, format)
+        return await info.context.write(webhooks.create, handle, url, format, mentions)
+
+    @resolved(bool)
+    @staticmethod
+    async def set_webhook_mentions(info: Info, id: WebhookId, mentions: Mentions) -> bool:
+        """For a NTFY or SLACK webhook. Returns the new setting."""
+        return await info.context.write(webhooks.set_mentions, parse_id(id), mentions)
 
     @resolved(bool)
     @staticmethod

@@ -3,7 +3,7 @@
 import strawberry
 from strawberry.schema.config import StrawberryConfig
 
-from crewline.resolvers import channels, events, fleet, hosts, integrations, work
+from crewline.resolvers import channels, events, fleet, hosts, integrations, push, work
 from crewline.resolvers.accounts import accounts, credentials
 from crewline.resolvers.messages import asks, inbox, messages
 from crewline.schema.events import CommsEvent
@@ -20,6 +20,7 @@ _MODULES = (
     work,
     inbox,
     integrations,
+    push,
     events,
 )
 

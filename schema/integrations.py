@@ -13,7 +13,7 @@ from crewline.store.integrations import destinations, repositories, webhooks
 
 @output()
 class DeliveryFailure:
-    """Work for a webhook or a forge whose last attempt failed."""
+    """Work for a webhook, a browser or a forge whose last attempt failed."""
 
     kind: DeliveryKind = field("What was tried.")
     ref: str | None = field("The issue or pull request, for MIRROR and REF.")
@@ -26,7 +26,7 @@ class DeliveryFailure:
 
 @output()
 class DeliveryStatus:
-    """How sending to a webhook or a forge is going."""
+    """How sending to a webhook, a browser or a forge is going."""
 
     health: DeliveryHealth = field("In one word.")
     problem: str | None = field("What is wrong, if it is FAILING or WRONG_KEY.")
@@ -63,6 +63,7 @@ class Webhook:
     id: ID = id_field()
     account: Account = field("Whose inbox.")
     format: WebhookFormat = field("What is sent.")
+    mentions: bool = field("Whether it gets mentions, replies and direct messages too.")
     origin: str = field("The URL's scheme and host. The rest is often secret, and never shown.")
     created_at: datetime = field("When it was added.")
 

@@ -252,13 +252,18 @@ class WebhookFormat(Kind):
 
 
 class DeliveryKind(Kind):
-    """Sending an inbox item or a test, mirroring an ask, reading a ref, or checking a link."""
+    """Sending an inbox item or a test, mirroring an ask, reading a ref, or checking a link.
+
+    A browser is also told that an ask has ended, and that its sign-in soon will.
+    """
 
     ITEM = auto()
     TEST = auto()
     MIRROR = auto()
     REF = auto()
     REPOSITORY = auto()
+    ASK_ENDING = auto()
+    SIGN_IN_EXPIRY = auto()
 
 
 class DeliveryHealth(Kind):

@@ -64,7 +64,7 @@ class _Worker:
         count = await self._hub.database.run(destinations.count_under_other_keys)
         if count > self._under_other_keys:
             log.warning(
-                "Wrong key: %d webhooks or linked repositories were encrypted with another key"
+                "Wrong key: %d webhooks, browsers or repositories were encrypted with another key"
                 " than this server's. Their work is kept, but this server cannot send it. Restore"
                 " secret.key in the data folder, or give every server the same"
                 " CREWLINE_SECRET_KEY.",

@@ -14,18 +14,26 @@ BEGIN
         due_at = CASE job WHEN 'REF' THEN queued.due_at ELSE clock() END;
 END $$;
 
--- A mention or a reply that names an ask is its author's amendment.
-CREATE FUNCTION webhook_takes(format text, reason text, ask bigint) RETURNS boolean
-LANGUAGE sql IMMUTABLE
-RETURN format = 'STANDARD' OR reason IN ('ASK', 'HALT', 'LOOP_GUARD', 'NOTICE', 'STALLED')
-    OR (reason IN ('MENTION', 'REPLY') AND ask IS NOT NULL);
+-- Where an item goes. A mention or a reply that names an ask is its author's amendment.
+CREATE FUNCTION destinations_taking(account bigint, reason text, ask bigint) RETURNS SETOF bigint
+LANGUAGE sql STABLE AS $$
+    SELECT id FROM webhooks
+    WHERE account_id = account AND (
+        format = 'STANDARD' OR reason IN ('ASK', 'HALT', 'LOOP_GUARD', 'NOTICE', 'STALLED')
+        OR reason IN ('MENTION', 'REPLY') AND ask IS NOT NULL
+        OR reason IN ('MENTION', 'REPLY', 'DIRECT') AND mentions)
+    UNION ALL
+    SELECT id FROM push_subscriptions
+    WHERE account_id = account AND (reason = ANY (reasons)
+        OR reason IN ('MENTION', 'REPLY') AND ask IS NOT NULL AND 'ASK' = ANY (reasons))
+$$;
 
--- Once a statement, so that a post to many accounts pays one lookup in a small table.
+-- Once a statement, so that a post to many accounts pays only lookups in two small tables.
 CREATE FUNCTION enqueue_new_items() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM enqueue(w.id, 'ITEM', item.id)
-    FROM new_items item JOIN webhooks w USING (account_id)
-    WHERE item.state = 'UNREAD' AND webhook_takes(w.format, item.reason, item.ask_id);
+    PERFORM enqueue(destination, 'ITEM', item.id)
+    FROM new_items item, destinations_taking(item.account_id, item.reason, item.ask_id) destination
+    WHERE item.state = 'UNREAD';
     RETURN NULL;
 END $$;
 
@@ -34,13 +42,40 @@ REFERENCING NEW TABLE AS new_items FOR EACH STATEMENT EXECUTE FUNCTION enqueue_n
 
 CREATE FUNCTION enqueue_released_item() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM enqueue(id, 'ITEM', NEW.id)
-    FROM webhooks WHERE account_id = NEW.account_id AND webhook_takes(format, NEW.reason, NEW.ask_id);
+    PERFORM enqueue(destination, 'ITEM', NEW.id)
+    FROM destinations_taking(NEW.account_id, NEW.reason, NEW.ask_id) destination;
     RETURN NULL;
 END $$;
 
 CREATE TRIGGER enqueue_released_item AFTER UPDATE OF state ON inbox_items FOR EACH ROW
 WHEN (OLD.state = 'HELD' AND NEW.state = 'UNREAD') EXECUTE FUNCTION enqueue_released_item();
+
+CREATE FUNCTION enqueue_ask_ending() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM enqueue(subscription_id, 'ASK_ENDING', ask_id) FROM pushed_asks WHERE ask_id = NEW.id;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER enqueue_ask_ending AFTER UPDATE OF state ON asks FOR EACH ROW
+WHEN (OLD.state = 'PENDING' AND NEW.state <> 'PENDING') EXECUTE FUNCTION enqueue_ask_ending();
+
+-- A push subscription goes with its sign-in, and takes its endpoint and its work along.
+CREATE FUNCTION delete_destination() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    DELETE FROM destinations WHERE id = OLD.id;
+    RETURN NULL;
+END $$;
+
+CREATE TRIGGER delete_destination AFTER DELETE ON push_subscriptions FOR EACH ROW
+EXECUTE FUNCTION delete_destination();
+
+CREATE FUNCTION give_notice(recipient bigint, about bigint, sentence text) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO inbox_items (account_id, reason, from_id, created_at, state, notice)
+    VALUES (recipient, 'NOTICE', about, clock(), 'UNREAD', sentence);
+    PERFORM announce_inboxes(ARRAY[recipient], NULL);
+END $$;
 
 -- Who may see a destination's failures, retry them and remove it.
 CREATE VIEW destination_managers AS
@@ -50,6 +85,8 @@ JOIN organization_members m USING (organization_id)
 WHERE m.role = 'ADMIN'
 UNION ALL
 SELECT id, account_id FROM webhooks
+UNION ALL
+SELECT id, account_id FROM push_subscriptions
 UNION ALL
 SELECT w.id, agent.owner_id
 FROM webhooks w
@@ -73,10 +110,8 @@ BEGIN
     LOOP
         DELETE FROM destinations WHERE id = ended.id;
         CONTINUE WHEN NOT FOUND;
-        INSERT INTO inbox_items (account_id, reason, from_id, created_at, state, notice)
-        VALUES (ended.owner_id, 'NOTICE', ended.account_id, clock(), 'UNREAD', format(
+        PERFORM give_notice(ended.owner_id, ended.account_id, format(
             'The webhook of @%s to %s has ended with the API key that made it. '
             'Add it again if you still want it.', ended.handle, ended.origin));
-        PERFORM announce_inboxes(ARRAY[ended.owner_id], NULL);
     END LOOP;
 END $$;

@@ -1,4 +1,4 @@
-"""What linked repositories and webhooks share: sealed secrets, a status, and retrying."""
+"""What all destinations share: sealed secrets, a status, and retrying."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -73,7 +73,7 @@ async def statuses(db: Db, caller: Caller, ids: list[int]) -> dict[int, Delivery
         f"""
         SELECT d.id, d.key_id = $key AS has_key, d.last_success_at,
             (SELECT count(*) FROM outbox WHERE destination_id = d.id AND due_at IS NOT NULL
-                AND kind NOT IN ('REF', 'REPOSITORY')) AS waiting_count,
+                AND kind NOT IN ('REF', 'REPOSITORY', 'SIGN_IN_EXPIRY')) AS waiting_count,
             (SELECT count(*) FROM outbox WHERE destination_id = d.id AND error IS NOT NULL)
                 AS failure_count,
             ARRAY(

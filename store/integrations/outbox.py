@@ -33,6 +33,7 @@ class Job:
     subject_id: int
     version: int
     attempts: int
+    is_push: bool
     sealed: bytes = field(repr=False)
 
 
@@ -84,7 +85,7 @@ async def next_job(db: Db, lease: Lease) -> Job | None:
         WHERE d.id = $destination AND d.lease = $token AND d.key_id = $key
             AND d.resting_until <= clock()
         RETURNING job.id, job.destination_id, job.kind, job.subject_id, job.version, job.attempts,
-            d.sealed
+            d.sealed, EXISTS (SELECT FROM push_subscriptions WHERE id = d.id) AS is_push
         """,
         destination=lease.destination_id,
         token=lease.token,

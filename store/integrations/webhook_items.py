@@ -1,4 +1,4 @@
-"""What a webhook is told, read at sending with the access that its account has then."""
+"""What a webhook or a browser is told, read at sending with its account's access as it is then."""
 
 from dataclasses import dataclass, field
 
@@ -8,7 +8,7 @@ from crewline.store.accounts.callers import Caller
 from crewline.store.channels import channels
 from crewline.store.database import Db
 from crewline.store.fleet import boards
-from crewline.store.messages import inbox, messages
+from crewline.store.messages import ask_replies, inbox, messages
 from crewline.store.messages.asks import find as find_ask
 from crewline.store.messages.inbox import InboxItem
 from crewline.store.paging import Window, fetch_page
@@ -28,6 +28,7 @@ class WebhookItem:
     halt: Halt | None = None
     file_starts: dict[int, str] = field(default_factory=dict)  # by ordinal
     replied_to: Message | None = None  # by the message of an ASK item
+    has_replies: bool = False  # to that message
 
 
 async def recipient(db: Db, webhook_id: int) -> tuple[Caller, str] | None:
@@ -70,6 +71,8 @@ async def _filled_in(db: Db, account: Caller, item: InboxItem) -> WebhookItem | 
     channel = (await channels.lookup.unchecked(db, [message.channel_id]))[message.channel_id]
     told = WebhookItem(item, channel, message, ask)
     told.file_starts = await _file_starts(db, account, message)
+    if ask and item.reason == InboxReason.ASK:
+        told.has_replies = any((await ask_replies.of_messages(db, account, [message.id])).values())
     if item.reason == InboxReason.ASK and message.reply_to_id:
         replied_to = await messages.lookup.visible(db, account, [message.reply_to_id])
         told.replied_to = replied_to.get(message.reply_to_id)

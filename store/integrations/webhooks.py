@@ -26,6 +26,7 @@ class Webhook:
     account: Account
     id: int
     format: str
+    mentions: bool
     origin: str
     created_at: datetime
 
@@ -39,7 +40,7 @@ class NewWebhook:
 async def list_all(db: Db, caller: Caller, handle: str | None) -> list[Webhook]:
     records = await db.rows(
         f"""
-        SELECT profile(a.id) AS account, w.id, w.format, w.origin, d.created_at
+        SELECT profile(a.id) AS account, w.id, w.format, w.mentions, w.origin, d.created_at
         FROM webhooks w JOIN destinations d USING (id) JOIN accounts a ON a.id = w.account_id
         WHERE w.id {MANAGED_BY_CALLER} AND a.handle_key = coalesce($handle, a.handle_key)
         ORDER BY a.handle_key, w.id
@@ -51,7 +52,7 @@ async def list_all(db: Db, caller: Caller, handle: str | None) -> list[Webhook]:
 
 
 async def create(
-    db: Db, caller: Caller, handle: str, url: str, format: WebhookFormat
+    db: Db, caller: Caller, handle: str, url: str, format: WebhookFormat, mentions: bool
 ) -> NewWebhook:
     account = await accounts.require(db, caller, handle)
     if caller.id not in (account.id, account.owner_id):
@@ -70,17 +71,30 @@ async def create(
     webhook_id = await destinations.store_secrets(db, None, url=str(address), secret=secret)
     await db.rows(
         """
-        INSERT INTO webhooks (id, account_id, format, origin, made_by)
-        VALUES ($id, $account, $format, $origin, maker($credential))
+        INSERT INTO webhooks (id, account_id, format, mentions, origin, made_by)
+        VALUES ($id, $account, $format, $mentions, $origin, maker($credential))
         """,
         credential=caller.credential_id,
         id=webhook_id,
         account=account.id,
         format=format,
+        mentions=mentions or format == WebhookFormat.STANDARD,
         origin=origin_of(address),
     )
     await wallets.charge(db, caller)
     return NewWebhook(webhook_id, secret)
+
+
+async def set_mentions(db: Db, caller: Caller, webhook_id: int, mentions: bool) -> bool:
+    caller.require_user("choose what ntfy or Slack gets")
+    await _require_managed(db, caller, webhook_id)
+    if not await db.value(
+        "UPDATE webhooks SET mentions = $on WHERE id = $id AND format <> 'STANDARD' RETURNING true",
+        id=webhook_id,
+        on=mentions,
+    ):
+        raise wrong_state("A STANDARD webhook gets every item. Only NTFY and SLACK have a choice.")
+    return mentions
 
 
 async def delete(db: Db, caller: Caller, webhook_id: int) -> bool:

@@ -54,9 +54,14 @@ KINDS = {
     "device": ["signOutDevice.id"],
     "challenge": ["answerChallenge.id"],
     "item": ["acknowledge.ids", "setAside.ids", "settleSetAside.ids"],
-    "webhook": ["deleteWebhook.id", "testWebhook.id", "retryDeliveries.id"],
     "work": ["workItem.id", "claimWorkItem.id", "updateWorkItem.id", "after"],
     "lease": ["releaseLease.id"],
+    "webhook": [
+        "deleteWebhook.id",
+        "testWebhook.id",
+        "setWebhookMentions.id",
+        "retryDeliveries.id",
+    ],
     "link": ["unlinkRepository.id"],
 }
 KIND_OF = {name: kind for kind, names in KINDS.items() for name in names}

@@ -8,6 +8,10 @@ from tests.support.races import outcome, race
 
 FULL = 10_000_000_000
 FOR_USERS = {
+    "subscribeToPush",
+    "unsubscribeFromPush",
+    "testPush",
+    "setWebhookMentions",
     *(
         "signIn",
         "signOut",

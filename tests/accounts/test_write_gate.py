@@ -7,12 +7,14 @@ import pytest
 from graphql import get_named_type
 
 from tests.integrations.helpers import add_webhook
+from tests.integrations.push_service import PushService
 from tests.support.clients import printed_schema, refused
 from tests.support.races import HeldLock, holding, outcome
 from tests.support.signing_in import sign_in_by_code
 from tests.support.talk import YES, ask
 
 NEED_NO_CREDENTIAL = {"signIn", "redeemSignInCode"}
+NEED_A_SIGN_IN = {"subscribeToPush", "unsubscribeFromPush", "testPush"}
 # The revocations themselves, and background work, change these.
 BOOKKEEPING = {
     "presences",
@@ -49,6 +51,8 @@ async def writes(server, receiver):
     await child.mutate("setAside", ids=[hard], problem="It failed.")
     item = await scout.mutate("createWorkItem", "id", input={"channelId": room, "title": "a"})
     lease = await scout.mutate("acquireLease", "id", scope="repo", paths=["a"])
+    browser = {"endpoint": receiver.url, **PushService().keys, "reasons": ["LOOP_GUARD"]}
+    alerts = (await add_webhook(admin, receiver.url, format="NTFY"))["id"]
     either = {
         "createWorkItem": {"input": {"channelId": room, "title": "new"}},
         "claimWorkItem": item,
@@ -97,6 +101,10 @@ async def writes(server, receiver):
     }
     by_user = either | {
         "respondToAsk": {"askId": await ask(scout, room), "answers": [YES]},
+        "subscribeToPush": {"input": browser},
+        "unsubscribeFromPush": {},
+        "testPush": {},
+        "setWebhookMentions": {"id": alerts, "mentions": True},
         "signOut": {},
         "signOutDevice": {"id": (await phone.query("devices", "id"))[0]["id"]},
         "setPassword": {"password": "a new password"},
@@ -158,10 +166,17 @@ def call(client, field, arguments):
 async def test_every_mutation_whose_key_is_revoked_while_it_waits(server, database, writes, handle):
     before, found = await stored(database), {}
     for field, arguments in writes[handle].items():
-        key = await server.admin.mutate("createApiKey", "id secret", handle=handle)
+        if field in NEED_A_SIGN_IN:
+            client = await sign_in_by_code(server, server.admin)
+            await client.mutate("subscribeToPush", "id", **writes[handle]["subscribeToPush"])
+            ending = client.mutate("signOut")
+        else:
+            key = await server.admin.mutate("createApiKey", "id secret", handle=handle)
+            client = server.client(key["secret"])
+            ending = server.admin.mutate("revokeApiKey", id=key["id"])
         async with commits_held(database) as lock:
-            revoking = await lock.queue(server.admin.mutate("revokeApiKey", id=key["id"]))
-            writing = await lock.queue(call(server.client(key["secret"]), field, arguments))
+            revoking = await lock.queue(ending)
+            writing = await lock.queue(call(client, field, arguments))
         _, found[field] = await asyncio.gather(revoking, writing)
     assert found == dict.fromkeys(writes[handle], "UNAUTHENTICATED")
     assert await stored(database) == before

@@ -4,6 +4,7 @@ import re
 
 from tests.integrations.helpers import add_webhook, settled
 from tests.integrations.receiver import Receiver
+from tests.support.cli import Terminal
 from tests.support.talk import YES, answer, ask_block, post_asks
 
 WARNING = "WARNING: this drops the users table"
@@ -111,3 +112,24 @@ async def test_an_alert_has_what_an_ask_replies_to_and_a_correction_alerts(
         f"In reply to bot:\nmv report<U+202E>txt.dorp x\n\n{ASKED}",
         "It is prod\n\nThe ask: Migrate?",
     ]
+
+
+async def test_mentions_and_direct_messages_alert_once_chosen(
+    server, database, tmp_path, ana, bot, receiver
+):
+    terminal = Terminal(tmp_path).beside(server)
+    await terminal.text("webhook", "add", "ana", receiver.url, "--format", "ntfy", "--mentions")
+    assert "ntfy with mentions" in await terminal.text("webhook", "list", "ana")
+    home = await bot.home()
+    await bot.post(home, "@ana look")
+    await bot.post(await bot.direct(ana), "Done")
+    await settled(database)
+    await terminal.text("webhook", "set", "ana", "--no-mentions")
+    await bot.post(home, "@ana again")
+    await settled(database)
+    assert [(one.headers["X-Title"], one.body) for one in receiver.requests] == [
+        ("bot mentioned you", b"@ana look"),
+        ("bot wrote to you", b"Done"),
+    ]
+    await add_webhook(bot, receiver.url)
+    assert "every item" in await terminal.error("webhook", "set", "bot", "--no-mentions")

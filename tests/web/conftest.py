@@ -1,4 +1,4 @@
-"""One Chromium for the run. A test fails if a page of its own throws or breaks its policy."""
+"""Chromium, shared by the run. A test fails if a page of its own throws or breaks its policy."""
 
 import json
 import shutil
@@ -21,28 +21,46 @@ UNWANTED_FEATURES = (
     *("AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "LensOverlay"),
     *("MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying", "PreconnectToSearch"),
     *("AimEnabled", "ThirdPartyStoragePartitioning"),
+    *("NativeNotifications", "SystemNotifications"),  # none on the desktop of whoever runs these
 )
 
 expect.set_options(timeout=PATIENCE * 1000)
 
 
 @pytest.fixture(scope="session")
-async def browser():
-    # The same engine without a browser's windows, where a page costs about a third less.
-    shell = shutil.which("chromium-headless-shell")
-    chromium = shell or require_program("chromium", "apt-get install chromium")
+async def launch():
+    """Gives the browser of a program, which is started on first use."""
     flags = [
         "--disable-gpu",
         f"--disable-features={','.join(UNWANTED_FEATURES)}",
         "--no-proxy-server",
-        f"--host-resolver-rules=MAP {PLAIN_HTTP_HOST} 127.0.0.1",
+        # No other name resolves, so that it cannot reach its maker's push service.
+        f"--host-resolver-rules=MAP {PLAIN_HTTP_HOST} 127.0.0.1, MAP * ~NOTFOUND,"
+        " EXCLUDE 127.0.0.1, EXCLUDE localhost",
     ]
+    browsers = {}
     async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=chromium, args=flags)
+
+        async def browser_of(path):
+            if path not in browsers:
+                browsers[path] = await playwright.chromium.launch(executable_path=path, args=flags)
+            return browsers[path]
+
+        yield browser_of
+
+
+def whole_chromium():
+    return require_program("chromium", "apt-get install chromium")
+
+
+@pytest.fixture(scope="session")
+async def browser(launch):
+    # The same engine without a browser's windows, where a page costs about a third less.
+    return await launch(shutil.which("chromium-headless-shell") or whole_chromium())
 
 
 @pytest.fixture
-async def visit(browser, server):
+async def visit(launch, browser, server):
     """Opens an address in a browser of its own, signed in as `user` if one is given."""
     contexts, faults = [], []
 
@@ -55,7 +73,10 @@ async def visit(browser, server):
         if user:
             token = [{"name": "crewline:token", "value": json.dumps(user.token)}]
             options["storage_state"] = {"origins": [{"origin": origin, "localStorage": token}]}
-        contexts.append(await browser.new_context(base_url=origin, **options))
+        # The headless shell has no notifications.
+        notifies = "notifications" in options.get("permissions", ())
+        chosen = await launch(whole_chromium()) if notifies else browser
+        contexts.append(await chosen.new_context(base_url=origin, **options))
         page = await contexts[-1].new_page()
         page.set_default_timeout(PATIENCE * 1000)
         page.on("pageerror", lambda error: faults.append(error.stack))

@@ -12,7 +12,7 @@ from tests.web.steps import fill_in, press, question
 ANSWERS = "state questions { answer { optionKeys text } }"
 NOTIFIED = """async () => {
   const worker = await navigator.serviceWorker.getRegistration("static/");
-  return (await worker?.getNotifications())?.map(({ title, body, data }) => [title, body, data]);
+  return (await worker?.getNotifications())?.map((one) => [one.title, one.body, one.data.path]);
 }"""
 NOTE_WHEN_SHOWN = """() => {
   const show = ServiceWorkerRegistration.prototype.showNotification;
@@ -59,7 +59,10 @@ async def test_halts_loops_notifications_and_the_fleet(server, ana, visit):
     worker = await ana.agent("worker", parent="lead")
     channel = await ana.channel("ops", lead, worker)
     page = await visit(ana, permissions=["notifications"])
+    # With no push service, an open page still notifies.
+    await page.evaluate("() => { PushManager.prototype.subscribe = () => Promise.reject(Error()) }")
     await press(page, "Notify me")
+    await expect(page.get_by_text("only while Crewline is open")).to_be_visible()
     await expect(page.get_by_role("button", name="Notify me")).to_be_hidden()
     # Playwright makes every page believe that it is in front.
     await page.evaluate("document.hasFocus = () => false")
@@ -68,7 +71,7 @@ async def test_halts_loops_notifications_and_the_fleet(server, ana, visit):
     # Listing notifications is kept apart from showing one, which it may disturb.
     await eventually(lambda: page.evaluate("window.shown"))
     assert await eventually(lambda: page.evaluate(NOTIFIED)) == [
-        ["lead asks", "Ship?", f"{server.url}/#/ask/{asked}"]
+        ["lead asks", "Ship?", f"ask/{asked}"]
     ]
 
     task = {"key": "a", "title": "Rotate keys", "primaryRef": "ENG-42"}

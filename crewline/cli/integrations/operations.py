@@ -9,7 +9,9 @@ from crewline.client.types import Forge, LinkRepositoryInput, WebhookFormat
 DeliveryHealth = Literal["UNTRIED", "WORKING", "FAILING", "WRONG_KEY"]
 
 
-DeliveryKind = Literal["ITEM", "TEST", "MIRROR", "REF", "REPOSITORY"]
+DeliveryKind = Literal[
+    "ITEM", "TEST", "MIRROR", "REF", "REPOSITORY", "ASK_ENDING", "SIGN_IN_EXPIRY"
+]
 
 
 class StatusFailures(TypedDict):
@@ -52,6 +54,7 @@ class WebhookAccount(TypedDict):
 class Webhook(TypedDict):
     id: str
     format: WebhookFormat
+    mentions: bool
     origin: str
     account: WebhookAccount
 
@@ -109,6 +112,7 @@ def unlink_repository(*, id: str) -> Request[UnlinkRepositoryResult]:
 class WebhooksResultWebhooks(TypedDict):
     id: str
     format: WebhookFormat
+    mentions: bool
     origin: str
     account: WebhookAccount
     status: NotRequired[Status | None]
@@ -120,7 +124,7 @@ class WebhooksResult(TypedDict):
 
 def webhooks(*, with_status: bool = False) -> Request[WebhooksResult]:
     return Request(
-        "query Webhooks($withStatus: Boolean! = false) { webhooks { ...Webhook status @include(if: $withStatus) { ...Status } } }fragment Status on DeliveryStatus { health problem lastSuccessAt waitingCount failureCount failures { kind ref itemId error attempts failedAt nextAttemptAt } }fragment Webhook on Webhook { id format origin account { handle owner { handle } } }",
+        "query Webhooks($withStatus: Boolean! = false) { webhooks { ...Webhook status @include(if: $withStatus) { ...Status } } }fragment Status on DeliveryStatus { health problem lastSuccessAt waitingCount failureCount failures { kind ref itemId error attempts failedAt nextAttemptAt } }fragment Webhook on Webhook { id format mentions origin account { handle owner { handle } } }",
         {"withStatus": with_status},
     )
 
@@ -134,10 +138,23 @@ class CreateWebhookResult(TypedDict):
     createWebhook: CreateWebhookResultCreateWebhook
 
 
-def create_webhook(*, handle: str, url: str, format: WebhookFormat) -> Request[CreateWebhookResult]:
+def create_webhook(
+    *, handle: str, url: str, format: WebhookFormat, mentions: bool
+) -> Request[CreateWebhookResult]:
     return Request(
-        "mutation CreateWebhook($handle: String!, $url: String!, $format: WebhookFormat!) { createWebhook(handle: $handle, url: $url, format: $format) { id secret } }",
-        {"handle": handle, "url": url, "format": format},
+        "mutation CreateWebhook($handle: String!, $url: String!, $format: WebhookFormat!, $mentions: Boolean!) { createWebhook(handle: $handle, url: $url, format: $format, mentions: $mentions) { id secret } }",
+        {"handle": handle, "url": url, "format": format, "mentions": mentions},
+    )
+
+
+class SetWebhookMentionsResult(TypedDict):
+    setWebhookMentions: bool
+
+
+def set_webhook_mentions(*, id: str, mentions: bool) -> Request[SetWebhookMentionsResult]:
+    return Request(
+        "mutation SetWebhookMentions($id: ID!, $mentions: Boolean!) { setWebhookMentions(id: $id, mentions: $mentions) }",
+        {"id": id, "mentions": mentions},
     )
 
 

@@ -18,6 +18,8 @@ from crewline.core.names import handle_key
 
 app = command_group("Send an inbox to a URL, to ntfy or to Slack.")
 
+_MENTIONS = "Send mentions, replies and direct messages to ntfy or Slack too."
+
 Handle = Annotated[str, typer.Argument(metavar="HANDLE", help="Yourself, or one of your agents.")]
 Which = Annotated[
     str | None, typer.Argument(metavar="[ID]", help="Needed only when the account has several.")
@@ -40,13 +42,16 @@ def add(
             case_sensitive=False, help="ntfy and slack alert a person to what needs them."
         ),
     ] = WebhookFormat.STANDARD,
+    mentions: Annotated[bool, typer.Option("--mentions", help=_MENTIONS)] = False,
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a webhook, and print its signing secret."""
     client = _as_owner(handle, data_dir)
     url = url or deliveries.read_secret("URL")
-    request = operations.create_webhook(handle=handle, url=url, format=WEBHOOK_FORMAT.parse(format))
+    request = operations.create_webhook(
+        handle=handle, url=url, format=WEBHOOK_FORMAT.parse(format), mentions=mentions
+    )
     made = client.execute(request)["createWebhook"]
     text = f"Added. Try it with: crewline webhook test {handle_key(handle)} {made['id']}"
     if format == WebhookFormat.STANDARD:
@@ -60,11 +65,27 @@ def list_all(handle: Handle, data_dir: DataDir = None, as_json: AsJson = False) 
     kept = _as_owner(handle, data_dir).execute(operations.webhooks(with_status=True))
     webhooks = [one for one in kept["webhooks"] if _belongs_to(one, handle)]
     rows = [
-        [one["id"], f"@{one['account']['handle']}", one["format"].lower(), one["origin"]]
+        [one["id"], f"@{one['account']['handle']}", _format_of(one), one["origin"]]
         for one in webhooks
     ]
     text = deliveries.listed(rows, [one["status"] for one in webhooks])
     show(webhooks, as_json, text or f"You keep no webhook of @{handle_key(handle)}.")
+
+
+@app.command("set")
+def change(
+    handle: Handle,
+    mentions: Annotated[bool, typer.Option("--mentions/--no-mentions", help=_MENTIONS)],
+    id: Which = None,
+    data_dir: DataDir = None,
+    as_json: AsJson = False,
+) -> None:
+    """Choose what ntfy or Slack gets."""
+    client, webhook = _find(handle, id, data_dir)
+    client.execute(operations.set_webhook_mentions(id=webhook["id"], mentions=mentions))
+    webhook["mentions"] = mentions
+    gets = "now gets" if mentions else "gets no"
+    show(webhook, as_json, f"{webhook['origin']} {gets} mentions, replies and direct messages.")
 
 
 @app.command()
@@ -95,6 +116,11 @@ def retry(
     """Try again what has failed."""
     client, webhook = _find(handle, id, data_dir)
     deliveries.retry(client, webhook["id"], as_json)
+
+
+def _format_of(webhook: Webhook) -> str:
+    chosen = webhook["mentions"] and webhook["format"] != WebhookFormat.STANDARD
+    return webhook["format"].lower() + (" with mentions" if chosen else "")
 
 
 def _as_owner(handle: str, data_dir: Path | None) -> CommandClient:

@@ -1,1 +1,1 @@
-"""The jobs of the outbox: calls to forges and webhooks."""
+"""The jobs of the outbox: calls to forges, webhooks and push services."""

@@ -10,7 +10,7 @@ import aiohttp
 
 from crewline.core.kinds import DeliveryKind
 from crewline.core.settings import Settings
-from crewline.jobs.integrations import mirror, refs, webhooks
+from crewline.jobs.integrations import mirror, push, refs, webhooks
 from crewline.jobs.integrations.attempt import Attempt
 from crewline.jobs.integrations.http import Remote, open_session
 from crewline.jobs.integrations.resolver import SeparateResolver
@@ -51,7 +51,7 @@ class Courier:
         job, remote, transact = attempt.job, attempt.remote, attempt.database.transact
         try:
             async with asyncio.timeout(outbox.LONGEST_JOB_SECONDS):
-                again_in = await _WORK[job.kind](attempt)
+                again_in = await (push.deliver if job.is_push else _WORK[job.kind])(attempt)
         except Exception as error:
             await transact(outbox.fail, job, _as_failure(error), remote.rest_seconds)
         else:

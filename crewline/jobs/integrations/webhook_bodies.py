@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 import orjson
 
-from crewline.core.kinds import InboxReason, WebhookFormat
+from crewline.core.kinds import WebhookFormat
 from crewline.core.questions import Question
-from crewline.jobs.integrations.alerts import title_and_text
+from crewline.jobs.integrations.alerts import place, title_and_text
 from crewline.jobs.integrations.wording import fenced
 from crewline.store.accounts.callers import Caller
 from crewline.store.integrations.webhook_items import MOST_FILE_CHARACTERS, WebhookItem
@@ -21,7 +21,7 @@ def render(
     format: str, account: Caller, notice: WebhookItem | None, page: Callable[[str], str]
 ) -> tuple[dict[str, str], bytes]:
     """The headers and the body."""
-    url = page(_place(notice))
+    url = page(place(notice))
     if format == WebhookFormat.STANDARD:
         return dict(_JSON), orjson.dumps(_event(account, notice, url))
     title, text = title_and_text(notice)
@@ -31,16 +31,6 @@ def render(
     heading = f"<{html.escape(url, quote=False)}|{title}>"
     said = f"{heading}\n{html.escape(fenced(text), quote=False)}"
     return dict(_JSON), orjson.dumps({"text": said, "unfurl_links": False, "unfurl_media": False})
-
-
-def _place(notice: WebhookItem | None) -> str:
-    if notice and notice.item.reason == InboxReason.NOTICE:
-        return ""  # Needs me
-    if notice is None or notice.message is None:
-        return "fleet"
-    if notice.item.reason == InboxReason.LOOP_GUARD:
-        return f"channel/{notice.message.channel_id}"
-    return f"ask/{notice.ask.id}" if notice.ask else f"message/{notice.message.id}"
 
 
 def _event(account: Caller, notice: WebhookItem | None, url: str) -> Json:

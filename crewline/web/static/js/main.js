@@ -9,7 +9,7 @@ import { pause } from "./lib/time.js";
 import { shell } from "./shell/shell.js";
 import { startDrafts } from "./state/drafts.js";
 import { loadLists } from "./state/lists.js";
-import { closeNotifications, startNotifications } from "./state/notifications.js";
+import { startNotifications, stopNotifications } from "./state/notifications.js";
 import { startOutbox } from "./state/outbox.js";
 import { redeem } from "./state/session.js";
 import { setTheme, theme } from "./state/theme.js";
@@ -45,14 +45,14 @@ async function start(startup) {
   // Opening a sign-in link replaces the URL, so save the page to return to after signing in.
   remember("destination", !token() && location.hash);
   if (!token()) {
-    closeNotifications();
+    stopNotifications();
     return fill(root, signInPage(problem));
   }
 
   const eventCursor = await loadLists(startup);
   forgetOtherUsers();
   if (!hasOrganization()) {
-    closeNotifications();
+    stopNotifications();
     startDrafts();
     fill(root, removedPage());
     followEvents(eventCursor);

@@ -81,7 +81,7 @@ export const FRAGMENTS = [
     asks(forMe: true, first: 50) { ...AskPage } }`,
 
   "fragment DeliveryStatus on DeliveryStatus { health problem failureCount waitingCount }",
-  "fragment Webhook on Webhook { id format origin account { ...Account } status { ...DeliveryStatus } }",
+  "fragment Webhook on Webhook { id format mentions origin account { ...Account } status { ...DeliveryStatus } }",
   "fragment LinkedRepository on LinkedRepository { id repository baseUrl mirrorAsks status { ...DeliveryStatus } }",
 ];
 

@@ -1,12 +1,10 @@
 import { request } from "../api/client.js";
-import { watch } from "../lib/cell.js";
-import { h, redraw } from "../lib/dom.js";
+import { h } from "../lib/dom.js";
 import { reopen } from "../lib/route.js";
-import { canNotify, notifying, setNotifying } from "../state/notifications.js";
 import { signOut } from "../state/session.js";
 import { setTheme, theme } from "../state/theme.js";
 import { me, viewer } from "../state/viewer.js";
-import { button, toggle } from "../ui/controls.js";
+import { button } from "../ui/controls.js";
 import { formDialog } from "../ui/dialogs.js";
 import { NEW_PASSWORD, field, select } from "../ui/forms.js";
 import { section, settingRow } from "../ui/page.js";
@@ -14,6 +12,7 @@ import { accountRow } from "../ui/people.js";
 import { toast } from "../ui/toast.js";
 import { devicesSection } from "./devices.js";
 import { keysSection } from "./keys.js";
+import { notificationsSection } from "./notifications.js";
 
 /** @param {AbortSignal} signal */
 export async function accountSettings(signal) {
@@ -27,16 +26,11 @@ export async function accountSettings(signal) {
     theme(),
   );
   appearance.onchange = () => setTheme(appearance.value);
-  const notifications = h("span");
-  watch(
-    [notifying],
-    () => redraw(notifications, notifying.value, () => toggle("Notifications", notifying.value, setNotifying)),
-    signal,
-  );
-  const aboutNotifications = canNotify
-    ? "While Crewline is open in a tab that is not in front."
-    : "Browsers allow them only over HTTPS or on localhost.";
-  const [devices, keys] = await Promise.all([devicesSection(signal), keysSection(me())]);
+  const [notifications, devices, keys] = await Promise.all([
+    notificationsSection(signal),
+    devicesSection(signal),
+    keysSection(me()),
+  ]);
   return [
     section(
       "Account",
@@ -52,17 +46,9 @@ export async function accountSettings(signal) {
         settingRow("Password", "For signing in on any device.", button("Set password", setPassword)),
       ),
     ),
+    notifications,
     devices,
-    section(
-      "This browser",
-      null,
-      h(
-        "ul",
-        "rows card",
-        settingRow("Appearance", null, appearance),
-        settingRow("Notifications", aboutNotifications, canNotify && notifications),
-      ),
-    ),
+    section("This browser", null, h("ul", "rows card", settingRow("Appearance", null, appearance))),
     keys,
   ];
 }

@@ -6,7 +6,7 @@ import { h } from "../lib/dom.js";
 import { countOf, enumLabel } from "../lib/words.js";
 import { roster } from "../state/directory.js";
 import { organizationsAsAdmin, me } from "../state/viewer.js";
-import { button, copyable, iconButton, pill } from "../ui/controls.js";
+import { button, copyable, iconButton, pill, toggle } from "../ui/controls.js";
 import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
 import { VERBATIM, checkbox, choice, field, organizationChoice } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
@@ -17,6 +17,7 @@ import { toast } from "../ui/toast.js";
 const LISTS = "query { webhooks { ...Webhook } linkedRepositories { ...LinkedRepository } }";
 const DELETE_WEBHOOK = "mutation ($id: ID!) { deleteWebhook(id: $id) }";
 const TEST_WEBHOOK = "mutation ($id: ID!) { testWebhook(id: $id) }";
+const SET_MENTIONS = "mutation ($id: ID!, $on: Boolean!) { setWebhookMentions(id: $id, mentions: $on) }";
 const UNLINK = "mutation ($id: ID!) { unlinkRepository(id: $id) }";
 /** @type {Record<Schema.WebhookFormat, string>} */
 const FORMATS = { NTFY: "ntfy", SLACK: "Slack", STANDARD: "Signed JSON" };
@@ -64,16 +65,19 @@ export async function integrationSettings(signal) {
 
   /** @param {Webhook} webhook */
   function webhookRow(webhook) {
-    const { id, format, account, origin } = webhook;
+    const { id, format, mentions, account, origin } = webhook;
     const remove = () =>
       confirmDialog("Delete this webhook?", "What was still to be sent is dropped.", "Delete", () =>
         call(DELETE_WEBHOOK, id),
       );
     const test = button("Test", () => call(TEST_WEBHOOK, id).then(() => toast("A test is on its way")));
+    const setMentions = (/** @type {boolean} */ on) => request(SET_MENTIONS, { id, on }).then(showOwnChange);
+    const isAlert = format !== "STANDARD";
     return row(
       webhook,
       `${FORMATS[format]} for ${account.handle}`,
-      origin,
+      origin + (isAlert ? ` · ${mentions ? "with" : "no"} mentions and direct messages` : ""),
+      isAlert && toggle("Mentions and direct messages", mentions, setMentions),
       test,
       iconButton("trash", "Delete the webhook", remove),
     );
@@ -106,7 +110,7 @@ export async function integrationSettings(signal) {
     section(
       "Webhooks",
       button([icon("plus"), "New webhook"], () => newWebhook(showOwnChange)),
-      h("p", "muted", "Get what needs you on your phone through ntfy or Slack, even while Crewline is closed."),
+      h("p", "muted", "Get what needs you through ntfy or Slack, or send an inbox to a URL."),
       webhooks.element,
     ),
     section(
@@ -134,12 +138,18 @@ function newWebhook(reload) {
       hint: "Messages' text is sent there.",
     }),
     choice("Inbox of", "handle", handles),
+    checkbox("Send mentions, replies and direct messages to ntfy or Slack too", "mentions"),
   ];
   formDialog("New webhook", fields, "Create webhook", async (values) => {
     const { createWebhook } = await request(
-      `mutation ($handle: String!, $url: String!, $format: WebhookFormat!) {
-        createWebhook(handle: $handle, url: $url, format: $format) { secret } }`,
-      { handle: values.handle, url: values.url, format: /** @type {Schema.WebhookFormat} */ (values.format) },
+      `mutation ($handle: String!, $url: String!, $format: WebhookFormat!, $mentions: Boolean!) {
+        createWebhook(handle: $handle, url: $url, format: $format, mentions: $mentions) { secret } }`,
+      {
+        handle: values.handle,
+        url: values.url,
+        format: /** @type {Schema.WebhookFormat} */ (values.format),
+        mentions: Boolean(values.mentions),
+      },
     );
     if (values.format === "STANDARD") {
       const advice = h("p", {}, "It verifies the webhook's signatures, and is never shown again.");
