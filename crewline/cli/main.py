@@ -24,6 +24,7 @@ _MODULES = {
     "doctor": "server.doctor",
     "send": "messages.sending",
     "read": "messages.reading",
+    "pin": "messages.reading",
     "file": "messages.reading",
     "search": "messages.reading",
     "tail": "events.tail",

@@ -24,10 +24,11 @@ from crewline.client.types import (
     SetAsideItem,
     Task,
 )
+from crewline.core.names import DEFAULT_TOPIC
 from crewline.core.text_kinds import strip_colours
 from crewline.presentation.asks import why_cancelled
 from crewline.presentation.fleet import matching_tasks, pending_asks
-from crewline.presentation.messages import DEFAULT_TOPIC, opening_text
+from crewline.presentation.messages import opening_text
 from crewline.presentation.work import standing
 
 

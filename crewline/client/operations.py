@@ -43,9 +43,11 @@ from crewline.client.types import (
     SentMessage,
     SetAsideItem,
     Stall,
+    Topic,
     Viewer,
     WorkItem,
     WorkItemInFull,
+    Workload,
     WorkState,
     fragments,
 )
@@ -211,6 +213,39 @@ def visible_channels(*, archived: bool, after: str | None = None) -> Request[Vis
         "query VisibleChannels($archived: Boolean!, $after: String) { channels(includeArchived: $archived, first: 200, after: $after) { nodes { ...ListedChannel } pageInfo { ...PageInfo } } }"
         + fragments("PageInfo Account ChannelName Channel ListedChannel"),
         {"archived": archived, "after": after},
+    )
+
+
+class ActiveChannelsResultChannels(TypedDict):
+    nodes: list[ListedChannel]
+
+
+class ActiveChannelsResult(TypedDict):
+    channels: ActiveChannelsResultChannels
+
+
+def active_channels() -> Request[ActiveChannelsResult]:
+    return Request(
+        "query ActiveChannels { channels(joined: true, order: ACTIVITY, first: 200) { nodes { ...ListedChannel } } }"
+        + fragments("Account ChannelName Channel ListedChannel"),
+        {},
+    )
+
+
+class TopicsResultTopics(TypedDict):
+    nodes: list[Topic]
+    pageInfo: PageInfo
+
+
+class TopicsResult(TypedDict):
+    topics: TopicsResultTopics
+
+
+def topics(*, channel: str, after: str | None = None) -> Request[TopicsResult]:
+    return Request(
+        "query Topics($channel: ID!, $after: String) { topics(channelId: $channel, includeArchived: true, first: 200, after: $after) { nodes { ...Topic } pageInfo { ...PageInfo } } }"
+        + fragments("PageInfo Topic"),
+        {"channel": channel, "after": after},
     )
 
 
@@ -430,6 +465,87 @@ def history(
         "query History($channel: ID!, $topic: String, $first: Int!, $after: String) { messages(channelId: $channel, topic: $topic, first: $first, after: $after) { nodes { ...Message } pageInfo { ...PageInfo } } }"
         + fragments("PageInfo Account ChannelName Option Question Ask Block Message"),
         {"channel": channel, "topic": topic, "first": first, "after": after},
+    )
+
+
+class NewerMessagesResultMessagesPageInfo(TypedDict):
+    hasPreviousPage: bool
+
+
+class NewerMessagesResultMessages(TypedDict):
+    nodes: list[Message]
+    pageInfo: NewerMessagesResultMessagesPageInfo
+
+
+class NewerMessagesResult(TypedDict):
+    messages: NewerMessagesResultMessages
+
+
+def newer_messages(
+    *, channel: str, topic: str | None = None, first: int, message: str | None = None, unread: bool
+) -> Request[NewerMessagesResult]:
+    return Request(
+        "query NewerMessages($channel: ID!, $topic: String, $first: Int!, $message: ID, $unread: Boolean!) { messages( channelId: $channel topic: $topic first: $first afterMessage: $message fromUnread: $unread ) { nodes { ...Message } pageInfo { hasPreviousPage } } }"
+        + fragments("Account ChannelName Option Question Ask Block Message"),
+        {"channel": channel, "topic": topic, "first": first, "message": message, "unread": unread},
+    )
+
+
+class PinsResultChannel(TypedDict):
+    pins: list[Message]
+
+
+class PinsResult(TypedDict):
+    channel: PinsResultChannel | None
+
+
+def pins(*, channel: str) -> Request[PinsResult]:
+    return Request(
+        "query Pins($channel: ID!) { channel(id: $channel) { pins { ...Message } } }"
+        + fragments("Account ChannelName Option Question Ask Block Message"),
+        {"channel": channel},
+    )
+
+
+class IsPinnedResultMessage(TypedDict):
+    pinned: bool
+
+
+class IsPinnedResult(TypedDict):
+    message: IsPinnedResultMessage | None
+
+
+def is_pinned(*, id: str) -> Request[IsPinnedResult]:
+    return Request("query IsPinned($id: ID!) { message(id: $id) { pinned } }", {"id": id})
+
+
+class SetPinnedResultSetPinned(TypedDict):
+    id: str
+
+
+class SetPinnedResult(TypedDict):
+    setPinned: SetPinnedResultSetPinned
+
+
+def set_pinned(*, id: str, pinned: bool) -> Request[SetPinnedResult]:
+    return Request(
+        "mutation SetPinned($id: ID!, $pinned: Boolean!) { setPinned(messageId: $id, pinned: $pinned) { id } }",
+        {"id": id, "pinned": pinned},
+    )
+
+
+class MarkReadResultMarkRead(TypedDict):
+    id: str
+
+
+class MarkReadResult(TypedDict):
+    markRead: MarkReadResultMarkRead
+
+
+def mark_read(*, id: str, all_topics: bool) -> Request[MarkReadResult]:
+    return Request(
+        "mutation MarkRead($id: ID!, $allTopics: Boolean!) { markRead(messageId: $id, allTopics: $allTopics) { id } }",
+        {"id": id, "allTopics": all_topics},
     )
 
 
@@ -700,6 +816,14 @@ def roster(
         "query Roster($scope: RosterScope!, $vantage: String, $after: String) { roster(scope: $scope, vantage: $vantage, first: 200, after: $after) { nodes { ...RosterEntry } pageInfo { ...PageInfo } } }"
         + fragments("PageInfo Account RosterEntry"),
         {"scope": scope, "vantage": vantage, "after": after},
+    )
+
+
+def own_work(*, handle: str) -> Request[Workload]:
+    return Request(
+        "query OwnWork($handle: String!) { ...Workload }"
+        + fragments("Account WorkItem Lease Workload"),
+        {"handle": handle},
     )
 
 

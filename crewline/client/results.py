@@ -11,6 +11,7 @@ from crewline.client.types import (
     AskState,
     AskWithReplies,
     Channel,
+    ChannelName,
     Member,
     Message,
     MissReason,
@@ -83,6 +84,14 @@ class Outcome:
 
     def __repr__(self) -> str:
         return f"<Outcome {self.state}, choices={self.choices}, text={self.text!r}>"
+
+
+class Newer(NamedTuple):
+    """A stretch of a channel, oldest first."""
+
+    channel: ChannelName
+    messages: list[Message]
+    has_more: bool
 
 
 class Joined(NamedTuple):

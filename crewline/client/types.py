@@ -94,6 +94,13 @@ class ListedChannel(TypedDict):
     joined: bool
     subscribed: bool
     heldCount: int
+    unreadCount: int
+
+
+class Topic(TypedDict):
+    name: str
+    archived: bool
+    unreadCount: int
 
 
 class Member(TypedDict):
@@ -568,6 +575,22 @@ class LeaseConflict(TypedDict):
     lease: Lease
 
 
+class WorkloadClaimed(TypedDict):
+    nodes: list[WorkItem]
+    totalCount: int
+
+
+class WorkloadAssigned(TypedDict):
+    nodes: list[WorkItem]
+    totalCount: int
+
+
+class Workload(TypedDict):
+    claimed: WorkloadClaimed
+    assigned: WorkloadAssigned
+    leases: list[Lease]
+
+
 class EventAccountChanged(TypedDict):
     type: Literal["AccountChanged"]
     cursor: str
@@ -860,7 +883,8 @@ _FRAGMENTS = {
     "Limits": "fragment Limits on Limits { maxMessageCharacters maxFileBytes }",
     "ChannelName": "fragment ChannelName on Channel { id name kind group { ref } anchor { ...Account } }",
     "Channel": "fragment Channel on Channel { ...ChannelName access archived joined subscribed }",
-    "ListedChannel": "fragment ListedChannel on Channel { ...Channel heldCount }",
+    "ListedChannel": "fragment ListedChannel on Channel { ...Channel heldCount unreadCount }",
+    "Topic": "fragment Topic on Topic { name archived unreadCount }",
     "Member": "fragment Member on Member { account { ...Account } overseer }",
     "Group": "fragment Group on ChannelGroup { id ref visibility }",
     "Option": "fragment Option on Option { key label description }",
@@ -889,6 +913,7 @@ _FRAGMENTS = {
     "WorkItemInFull": "fragment WorkItemInFull on WorkItem { ...WorkItem channel { ...ChannelName } description note history { kind actor { ...Account } note at } offeredTo { ...Account } }",
     "Lease": "fragment Lease on Lease { id holder { ...Account } scope paths granted note expiresAt }",
     "LeaseConflict": "fragment LeaseConflict on LeaseConflict { path lease { ...Lease } }",
+    "Workload": "fragment Workload on Query { claimed: workItems(assignee: $handle, state: CLAIMED, first: 5) { nodes { ...WorkItem } totalCount } assigned: workItems(assignee: $handle, state: OPEN, first: 5) { nodes { ...WorkItem } totalCount } leases(holder: $handle) { ...Lease } }",
     "Event": "fragment Event on CommsEvent { type: __typename cursor ... on MessagePosted { message { ...Message } } ... on MessageUpdated { message { ...Message } } ... on MessageGrew { messageId channelId at text } ... on TopicChanged { topic { id channelId name archived } } ... on ChannelChanged { channel { ...Channel } } ... on ChannelLeft { channelId } ... on ChannelGroupChanged { group { ...Group } } ... on AccountChanged { account { ...Account } } ... on WorkItemChanged { workItem { ...WorkItem } } ... on AgentBoardChanged { board { ...Board } } ... on AgentPresenceChanged @include(if: $presence) { entry { ...RosterEntry } } }",
     "SetAsideItem": "fragment SetAsideItem on SetAsideItem { id reason problem account { ...Account } from { ...Account } message { ...Message } }",
 }

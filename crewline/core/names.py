@@ -8,6 +8,7 @@ import regex
 
 from crewline.core.errors import invalid
 
+DEFAULT_TOPIC = "general"
 BOOTSTRAP_ADMIN = "admin"
 NO_SUCH_ID = -1
 

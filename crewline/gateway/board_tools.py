@@ -113,7 +113,7 @@ async def list_boards(
     state: State | None = None,
     waiting: WaitsOn | None = None,
     halt: Annotated[Literal["done", "blocked", "awaiting_user"] | None, AnyCase] = None,
-    after: str | None = None,
+    cursor: str | None = None,
 ) -> Json:
     """See what agents are working on. All filters must hold."""
     wanted: BoardFilter = {
@@ -124,9 +124,9 @@ async def list_boards(
         "waiting": WAITING_ON.parse(waiting),
         "halt": HALT_KIND.parse(halt),
     }
-    page = await call.client.fleet.page_of_boards(wanted, after)
-    absent = [] if after else fleet.without_a_board(agents, page)
-    shown = {"boards": [fleet.board(view) for view in page]} | compact({"after": page.next_cursor})
+    page = await call.client.fleet.page_of_boards(wanted, cursor)
+    absent = [] if cursor else fleet.without_a_board(agents, page)
+    shown = {"boards": [fleet.board(view) for view in page]} | compact({"cursor": page.next_cursor})
     return shown | accounts.unknown(await call.client.accounts.unknown(absent))
 
 

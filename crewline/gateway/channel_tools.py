@@ -7,8 +7,8 @@ from crewline.client.enums import CHANNEL_ACCESS
 from crewline.client.requests import Json
 from crewline.core.errors import invalid
 from crewline.gateway.declare import AnyCase, Call, Strings, Tool, about
+from crewline.presentation import catch_up, compact
 from crewline.presentation import channels as shown
-from crewline.presentation import compact
 
 
 async def channels(
@@ -25,7 +25,10 @@ async def channels(
     api = call.client.channels
     if action == "list":
         listed = shown.listing(await api.visible())
-        return {"channels": listed, "groups": [group["ref"] for group in await api.groups()]}
+        groups = [group["ref"] for group in await api.groups()]
+        me = (await call.client.accounts.me())["account"]["handle"]
+        own = catch_up.workload(await call.client.fleet.workload(me))
+        return {"channels": listed, "groups": groups} | own
     if action == "join":
         return shown.joined(await api.join(channel, subscribed=subscribe), subscribe)
     found = await api.find(channel)
@@ -60,11 +63,11 @@ async def create_channel(
 async def create_channel_group(
     call: Call,
     name: str,
-    parent: Annotated[str | None, about("Such as eng/infra.")] = None,
+    group: Annotated[str | None, about("The one to put it in.")] = None,
     shared: Annotated[bool, about("The whole organization sees it.")] = False,
 ) -> Json:
     """Make a folder for channels."""
-    return shown.group(await call.client.channels.create_group(name, parent=parent, shared=shared))
+    return shown.group(await call.client.channels.create_group(name, parent=group, shared=shared))
 
 
 TOOLS = [Tool(channels, destructive=True), Tool(create_channel), Tool(create_channel_group)]

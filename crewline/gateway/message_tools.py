@@ -1,31 +1,32 @@
 """Tools for sending, reading and the inbox."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from crewline.client.channel_names import label
 from crewline.client.requests import Json
-from crewline.gateway.declare import Call, Limit, Seconds, Strings, Tool, about
+from crewline.core.errors import invalid
+from crewline.gateway.declare import AnyCase, Call, Limit, Seconds, Strings, Tool, about
 from crewline.gateway.repeats import post_once
-from crewline.presentation import accounts, compact, messages
+from crewline.presentation import accounts, channels, compact, messages
 from crewline.presentation import inbox as shown_inbox
 
 FILE_STRETCH = 20_000
 EXCERPT_CHARACTERS = 400
 
 Key = Annotated[str | None, about("Unique name for this post. The same key never posts twice.")]
-Older = Annotated[str | None, about("From the last reply, for the next page.")]
+Cursor = Annotated[str | None, about("From the last reply, for the next page.")]
 
 
 async def send(
     call: Call,
     text: Annotated[str, about("Markdown, up to 512 KiB.")],
-    to: Annotated[str | None, about("#ops, eng/infra/#ops or @ana. Default: your home.")] = None,
+    channel: Annotated[str | None, about("#ops, eng/#ops or @ana. Default: your home.")] = None,
     topic: str | None = None,
-    reply_to: Annotated[str | None, about("A message or ask id. Needs no `to`.")] = None,
+    reply_to: Annotated[str | None, about("A message or ask id. Needs no channel.")] = None,
     key: Key = None,
 ) -> Json:
     """Post a message. In a shared channel, @mention whoever should be woken."""
-    draft = await call.client.messages.draft(to, topic, reply_to)
+    draft = await call.client.messages.draft(channel, topic, reply_to)
     draft.write(text, await call.client.accounts.limits())
     sent, note = await post_once(call, draft, key)
     return {"id": sent.id, "channel": label(sent.message["channel"])} | messages.delivery(
@@ -35,23 +36,49 @@ async def send(
 
 async def read(
     call: Call,
-    channel: Annotated[str | None, about("Default: your home.")] = None,
+    channel: str | None = None,
     topic: str | None = None,
+    show: Annotated[Literal["latest", "unread", "topics", "pins"], AnyCase] = "latest",
+    after_message: str | None = None,
     limit: Limit = 20,
-    older: Older = None,
+    cursor: Cursor = None,
     message: Annotated[str | None, about("Read only this message, with its files.")] = None,
     offset: Annotated[int, about("Where to go on in its files.")] = 0,
 ) -> Json:
-    """Read a channel's latest messages, oldest first, or one message."""
+    """Read a channel, oldest first, or one message. unread marks as read what it gives."""
+    if sum(map(bool, (message, after_message, cursor, show != "latest"))) > 1:
+        raise invalid("Give only one of show, after_message, cursor and message.")
+    if topic and show in ("topics", "pins"):
+        raise invalid(f"The {show} are those of the whole channel. Leave topic out.")
+    api = call.client.messages
     if message:
-        found = await call.client.messages.get(message, offset=offset, limit=FILE_STRETCH)
+        found = await api.get(message, offset=offset, limit=FILE_STRETCH)
         return messages.message_with_files(found, offset)
+    if after_message:
+        newer = await api.after(after_message, channel, topic=topic, limit=limit)
+        return _in_one_channel(messages.listed(newer.channel, newer.messages, newer.has_more))
     joined = await call.client.channels.find_joined(channel)
-    latest = await call.client.messages.history(joined, topic=topic, limit=limit, older=older)
-    page = messages.history(joined, latest, topic, older)
+    if show == "topics":
+        return channels.topics(joined, await call.client.channels.topics(joined))
+    if show == "pins":
+        return _in_one_channel(messages.listed(joined, await api.pins(joined)))
+    if show == "unread":
+        newer = await api.unread(joined, topic=topic, limit=limit)
+        await api.mark_read(newer.messages, topic)
+        return _in_one_channel(messages.listed(joined, newer.messages, newer.has_more))
+    latest = await api.history(joined, topic=topic, limit=limit, older=cursor)
+    return _in_one_channel(_with_cursor(messages.history(joined, latest)))
+
+
+def _in_one_channel(page: Json) -> Json:
     for one in page["messages"]:
         del one["channel"]
     return page
+
+
+def _with_cursor(page: Json) -> Json:
+    """Every tool calls it `cursor`. The command line has `--older`."""
+    return {"cursor" if name == "older" else name: value for name, value in page.items()}
 
 
 async def search(
@@ -60,13 +87,13 @@ async def search(
     channel: str | None = None,
     author: str | None = None,
     limit: Limit = 10,
-    older: Older = None,
+    cursor: Cursor = None,
 ) -> Json:
     """Search the messages, questions and answers of your channels, newest first."""
     found = await call.client.messages.search(
-        query, channel=channel, author=author, limit=limit, older=older
+        query, channel=channel, author=author, limit=limit, older=cursor
     )
-    page = messages.page(found)
+    page = _with_cursor(messages.page(found))
     if author and not found:
         page |= accounts.unknown(await call.client.accounts.unknown([author]))
     for one in page["messages"]:

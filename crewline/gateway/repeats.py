@@ -14,11 +14,11 @@ from crewline.client.drafts import Draft
 from crewline.client.results import Sent
 from crewline.client.types import Ask, AskInput, Message
 from crewline.core.errors import Refusal
-from crewline.core.names import clean_name, clean_ref, fold, handle_keys
+from crewline.core.names import DEFAULT_TOPIC, clean_name, clean_ref, fold, handle_keys
 from crewline.gateway import operations
 from crewline.gateway.declare import Call
 from crewline.gateway.operations import EarlierAsk, EarlierMessage
-from crewline.presentation.messages import DEFAULT_TOPIC, repeat_note
+from crewline.presentation.messages import repeat_note
 
 RETRY_WINDOW = timedelta(minutes=2)
 SAME_LIFE = timedelta(seconds=3)  # an ask is stored a moment after its expiry is worked out

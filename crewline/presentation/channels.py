@@ -3,19 +3,38 @@
 from crewline.client.channel_names import label, unique_names
 from crewline.client.requests import Json
 from crewline.client.results import Joined, MemberChanges
-from crewline.client.types import Channel, Group, ListedChannel, Member
+from crewline.client.types import Channel, ChannelName, Group, ListedChannel, Member, Topic
 from crewline.core.names import fold
 from crewline.presentation import compact
 from crewline.presentation.accounts import account
+
+MOST_COUNTED = 100
+MOST_TOPICS = 50
 
 
 def listing(channels: list[ListedChannel]) -> list[Json]:
     return [
         {"channel": name, "access": one["access"].lower()}
         | dict.fromkeys(flags(one), True)
-        | compact({"held": one["heldCount"]})
+        | compact({"unread": unread(one["unreadCount"]), "held": one["heldCount"]})
         for name, one in named_apart(channels)
     ]
+
+
+def unread(count: int) -> int | str:
+    """The server stops counting."""
+    return f"{count}+" if count >= MOST_COUNTED else count
+
+
+def topics(channel: ChannelName, found: list[Topic]) -> Json:
+    """The most recently active."""
+    shown = [
+        {"topic": one["name"]}
+        | compact({"unread": unread(one["unreadCount"]), "archived": one["archived"]})
+        for one in found[:MOST_TOPICS]
+    ]
+    rest = compact({"not_listed": len(found) - len(shown)})
+    return {"channel": label(channel), "topics": shown} | rest
 
 
 def named_apart(channels: list[ListedChannel]) -> list[tuple[str, ListedChannel]]:

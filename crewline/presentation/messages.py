@@ -13,11 +13,11 @@ from crewline.client.types import (
     Message,
     MessageWithFiles,
 )
+from crewline.core.names import DEFAULT_TOPIC
 from crewline.presentation import compact, moment
 from crewline.presentation.accounts import author
 from crewline.presentation.asks import ask
 
-DEFAULT_TOPIC = "general"
 MOST_NAMED = 10
 
 
@@ -93,13 +93,13 @@ def page(found: Page[Message]) -> Json:
     return {"messages": [message(one) for one in found]} | compact({"older": found.next_cursor})
 
 
-def history(
-    channel: ChannelName, found: Page[Message], topic: str | None, older: str | None
-) -> Json:
-    shown = {"channel": label(channel)} | page(found)
-    if topic and not (found or older):
-        shown["note"] = f"No message there has the topic {topic!r}. Leave it out to read all."
-    return shown
+def history(channel: ChannelName, found: Page[Message]) -> Json:
+    return {"channel": label(channel)} | page(found)
+
+
+def listed(channel: ChannelName, found: list[Message], has_more: bool = False) -> Json:
+    shown = {"channel": label(channel), "messages": list(map(message, found))}
+    return shown | compact({"more": has_more})
 
 
 def delivery(sent: Sent, note: str | None) -> Json:

@@ -112,3 +112,21 @@ BEGIN
     END IF;
     RETURN acknowledge_items(account, reasons, covered) > 0;
 END $$;
+
+-- The position of the oldest unread message, in one topic by its key or with null in all.
+CREATE FUNCTION first_unread(account bigint, channel bigint, topic text) RETURNS bigint
+LANGUAGE plpgsql STABLE AS $$
+DECLARE
+    marked CONSTANT bigint := channel_mark(account, channel);
+BEGIN
+    RETURN (
+        SELECT min(oldest.position) FROM topics t, LATERAL (
+            SELECT position FROM messages
+            WHERE topic_id = t.id AND author_id <> account AND state <> 'DELETED'
+                AND position > greatest(marked, (
+                    SELECT position FROM read_marks
+                    WHERE account_id = account AND channel_id = channel AND topic_id = t.id))
+            ORDER BY topic_id, position LIMIT 1) oldest
+        WHERE t.channel_id = channel AND t.last_position > marked
+            AND t.name_key = coalesce(topic, t.name_key));
+END $$;

@@ -47,17 +47,28 @@ class Query:
         last: Annotated[int | None, about("The page size, counted from the far end.")] = None,
         before: Annotated[str | None, about("Pages to newer ones.")] = None,
         around: Annotated[ID | None, about("Centres the page on this message.")] = None,
+        after_message: Annotated[ID | None, about("The page that follows this message.")] = None,
+        from_unread: Annotated[bool, about("The page that starts at the first unread.")] = False,
         offset: Annotated[int | None, about("How many to skip. Cursors are steadier.")] = None,
     ) -> Page[rows.Message]:
         """Newest first, tombstones included."""
         channel, backwards = parse_id(channel_id), last is not None or before is not None
-        if (after is not None) + backwards + (around is not None) > 1 or (around and offset):
-            raise invalid("Page one way: with after, with last and before, or with around.")
+        jumps = (around is not None) + (after_message is not None) + from_unread
+        if (after is not None) + backwards + jumps > 1 or (jumps and offset):
+            raise invalid(
+                "Page one way: with after, with last and before, or with around, afterMessage"
+                " or fromUnread."
+            )
         size = not_negative(first, "first") if last is None else not_negative(last, "last")
         size = min(size, MAX_PAGE_SIZE)
         if around is not None:
             centre = parse_id(around)
             return await info.context.read(messages.page_around, channel, topic, centre, size)
+        if after_message is not None:
+            last_read = parse_id(after_message)
+            return await info.context.read(messages.page_after, channel, topic, last_read, size)
+        if from_unread:
+            return await info.context.read(messages.page_from_unread, channel, topic, size)
         cursor = before if backwards else after
         window = Window(size, cursor, backwards, not_negative(offset or 0, "offset"))
         return (await info.context.read(messages.pages, [channel], topic, window))[channel]

@@ -5,6 +5,7 @@ from strawberry import ID
 
 from crewline.core.errors import invalid
 from crewline.core.names import (
+    DEFAULT_TOPIC,
     at_most,
     clean_name,
     clean_optional_name,
@@ -16,7 +17,6 @@ from crewline.core.names import (
 from crewline.core.settings import Settings
 from crewline.schema.declare import field, input_type
 from crewline.schema.messages.asks import AskInput
-from crewline.store.channels.topics import DEFAULT_TOPIC
 from crewline.store.messages.posting import AskDraft, BlockDraft, Draft, FileDraft
 from crewline.store.messages.streaming import Piece
 from crewline.store.rows import TextBlock

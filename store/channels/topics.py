@@ -11,9 +11,6 @@ from crewline.store.lookups import FOR_PARTICIPANTS, Lookup
 from crewline.store.paging import Listing
 from crewline.store.rows import Topic, read_topic
 
-DEFAULT_TOPIC = "general"
-
-
 lookup = Lookup("topic_rows", read_topic, visible_if=FOR_PARTICIPANTS)
 
 

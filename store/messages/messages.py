@@ -84,6 +84,36 @@ async def page_around(
     )
 
 
+async def page_after(
+    db: Db, caller: Caller, channel_id: int, topic: str | None, message_id: int, size: int
+) -> Page[Message]:
+    last_read = await find(db, caller, message_id)
+    position = last_read.position if last_read and last_read.channel_id == channel_id else None
+    return await _page_past(db, caller, channel_id, topic, position, size)
+
+
+async def page_from_unread(
+    db: Db, caller: Caller, channel_id: int, topic: str | None, size: int
+) -> Page[Message]:
+    position = await db.value(
+        "SELECT first_unread($caller, $channel, $topic) - 1 WHERE takes_part($caller, $channel)",
+        caller=caller.id,
+        channel=channel_id,
+        topic=topic and fold(topic),
+    )
+    return await _page_past(db, caller, channel_id, topic, position, size)
+
+
+async def _page_past(
+    db: Db, caller: Caller, channel_id: int, topic: str | None, position: int | None, size: int
+) -> Page[Message]:
+    listing = _listing(topic)
+    if position is None:
+        return Page([], [], False, False, listing, channel_id)
+    window = Window(size, encode_cursor(listing.name, [position]), True)
+    return (await fetch_pages(db, caller, [channel_id], listing, window))[channel_id]
+
+
 async def file_contents(
     db: Db, caller: Caller, files: list[tuple[int, int]], offset: int, limit: int
 ) -> dict[tuple[int, int], str]:

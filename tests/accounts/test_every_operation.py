@@ -42,6 +42,7 @@ KINDS = {
         "messageId",
         "replyTo",
         "around",
+        "afterMessage",
         "repliesAfter",
         "message.id",
         "editMessage.id",

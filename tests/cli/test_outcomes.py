@@ -88,7 +88,7 @@ async def test_a_mistyped_filter_does_not_pass_for_silence(ana, scout, terminal)
     shell = terminal.of(ana)
     assert "no account named @scuot" in await said(shell, "boards", "scout", "scuot")
     assert "no account named @scuot" in await said(shell, "search", "x", "--author", "scuot")
-    assert "topic 'cj'" in await said(shell, "read", "scout", "--topic", "cj")
+    assert "topic 'cj'" in await shell.error("read", "scout", "--topic", "cj")
 
 
 async def test_acknowledging_and_cancelling_twice_say_so(ana, scout, terminal):

@@ -10,7 +10,7 @@ async def test_an_asker_is_woken_once_by_an_answer_given_after_a_restart(
     lead = await ana.agent("lead")
     worker = await ana.agent("worker", parent="lead")
     async with connected(lead) as leading, connected(worker, "legacy") as working:
-        await leading.call_tool("send", {"to": "@worker", "text": "Migrate the orders table."})
+        await leading.call_tool("send", {"channel": "@worker", "text": "Migrate the orders table."})
 
         [job] = reply_of(await working.call_tool("inbox", {"wait": 10}))["items"]
         assert (job["from"], job["kind"], job["reason"]) == ("lead", "agent", "direct")
@@ -31,7 +31,7 @@ async def test_an_asker_is_woken_once_by_an_answer_given_after_a_restart(
             await terminal.of(ana).text("answer", asked["id"], "keep it")
             await listener.reports("handled")
             # Were the answer given twice, that would be before this or with it.
-            await leading.call_tool("send", {"to": "@worker", "text": "Done yet?"})
+            await leading.call_tool("send", {"channel": "@worker", "text": "Done yet?"})
             await listener.reports("handled")
 
         assert reply_of(await working.call_tool("inbox")) == {"items": []}
@@ -55,7 +55,7 @@ async def test_two_echoing_agents_are_stopped_by_the_loop_guard(deployment, term
             turn, other = other, turn
         raise AssertionError("They never stopped.")
 
-    await use(ping, "send", to="@pong", text="Thanks!")
+    await use(ping, "send", channel="@pong", text="Thanks!")
     assert await echo_until_quiet(pong, ping) == 4
     [alarm] = (await terminal.of(ana).json("inbox"))["items"]
     assert alarm["reason"] == "loop_guard"

@@ -98,7 +98,7 @@ async def test_a_second_ok_is_posted_after_a_question_elsewhere(ana, scout):
     await use(scout, "send", text="ok")
     await ana.post(home, "And the tests?", topic="ci")
     assert "note" not in await use(scout, "send", text="ok")
-    await use(ana, "send", to="@scout", text="And the docs?")
+    await use(ana, "send", channel="@scout", text="And the docs?")
     assert "note" not in await use(scout, "send", text="ok")
     assert await scout.texts(home) == ["ok", "And the tests?", "ok", "ok"]
 

@@ -8,20 +8,20 @@ def ways_in(refusal):
 
 async def test_each_way_to_say_an_ambiguous_channel_reaches_its_own(ana, bo, scout):
     await use(scout, "create_channel_group", name="eng")
-    await use(scout, "create_channel_group", name="infra", parent="eng")
+    await use(scout, "create_channel_group", name="infra", group="eng")
     await use(scout, "create_channel", name="#ops", group="eng/infra")
     await use(scout, "create_channel", name="ops", anchor="scout")
     await bo.channel("ops", ana)
     with refused("INVALID_ARGUMENT") as three:
-        await use(ana, "send", to="#ops", text="hello")
+        await use(ana, "send", channel="#ops", text="hello")
     assert sorted(ways_in(three)) == ["/#ops", "/~ana/eng/infra/#ops", "@scout/#ops"]
 
     # Made by one who sees no other at the top level, this shares both name and place.
     await use(scout, "create_channel", name="OPS")
     with refused("INVALID_ARGUMENT") as four:
-        await use(ana, "send", to="ops", text="hello")
+        await use(ana, "send", channel="ops", text="hello")
     for way in ways_in(four):
-        await use(ana, "send", to=way, text=way)
+        await use(ana, "send", channel=way, text=way)
     for way in ways_in(four):
         assert [one["text"] for one in (await use(ana, "read", channel=way))["messages"]] == [way]
     assert len(ways_in(four)) == 4
@@ -40,18 +40,18 @@ async def test_an_ambiguous_group_is_refused_with_its_refs(scout):
 async def test_a_retired_namesakes_home_does_not_shadow_the_new_one(ana, scout):
     await use(ana, "retire_agent", handle="scout")
     scout = await ana.agent("scout")
-    await use(ana, "send", to="#scout", text="welcome")
+    await use(ana, "send", channel="#scout", text="welcome")
     assert await scout.texts(await scout.home()) == ["welcome"]
 
 
 async def test_direct_channels_are_found_by_who_is_in_them(ana):
     a, ab, bc, c = [await ana.agent(handle) for handle in ("a", "a-b", "b-c", "c")]
-    await use(a, "send", to="@B-C", text="one")
-    await use(ab, "send", to="@c", text="two")
+    await use(a, "send", channel="@B-C", text="one")
+    await use(ab, "send", channel="@c", text="two")
     assert (await use(bc, "read", channel="@a"))["messages"][0]["text"] == "one"
     assert (await use(c, "read", channel="@a-b"))["messages"][0]["text"] == "two"
     with refused("NOT_FOUND", "@reveiwer"):
-        await use(a, "send", to="@reveiwer", text="lost?")
+        await use(a, "send", channel="@reveiwer", text="lost?")
 
 
 async def test_a_hidden_channel_is_refused_like_a_missing_one(bo, scout):
@@ -67,9 +67,9 @@ async def test_joining_subscribing_and_members(ana, scout):
     with refused("NOT_FOUND", "Join it first"):
         await use(scout, "read", channel="ops")
     with refused("NOT_FOUND", "Join it first"):
-        await use(scout, "send", to="ops", text="hello")
+        await use(scout, "send", channel="ops", text="hello")
     with refused("NOT_FOUND", "Write to @helper"):
-        await use(scout, "send", to="helper", text="hello")
+        await use(scout, "send", channel="helper", text="hello")
     await use(scout, "channels", action="join", channel="#ops", subscribe=True)
     inside = await use(scout, "channels", action="members", channel="#ops", add=["@helper"])
     assert [one["handle"] for one in inside["members"]] == ["ana", "helper", "scout"]
@@ -101,9 +101,9 @@ async def test_reading_and_searching_go_page_by_page(scout):
     await scout.post(home, "lunch")
     for tool, arguments in (("read", {"topic": "CI"}), ("search", {"query": "builds"})):
         first = await use(scout, tool, limit=2, **arguments)
-        rest = await use(scout, tool, older=first["older"], **arguments)
+        rest = await use(scout, tool, cursor=first["cursor"], **arguments)
         assert {one["text"] for one in first["messages"]} == {"build 1", "build 2"}
-        assert ([one["text"] for one in rest["messages"]], "older" in rest) == (["build 0"], False)
+        assert ([one["text"] for one in rest["messages"]], "cursor" in rest) == (["build 0"], False)
 
 
 async def test_the_largest_pages_are_within_the_cost_cap(scout):
@@ -175,7 +175,7 @@ async def test_a_blank_parameter_is_left_out_unless_it_clears_something(ana, sco
     bo = await ana.agent("bo")
     await use(scout, "ask", question="Which build?", to="@Ana, bo", channel=" ")
     for tool, arguments in (("read", {"topic": ""}), ("search", {"query": "build", "author": ""})):
-        [found] = (await use(bo, tool, channel="@ana @scout", older="", **arguments))["messages"]
+        [found] = (await use(bo, tool, channel="@ana @scout", cursor="", **arguments))["messages"]
         assert found["asks"][0]["to"] == ["ana", "bo"]
     await use(scout, "update_board", tasks=[{"key": "a", "title": "A"}], focus="a", activity="On")
     assert "focus" not in await use(scout, "update_board", focus="", activity="", halt="")

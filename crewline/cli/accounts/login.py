@@ -8,15 +8,17 @@ from typing import Annotated
 
 import typer
 
-from crewline.cli import credentials
+from crewline.cli import credentials, rendering
 from crewline.cli.accounts import operations
 from crewline.cli.connection import CommandClient
 from crewline.cli.input import decoded, plain
 from crewline.cli.options import AsJson
 from crewline.cli.output import note, show
 from crewline.client.endpoints import clean_key, clean_url
+from crewline.client.requests import Json
 from crewline.client.types import Viewer
 from crewline.core.errors import Code, Refusal, invalid
+from crewline.presentation import catch_up
 from crewline.presentation.accounts import identity
 
 
@@ -78,10 +80,34 @@ def logout(as_json: AsJson = False) -> None:
 
 
 def whoami(as_json: AsJson = False) -> None:
-    """Print the account and the server that commands use."""
+    """Print the account and the server that commands use, with its work and unread counts."""
     client = credentials.as_account()
     me = client.accounts.me()
-    show(identity(me) | {"url": client.url}, as_json, describe(me, client.url))
+    own: Json = {}
+    if me["approved"]:
+        own = catch_up.workload(client.fleet.workload(me["account"]["handle"]))
+        own |= catch_up.unread(client.channels.with_unread())
+    text = "\n".join([describe(me, client.url), *_own_lines(own)])
+    show(identity(me) | {"url": client.url} | own, as_json, text)
+
+
+def _own_lines(own: Json) -> list[str]:
+    lines = {
+        "work": [f"{one['id']} [{one['state']}] {one['title']}" for one in own.get("work", ())],
+        "leases": [
+            f"{one['id']} {one['scope']}: {' '.join(one['paths'])}{' (queued)' * ('queued' in one)}"
+            for one in own.get("leases", ())
+        ],
+        "unread_channels": [f"{name}: {count}" for name, count in own.get("unread", {}).items()],
+    }
+    return [
+        rendering.section(
+            f"{name.replace('_', ' ').capitalize()}:",
+            [*listed, (more := own.get(f"more_{name}")) and f"and {more:,} more"],
+        )
+        for name, listed in lines.items()
+        if listed
+    ]
 
 
 def describe(me: Viewer, url: str) -> str:

@@ -34,6 +34,7 @@ def list_channels(
             name,
             one["access"].lower(),
             " ".join(channels.flags(one)),
+            f"{channels.unread(one['unreadCount'])} unread" if one["unreadCount"] else "",
             f"{one['heldCount']} held by the loop guard" if one["heldCount"] else "",
         ]
         for name, one in channels.named_apart(found)

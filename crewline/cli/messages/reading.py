@@ -1,4 +1,4 @@
-"""`crewline read`, `file` and `search`."""
+"""`crewline read`, `pin`, `file` and `search`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -8,12 +8,13 @@ import typer
 from crewline.cli import rendering
 from crewline.cli.credentials import as_account
 from crewline.cli.options import AsJson, InChannel, Limit
-from crewline.cli.output import note, report, show, show_file
+from crewline.cli.output import note, report, show, show_file, table
 from crewline.client.blocks import file_contents
 from crewline.client.requests import Json, Page
+from crewline.client.results import Newer
 from crewline.client.types import Message
 from crewline.core.errors import invalid
-from crewline.presentation import accounts, messages
+from crewline.presentation import accounts, channels, messages
 
 Older = Annotated[
     str | None, typer.Option(metavar="CURSOR", help="The page before an earlier one.")
@@ -27,13 +28,47 @@ def read(
     topic: Annotated[str | None, typer.Option(metavar="NAME", help="Only this topic.")] = None,
     limit: Limit = 20,
     older: Older = None,
+    after: Annotated[
+        str | None, typer.Option(metavar="MESSAGE", help="Those that follow this message.")
+    ] = None,
+    unread: Annotated[
+        bool, typer.Option("--unread", help="From the first unread on. Marks them as read.")
+    ] = False,
+    topics: Annotated[bool, typer.Option("--topics", help="List its topics.")] = False,
+    pins: Annotated[bool, typer.Option("--pins", help="Only the pinned ones.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Print a channel's latest messages, oldest first."""
+    if sum(map(bool, (older, after, unread, topics, pins))) > 1:
+        raise invalid("Give only one of --older, --after, --unread, --topics and --pins.")
+    if topic and (topics or pins):
+        raise invalid("--topics and --pins are for the whole channel. Leave --topic out.")
     client = as_account()
+    if after:
+        return _show_newer(client.messages.after(after, channel, topic=topic, limit=limit), as_json)
     joined = client.channels.find_joined(channel)
+    if topics:
+        return _show_topics(channels.topics(joined, client.channels.topics(joined)), as_json)
+    if pins:
+        return _show_newer(Newer(joined, client.messages.pins(joined), False), as_json)
+    if unread:
+        newer = client.messages.unread(joined, topic=topic, limit=limit)
+        _show_newer(newer, as_json, "run this again")
+        return client.messages.mark_read(newer.messages, topic)
     page = client.messages.history(joined, topic=topic, limit=limit, older=older)
-    _show_page(page, messages.history(joined, page, topic, older), as_json)
+    return _show_page(page, messages.history(joined, page), as_json)
+
+
+def pin(
+    message: Annotated[str, typer.Argument(metavar="MESSAGE", help="The message's id.")],
+    remove: Annotated[bool, typer.Option("--remove", help="Unpin it.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Pin a message in its channel. `read --pins` prints those that are."""
+    changed = as_account().messages.pin(message, not remove)
+    shown: Json = {"id": message, "pinned": not remove}
+    shown |= {} if changed else {"note": "That was already so. Nothing changed."}
+    report(shown, as_json, f"Message {message} is {'not ' * remove}pinned.")
 
 
 def file(
@@ -93,3 +128,24 @@ def _show_page(page: Page[Message], shown: Json, as_json: bool) -> None:
     report(shown, as_json, rendering.messages(page) or "No messages.")
     if page.next_cursor and not as_json:
         note(f"For older ones, add: --older {page.next_cursor}")
+
+
+def _show_newer(found: Newer, as_json: bool, way_on: str = "") -> None:
+    shown = messages.listed(found.channel, found.messages, found.has_more)
+    show(shown, as_json, rendering.messages(found.messages) or "No messages.")
+    if found.has_more and not as_json:
+        note(f"For newer ones, {way_on or 'use: --after ' + found.messages[-1]['id']}")
+
+
+def _show_topics(shown: Json, as_json: bool) -> None:
+    rows = [
+        [
+            one["topic"],
+            f"{one['unread']} unread" if "unread" in one else "",
+            "archived" * ("archived" in one),
+        ]
+        for one in shown["topics"]
+    ]
+    show(shown, as_json, table(rows) or "No topics.")
+    if "not_listed" in shown and not as_json:
+        note(f"{shown['not_listed']:,} less recently active ones are not listed.")

@@ -1,5 +1,6 @@
 """Finding, making and joining channels."""
 
+import difflib
 import re
 from collections.abc import Sequence
 
@@ -22,9 +23,10 @@ from crewline.client.types import (
     Group,
     ListedChannel,
     Member,
+    Topic,
 )
 from crewline.core.errors import Code, Refusal, invalid, not_found
-from crewline.core.names import fold, handle_keys
+from crewline.core.names import DEFAULT_TOPIC, fold, handle_keys
 
 
 class AsyncChannels:
@@ -74,6 +76,31 @@ class AsyncChannels:
             operations.visible_channels(archived=archived),
             lambda data: data["channels"],
         )
+
+    async def with_unread(self) -> list[ListedChannel]:
+        """Of the caller's 200 most recently active, those with unread messages, in that order."""
+        active = (await self._session.execute(operations.active_channels()))["channels"]["nodes"]
+        return [one for one in active if one["unreadCount"]]
+
+    async def topics(self, channel: ChannelName) -> list[Topic]:
+        """Most recently active first, with the archived ones."""
+        return await self._session.all_pages(
+            operations.topics(channel=channel["id"]),
+            lambda data: data["topics"],
+        )
+
+    async def require_topic(self, channel: ChannelName, topic: str) -> None:
+        """Refuses a name that no topic has, and names the near ones."""
+        names, wanted = (
+            {fold(one["name"]): one["name"] for one in await self.topics(channel)},
+            fold(topic),
+        )
+        if wanted in names or wanted == DEFAULT_TOPIC:
+            return
+        near = difflib.get_close_matches(wanted, names) + [one for one in names if wanted in one]
+        offered = ", ".join(repr(names[one]) for one in list(dict.fromkeys(near or names))[:5])
+        advice = f"Near it: {offered}." if near else f"Its latest topics: {offered or 'none'}."
+        raise Refusal(Code.NOT_FOUND, f"{label(channel)} has no topic {topic!r}. {advice}")
 
     async def members(self, channel: ChannelName) -> list[Member]:
         """Who takes part in a channel that `find` or a message gave."""

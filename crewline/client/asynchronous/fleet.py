@@ -17,6 +17,7 @@ from crewline.client.types import (
     RosterScope,
     Stall,
     TaskPatch,
+    Workload,
 )
 
 
@@ -78,6 +79,10 @@ class AsyncFleet:
             operations.roster(scope=scope, vantage=vantage),
             lambda data: data["roster"],
         )
+
+    async def workload(self, handle: str) -> Workload:
+        """An account's first five claimed items, its first five open ones, and its leases."""
+        return await self._session.execute(operations.own_work(handle=handle))
 
     async def blockers(self) -> list[Blocker]:
         """Who is blocked on whom, the longest first."""

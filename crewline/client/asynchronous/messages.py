@@ -1,14 +1,17 @@
 """Posting, reading and searching."""
 
+from collections.abc import Sequence
+
 from crewline.client import operations
 from crewline.client.asynchronous.channels import AsyncChannels
 from crewline.client.asynchronous.session import AsyncSession
 from crewline.client.blocks import file_contents, parts_of
+from crewline.client.channel_names import label
 from crewline.client.drafts import Draft
 from crewline.client.requests import Page
-from crewline.client.results import Sent
+from crewline.client.results import Newer, Sent
 from crewline.client.types import ChannelName, Message, MessageWithFiles
-from crewline.core.errors import not_found
+from crewline.core.errors import invalid, not_found
 from crewline.core.names import fold
 
 WHOLE = 2**31 - 1  # as a number of characters: the largest that GraphQL has
@@ -55,11 +58,56 @@ class AsyncMessages:
         older: str | None = None,
     ) -> Page[Message]:
         """A channel's latest messages, oldest first. `older` takes a page's `next_cursor`."""
-        if not isinstance(channel, dict):
-            channel = await self._channels.find_joined(channel)
+        channel = await self._joined(channel)
         request = operations.history(channel=channel["id"], topic=topic, first=limit, after=older)
         page = (await self._session.execute(request))["messages"]
+        if topic and not page["nodes"]:
+            await self._channels.require_topic(channel, topic)
         return Page(reversed(page["nodes"]), page["pageInfo"])
+
+    async def after(
+        self,
+        message_id: str,
+        channel: str | None = None,
+        *,
+        topic: str | None = None,
+        limit: int = 20,
+    ) -> Newer:
+        """The messages that follow one in its channel, oldest first."""
+        found = (await self._session.execute(operations.message_location(id=message_id)))["message"]
+        if not found:
+            raise not_found(f"The message {message_id}")
+        if channel and (await self._channels.find(channel))["id"] != found["channel"]["id"]:
+            raise invalid(f"Message {message_id} is in {label(found['channel'])}, not {channel}.")
+        return await self._newer(found["channel"], topic, limit, message_id)
+
+    async def unread(
+        self, channel: str | ChannelName | None = None, *, topic: str | None = None, limit: int = 20
+    ) -> Newer:
+        """From the first unread message on, oldest first. They stay unread until `mark_read`."""
+        return await self._newer(await self._joined(channel), topic, limit, None)
+
+    async def mark_read(self, messages: Sequence[Message], topic: str | None = None) -> None:
+        """Up to the last of them: in the whole channel, unless they were read from one `topic`.
+
+        For a user, it also acknowledges their inbox items, but not asks.
+        """
+        if messages:
+            request = operations.mark_read(id=messages[-1]["id"], all_topics=not topic)
+            await self._session.execute(request, repeatable=True)
+
+    async def pins(self, channel: str | ChannelName | None = None) -> list[Message]:
+        """A channel's pinned messages, oldest first."""
+        request = operations.pins(channel=(await self._joined(channel))["id"])
+        found = (await self._session.execute(request))["channel"]
+        return found["pins"] if found else []
+
+    async def pin(self, message_id: str, pinned: bool = True) -> bool:
+        """Pins or unpins a message. False if it was so already."""
+        before = (await self._session.execute(operations.is_pinned(id=message_id)))["message"]
+        request = operations.set_pinned(id=message_id, pinned=pinned)
+        await self._session.execute(request, repeatable=True)
+        return not before or before["pinned"] != pinned
 
     async def search(
         self,
@@ -99,6 +147,24 @@ class AsyncMessages:
         files = file_contents(await self.get(message["id"]))
         documents = [file["content"] for file in files if file["document"]]
         return "\n\n".join(filter(None, [message["text"], *documents]))
+
+    async def _joined(self, channel: str | ChannelName | None) -> ChannelName:
+        return channel if isinstance(channel, dict) else await self._channels.find_joined(channel)
+
+    async def _newer(
+        self, channel: ChannelName, topic: str | None, limit: int, message_id: str | None
+    ) -> Newer:
+        request = operations.newer_messages(
+            channel=channel["id"],
+            topic=topic,
+            first=limit,
+            message=message_id,
+            unread=not message_id,
+        )
+        page = (await self._session.execute(request))["messages"]
+        if topic and not page["nodes"]:
+            await self._channels.require_topic(channel, topic)
+        return Newer(channel, page["nodes"][::-1], page["pageInfo"]["hasPreviousPage"])
 
     async def _last_position(self, channel: ChannelName) -> int:
         request = operations.last_position(channel=channel["id"])

@@ -18,6 +18,7 @@ from crewline.client.types import (
     RosterScope,
     Stall,
     TaskPatch,
+    Workload,
 )
 
 
@@ -77,6 +78,10 @@ class Fleet:
             operations.roster(scope=scope, vantage=vantage),
             lambda data: data["roster"],
         )
+
+    def workload(self, handle: str) -> Workload:
+        """An account's first five claimed items, its first five open ones, and its leases."""
+        return self._session.execute(operations.own_work(handle=handle))
 
     def blockers(self) -> list[Blocker]:
         """Who is blocked on whom, the longest first."""
