@@ -36,8 +36,11 @@ BEGIN
     -- The margin keeps this from moving the sequence backwards under running servers.
     PERFORM setval('ids', by_time) FROM ids WHERE last_value < by_time - 10000;
     INSERT INTO log_compaction SELECT 0 WHERE NOT EXISTS (SELECT FROM log_compaction);
-    DELETE FROM last_start;
-    INSERT INTO last_start VALUES (clock());
+    -- See hold_ends_at().
+    IF EXISTS (SELECT FROM leases) OR EXISTS (SELECT FROM work_items WHERE state = 'CLAIMED') THEN
+        DELETE FROM last_start;
+        INSERT INTO last_start VALUES (clock());
+    END IF;
     IF EXISTS (SELECT FROM server_secret) THEN
         RETURN;
     END IF;

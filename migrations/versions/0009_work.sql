@@ -19,6 +19,7 @@ CREATE INDEX work_items_ready ON work_items (channel_id, coalesce(assignee_id, 0
     WHERE state = 'OPEN' AND unfinished_before = 0;
 CREATE INDEX work_items_by_assignee ON work_items (assignee_id, state, id)
     WHERE assignee_id IS NOT NULL;
+CREATE INDEX work_items_unfinished ON work_items (id) WHERE state IN ('OPEN', 'CLAIMED', 'FAILED');
 CREATE INDEX work_items_claimed ON work_items (assignee_id) WHERE state = 'CLAIMED';
 CREATE INDEX work_items_ended ON work_items (channel_id, updated_at)
     WHERE state IN ('DONE', 'FAILED', 'CANCELLED');
@@ -76,5 +77,5 @@ CREATE TABLE leases (
 CREATE INDEX leases_by_scope ON leases (organization_id, scope_key);
 CREATE INDEX leases_by_holder ON leases (holder_id);
 
--- One row: when a server last started.
+-- At most one row: when a server last started while there were claims or leases.
 CREATE TABLE last_start (at timestamptz NOT NULL);

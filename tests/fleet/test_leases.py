@@ -124,3 +124,12 @@ async def test_a_lease_lasts_its_time_or_while_its_holder_is_present(database, a
     await take(scout, "c")
     assert await outcome(silent.mutate("releaseLease", id=lost["id"])) == "NOT_FOUND"
     assert await holders(ana) == ["scout", "ana", "scout"]
+
+
+async def test_after_a_start_a_silent_holder_has_time_to_come_back(server, database, ana, scout):
+    await take(scout, "a")
+    await database.advance_clock(minutes=14, seconds=30)
+    await server.restart()
+    for expected in (["scout"], []):
+        await database.advance_clock(minutes=1)
+        assert await holders(ana) == expected
