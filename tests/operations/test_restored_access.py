@@ -4,10 +4,12 @@ import pytest
 
 from tests.integrations.github import GitHub
 from tests.integrations.helpers import OUTSIDE, add_webhook, link
+from tests.integrations.push_service import PushService
 from tests.integrations.receiver import Receiver
 from tests.operations.helpers import WHO
 from tests.operations.test_backups import elsewhere, on
 from tests.support.clients import refused
+from tests.support.signing_in import sign_in_by_code
 from tests.upgrade.cases import signed_in
 
 
@@ -177,3 +179,16 @@ async def test_the_report_says_which_channel_is_open_again(server, ana, bo, back
     await ana.change_members(plans, remove=[bo])
     report = await terminal.text("restore", file, "--replace", *on(server))
     assert f"@bo: place in channel {plans}" in report
+
+
+async def test_a_browser_is_still_pushed_to_unless_it_unsubscribed(server, ana, back_up, restore):
+    async with PushService() as service:
+        kept, ended = [await sign_in_by_code(server, ana) for _ in range(2)]
+        for device in (kept, ended):
+            await service.subscribe(device)
+        file = await back_up(server)
+        await ended.mutate("unsubscribeFromPush")
+        await restore(file, server)
+        assert await ended.query("pushSubscription", "id") is None
+        await kept.mutate("testPush")
+        assert [one["title"] for one in await service.pushes(1)] == ["Crewline test"]
