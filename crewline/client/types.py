@@ -488,7 +488,9 @@ class Blocker(TypedDict):
     inCycle: bool
 
 
-StallKind = Literal["SILENT", "HALTED", "ENDED", "WAIT_ON_OWNER", "CYCLE", "WAIT_ON_NOBODY"]
+StallKind = Literal[
+    "SILENT", "HALTED", "ENDED", "WAIT_ON_OWNER", "CYCLE", "WAIT_ON_NOBODY", "WORK_FAILED"
+]
 
 
 class Stall(TypedDict):

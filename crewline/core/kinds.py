@@ -200,7 +200,7 @@ class BlockerReason(Kind):
 
 
 class StallKind(Kind):
-    """An agent is silent, halted or ended, or waits on its owner, in a cycle, or on nobody."""
+    """How an agent has stopped, what it waits on in vain, or that its failure holds work up."""
 
     SILENT = auto()
     HALTED = auto()
@@ -208,6 +208,7 @@ class StallKind(Kind):
     WAIT_ON_OWNER = auto()
     CYCLE = auto()
     WAIT_ON_NOBODY = auto()
+    WORK_FAILED = auto()
 
 
 class WorkState(Kind):

@@ -21,3 +21,10 @@ BEGIN
         SELECT min(updated_at) FROM work_items
         WHERE assignee_id = account AND state = 'OPEN' AND unfinished_before = 0);
 END $$;
+
+CREATE FUNCTION last_ended_work_at(account bigint) RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT max(updated_at) FROM work_items
+        WHERE assignee_id = account AND state IN ('DONE', 'FAILED'));
+END $$;

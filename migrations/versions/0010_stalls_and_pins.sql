@@ -1,3 +1,5 @@
+ALTER TABLE hosts ADD turn_changed_at timestamptz;  -- when a turn last began or ended
+
 -- At most one row.
 CREATE TABLE stall_checks (
     only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
@@ -29,8 +31,9 @@ CREATE INDEX fleet_notices_by_stall ON fleet_notices (stall_id, recipient_id);
 
 CREATE INDEX work_items_ready_by_assignee ON work_items (assignee_id, updated_at)
     WHERE state = 'OPEN' AND unfinished_before = 0 AND assignee_id IS NOT NULL;
-CREATE INDEX work_items_done_by_assignee ON work_items (assignee_id, updated_at)
-    WHERE state = 'DONE';
+CREATE INDEX work_items_ended_by_assignee ON work_items (assignee_id, updated_at)
+    WHERE state IN ('DONE', 'FAILED');
+CREATE INDEX work_items_failed ON work_items (id) WHERE state = 'FAILED';
 CREATE INDEX work_changes_freed ON work_changes (former_assignee_id) WHERE kind = 'FREED';
 CREATE INDEX asks_by_outcome_time ON asks (coalesce(answered_at, expires_at))
     WHERE state IN ('ANSWERED', 'EXPIRED');

@@ -41,6 +41,9 @@ class Agent:
     halted_at: datetime | None
     claimed_at: datetime | None  # of the last item that it took and has not finished
     ready_since: datetime | None  # of the oldest item that is its to claim
+    ended_work_at: datetime | None
+    in_turn: bool
+    turn_changed_at: datetime | None  # null unless `crewline run` or `listen` hosts it
     unread_since: datetime | None
     addressed_since_halt: datetime | None
     asks_owner: bool
@@ -53,6 +56,16 @@ class Agent:
 
 
 @dataclass(slots=True)
+class Failure:
+    """A failed work item that an open one comes after."""
+
+    agent_id: int
+    item_id: int
+    channel_id: int
+    since: datetime
+
+
+@dataclass(slots=True)
 class FleetState:
     now: datetime
     limit: timedelta
@@ -60,6 +73,7 @@ class FleetState:
     agents: dict[int, Agent]
     waits: list[Wait]
     waits_on: defaultdict[int | None, list[Wait]]
+    failures: list[Failure]
 
 
 _WAITS = """
@@ -91,8 +105,9 @@ _WAITS = """
     FROM asks ask JOIN accounts author ON author.id = author_id
     WHERE state = 'PENDING' AND ask_state(state, expires_at) = 'PENDING' AND author.kind = 'AGENT'
     UNION ALL
-    SELECT later.assignee_id, 'WORK', greatest(held.updated_at, later.updated_at), held.assignee_id,
-        NULL, false, held.channel_id, NULL, NULL, NULL
+    SELECT later.assignee_id, 'WORK',
+        greatest(held.updated_at, later.updated_at, last_ended_work_at(later.assignee_id)),
+        held.assignee_id, NULL, false, held.channel_id, NULL, NULL, NULL
     FROM work_items held, LATERAL (
         SELECT w.* FROM work_dependencies JOIN work_items w ON w.id = item_id
         WHERE after_id = held.id AND w.state = 'OPEN' AND w.assignee_id IS NOT NULL OFFSET 0) later
@@ -113,18 +128,21 @@ _AGENTS = """
             coalesce(p.last_seen_at, a.created_at) AS last_seen_at,
             b.tasks @? '$[*] ? (@.state == "ACTIVE")' AS has_active_task,
             b.halt ->> 'kind' AS halt_kind, b.halt ->> 'reason' AS halt_reason,
-            (b.halt ->> 'since')::timestamptz AS halted_at
+            (b.halt ->> 'since')::timestamptz AS halted_at,
+            h.turn IS NOT NULL AS in_turn, h.turn_changed_at
         FROM presences p JOIN accounts a ON a.id = p.agent_id JOIN boards b ON b.agent_id = a.id
+        LEFT JOIN hosts h ON h.account_id = a.id AND h.expires_at > clock()
         WHERE a.retired_at IS NULL AND (
-            a.id IN (SELECT unnest($in_waits::bigint[]))
+            a.id IN (SELECT unnest($named::bigint[])) OR a.id IN (SELECT id FROM claims)
+            OR h.account_id IS NOT NULL AND ready_work_since(a.id) IS NOT NULL
             OR b.halt ->> 'kind' <> 'DONE' OR (b.halt ->> 'since')::timestamptz > $halted_after
             OR (b.halt IS NOT NULL OR coalesce(p.last_seen_at, a.created_at) <= $silent_before)
-                AND (p.working OR a.id IN (SELECT id FROM claims)
-                    OR ready_work_since(a.id) IS NOT NULL
+                AND (p.working OR ready_work_since(a.id) IS NOT NULL
                     OR EXISTS (
                         SELECT FROM inbox_items WHERE account_id = a.id AND state = 'UNREAD')))
     )
     SELECT a.*, unread.*, claims.claimed_at, ready_work_since(a.id) AS ready_since,
+        last_ended_work_at(a.id) AS ended_work_at,
         EXISTS (
             SELECT FROM asks WHERE author_id = a.id AND state = 'PENDING'
                 AND (to_ids = '{}' OR a.owner_id = ANY (to_ids)) OFFSET 0) AS asks_owner,
@@ -141,7 +159,14 @@ _AGENTS = """
         WHERE a.halt_kind IS NOT NULL OR a.last_seen_at <= $silent_before
     ) unread
 """
-_read_wait, _read_agent = reader(Wait), reader(Agent)
+_FAILURES = """
+    SELECT assignee_id AS agent_id, id AS item_id, channel_id, updated_at AS since
+    FROM work_items failed
+    WHERE state = 'FAILED' AND assignee_id IS NOT NULL AND EXISTS (
+        SELECT FROM work_dependencies JOIN work_items later ON later.id = item_id
+        WHERE after_id = failed.id AND later.state = 'OPEN' OFFSET 0)
+"""
+_read_wait, _read_agent, _read_failure = reader(Wait), reader(Agent), reader(Failure)
 
 
 async def read(
@@ -150,9 +175,11 @@ async def read(
     """An agent with no wait, work or unread item is left out, unless it has just halted."""
     limit = timedelta(seconds=db.settings.stall_seconds)
     waits = [_read_wait(record) for record in await db.rows(_WAITS)]
+    failures = [_read_failure(record) for record in await db.rows(_FAILURES)]
+    in_waits = {one for wait in waits for one in (wait.agent_id, wait.on_id) if one}
     records = await db.rows(
         _AGENTS,
-        in_waits=list({one for wait in waits for one in (wait.agent_id, wait.on_id) if one}),
+        named=list(in_waits | {one.agent_id for one in failures}),
         halted_after=halted_after,
         silent_before=now - limit,
         reasons=[reason for reason in InboxReason if reason != InboxReason.STALLED],
@@ -162,4 +189,5 @@ async def read(
     waits_on = defaultdict(list)
     for wait in waits:
         waits_on[wait.on_id].append(wait)
-    return FleetState(now, limit, serving_since, agents, waits, waits_on)
+    failures = [one for one in failures if one.agent_id in agents]
+    return FleetState(now, limit, serving_since, agents, waits, waits_on, failures)

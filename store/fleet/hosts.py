@@ -26,10 +26,13 @@ async def renew(db: Db, caller: Caller, host_id: str, machine: str, turn: str | 
     before = await db.row("SELECT turn FROM hosts WHERE account_id = $caller FOR UPDATE", **values)
     renewed = await db.row(
         """
-        INSERT INTO hosts AS held (account_id, id, machine, turn, expires_at)
-        VALUES ($caller, $id, $machine, $turn, clock() + make_interval(secs => $seconds::integer))
+        INSERT INTO hosts AS held (account_id, id, machine, turn, turn_changed_at, expires_at)
+        VALUES ($caller, $id, $machine, $turn, clock(),
+            clock() + make_interval(secs => $seconds::integer))
         ON CONFLICT (account_id) DO UPDATE SET
             id = $id, machine = $machine, turn = $turn, expires_at = excluded.expires_at,
+            turn_changed_at = CASE WHEN held.turn IS DISTINCT FROM $turn THEN clock()
+                ELSE held.turn_changed_at END,
             stop_requested_by = CASE WHEN held.turn = $turn THEN held.stop_requested_by END
         WHERE held.id = $id OR held.expires_at <= clock()
         RETURNING stop_requested_by

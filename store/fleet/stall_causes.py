@@ -7,11 +7,11 @@ from datetime import datetime, timedelta
 
 from crewline.core.cycles import components
 from crewline.core.kinds import BlockerReason, HaltKind, StallKind
-from crewline.store.fleet.fleet_state import Agent, FleetState, Wait
+from crewline.store.fleet.fleet_state import Agent, Failure, FleetState, Wait
 
 # An agent does things in several calls: it halts and then finishes its item, or notes a wait and
 # then asks. What lasts for less than this is a step on the way.
-_SETTLING = timedelta(seconds=30)
+SETTLING = timedelta(seconds=30)
 _MOST_NAMED = 10
 _TOLD_TO_WAITERS = {
     StallKind.SILENT: "has gone silent",
@@ -31,6 +31,7 @@ class Cause:
     lead_id: int | None = None  # the agent that has time to clear it before the owner is told
     others: dict[int, str] = field(default_factory=dict)  # further agents, and what each is told
     channel_ids: set[int] = field(default_factory=set)  # an agent is told only if it is in them all
+    is_being_tried: bool = False  # its agent is in a turn, so the owner is not told just now
 
     @property
     def key(self) -> tuple[int, str, str]:
@@ -45,16 +46,42 @@ def find(fleet: FleetState) -> list[Cause]:
         for agent in fleet.agents.values()
         for cause in _stops(fleet, agent, agent.id in waiting)
     ]
+    stopped = {cause.agent.id for cause in causes}
+    causes += filter(
+        None, (_idleness(fleet, one) for one in hosted_with_work(fleet) if one.id not in stopped)
+    )
     for cause in causes:
         told = f"@{cause.agent.handle}, which you wait on, {_TOLD_TO_WAITERS[cause.kind]}."
         cause.others = {wait.agent_id: told for wait in fleet.waits_on[cause.agent.id]}
         cause.others.pop(cause.agent.id, None)
     causes += filter(None, (_hopeless_wait(fleet, wait) for wait in fleet.waits))
+    causes += (_failure(fleet, one) for one in fleet.failures)
     for cause in causes:
         cause.lead_id = next(iter(cause.agent.above), None)
     causes += _cycles(fleet)
     oldest = {cause.key: cause for cause in reversed(causes) if not cause.agent.paused}
     return list(oldest.values())
+
+
+def hosted_with_work(fleet: FleetState) -> list[Agent]:
+    """Those that have work, and no reason to leave it. Their hosts keep them from being silent."""
+    excused = {wait.agent_id for wait in fleet.waits}
+    excused |= {lead for one in fleet.agents.values() if one.claimed_at for lead in one.above}
+    return [
+        one
+        for one in fleet.agents.values()
+        if one.turn_changed_at
+        and (one.claimed_at or one.ready_since)
+        and one.halt_kind in (None, HaltKind.DONE)
+        and not one.paused
+        and one.id not in excused
+    ]
+
+
+def idle_since(fleet: FleetState, agent: Agent) -> datetime:
+    """For an agent that is `hosted_with_work`, and between turns."""
+    times = agent.turn_changed_at, agent.claimed_at or agent.ready_since, fleet.serving_since
+    return max(filter(None, times))
 
 
 def with_detail(sentence: str, detail: str | None) -> str:
@@ -107,7 +134,7 @@ def _silence(
 def _end(fleet: FleetState, agent: Agent, halted_at: datetime) -> Cause | None:
     """An agent that has taken an item since, or is in a turn, has only left its halt standing."""
     if agent.claimed_at and agent.claimed_at <= halted_at:
-        due_at = max(halted_at, fleet.serving_since) + min(_SETTLING, fleet.limit)
+        due_at = max(halted_at, fleet.serving_since) + min(SETTLING, fleet.limit)
         left = "has unfinished work"
     elif (calls := _calls(agent)) and not agent.working and not agent.claimed_at:
         since, left = min(calls)
@@ -117,9 +144,35 @@ def _end(fleet: FleetState, agent: Agent, halted_at: datetime) -> Cause | None:
     return Cause(agent, StallKind.ENDED, halted_at, due_at, f"@{agent.handle} ended, but {left}.")
 
 
+def _idleness(fleet: FleetState, agent: Agent) -> Cause | None:
+    """It outlasts a short turn that ends no item, or a lead could prod it for ever, unreported."""
+    since = idle_since(fleet, agent)
+    if agent.in_turn and fleet.now >= since + fleet.limit:
+        return None
+    left = "has unfinished work" if agent.claimed_at else "has work to claim"
+    said = f"@{agent.handle} ended its turn, but {left}."
+    cause = Cause(agent, StallKind.ENDED, since, since + fleet.limit, said)
+    cause.subject, cause.is_being_tried = str(agent.ended_work_at), agent.in_turn
+    return cause
+
+
+def _failure(fleet: FleetState, failure: Failure) -> Cause:
+    """The items' creators were told at once, and have had the limit to see to it."""
+    agent, item = fleet.agents[failure.agent_id], failure.item_id
+    return Cause(
+        agent,
+        StallKind.WORK_FAILED,
+        failure.since,
+        max(failure.since, fleet.serving_since) + fleet.limit,
+        f"@{agent.handle} failed work item {item}, so the items after it cannot start.",
+        str(item),
+        channel_ids={failure.channel_id},
+    )
+
+
 def _hopeless_wait(fleet: FleetState, wait: Wait) -> Cause | None:
     """A wait on a board that nobody who could end it knows of."""
-    agent, due_at = fleet.agents[wait.agent_id], wait.since + min(_SETTLING, fleet.limit)
+    agent, due_at = fleet.agents[wait.agent_id], wait.since + min(SETTLING, fleet.limit)
     if wait.absent_handle:
         state = "is retired" if wait.absent_is_retired else "does not exist"
         said = f"@{agent.handle} waits on @{wait.absent_handle}, which {state}"
@@ -160,7 +213,7 @@ def _cycle(fleet: FleetState, waits: list[Wait], members: list[Agent], owner_id:
     since = max({wait.agent_id: wait.since for wait in reversed(waits)}.values())
     # A lead that waits on its worker and is asked by it is in a cycle only until it answers.
     has_ask = any(wait.reason == BlockerReason.ASK for wait in waits)
-    patience = fleet.limit if has_ask else min(_SETTLING, fleet.limit)
+    patience = fleet.limit if has_ask else min(SETTLING, fleet.limit)
     inside = {one.id for one in members}
     return Cause(
         own[0],

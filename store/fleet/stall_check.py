@@ -140,7 +140,8 @@ class _Notices:
         if cause.kind == StallKind.HALTED or (stall_id, agent.owner_id) in self._told:
             return
         lead_has_time = fleet.now < max(found_at, fleet.serving_since) + fleet.limit
-        if not (lead_has_time and (stall_id, cause.lead_id) in self._told):
+        is_with_lead = lead_has_time and (stall_id, cause.lead_id) in self._told
+        if not (is_with_lead or cause.is_being_tried):
             await self._give(agent.owner_id, agent.id, cause.description, stall_id)
 
     def _may_tell_agent(self, recipient: int, agent: int) -> bool:

@@ -1,4 +1,4 @@
-"""Who is to be told that an agent is done: the agent above it, and those that wait on it."""
+"""Who is to be woken: an agent's lead and waiters when it is done, and itself when it is not."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from datetime import datetime
 from crewline.core.kinds import HaltKind
 from crewline.store.database import Db
 from crewline.store.fleet.fleet_state import Agent, FleetState, Wait
-from crewline.store.fleet.stall_causes import with_detail
+from crewline.store.fleet.stall_causes import SETTLING, hosted_with_work, idle_since, with_detail
 
 
 @dataclass(slots=True)
@@ -26,6 +26,7 @@ async def find(db: Db, fleet: FleetState, halted_after: datetime) -> list[Wake]:
         *filter(None, (_for_waiter(fleet, wait, agent) for wait, agent in awaited)),
         *await _for_finished_items(db, [wait for wait, agent in awaited if not agent.claimed_at]),
         *_for_leads(fleet, halted_after),
+        *_reminders(fleet),
     ]
 
 
@@ -74,3 +75,17 @@ def _for_leads(fleet: FleetState, halted_after: datetime) -> Iterator[Wake]:
         if is_done and agent.above and agent.halted_at and agent.halted_at > halted_after:
             said = with_detail(f"@{agent.handle} is done", agent.halt_reason)
             yield Wake(agent.above[0], agent.id, agent.halted_at, said)
+
+
+def _reminders(fleet: FleetState) -> Iterator[Wake]:
+    """Only an inbox item starts a turn. One is given for each step that its work makes."""
+    said = (
+        "You have a work item that is not finished. Go on with it, fail or release it,"
+        " or put on your board what you are waiting for."
+    )
+    for agent in hosted_with_work(fleet):
+        if not agent.in_turn and fleet.now >= idle_since(fleet, agent) + min(
+            SETTLING, fleet.limit / 2
+        ):
+            steps = agent.claimed_at, agent.ready_since, agent.ended_work_at
+            yield Wake(agent.id, agent.id, max(filter(None, steps)), said)

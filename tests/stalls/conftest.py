@@ -4,6 +4,7 @@ from tests.integrations.helpers import OUTSIDE
 from tests.support.waiting import eventually
 
 WATCHING = OUTSIDE | {"stall_seconds": 300, "tick_seconds": 0.01, "loop_guard_items": 3}
+WATCHING["host_lease_seconds"] = 3_600
 
 
 @pytest.fixture

@@ -181,3 +181,43 @@ async def test_waiters_and_the_lead_are_woken_when_an_agent_is_done(later, ana, 
     await later(lead, peer, hours=2)
     assert await notices(peer, "WORK") == ["@worker, which you wait on, is done: “Merged”"]
     assert await notices(ana) == []
+
+
+async def test_a_hosted_agent_that_leaves_its_work_is_reminded_and_then_reported(
+    later, ana, lead, worker
+):
+    async def turn(name):
+        await worker.mutate("renewHost", "seconds", host="h", machine="m", turn=name)
+
+    item = await add(ana, await worker.home())
+    await claim(worker, id=item)
+    await turn(None)
+    await later(worker, minutes=1)
+    [reminder] = await notices(worker, "WORK")
+    assert "not finished" in reminder
+    await acknowledge_all(worker)
+    said = "@worker ended its turn, but has unfinished work."
+    await later(worker, lead, minutes=5)
+    assert (await notices(lead), await notices(ana), await reasons(worker)) == ([said], [], [])
+
+    await turn("prodded by the lead, to no end")
+    await later()
+    await turn(None)
+    await later(worker, lead, minutes=6)
+    assert await notices(lead) == await notices(ana) == [said]
+    await update(worker, item, state="DONE")
+    await later()
+    assert await notices(ana) == []
+
+
+async def test_a_failure_that_holds_up_other_items_is_a_stall(later, ana, scout):
+    item = await add(ana, await scout.home())
+    await add(ana, await scout.home(), after=[item])
+    await claim(scout, id=item)
+    await update(scout, item, state="FAILED")
+    await later(scout, minutes=6)
+    said = f"@scout failed work item {item}, so the items after it cannot start."
+    assert await notices(ana) == [said]
+    await update(ana, item, state="OPEN")
+    await later()
+    assert await notices(ana) == []
