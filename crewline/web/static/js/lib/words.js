@@ -1,5 +1,8 @@
+/** Made at once, while the first request is under way, since the first use of a locale is slow. */
+export const numerals = new Intl.NumberFormat();
+
 /** @param {number} count @param {string} noun */
-export const countOf = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+export const countOf = (count, noun) => `${numerals.format(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 /** AWAITING_USER gives "Awaiting user". @param {string} constant */
 export const enumLabel = (constant) => constant[0] + constant.slice(1).toLowerCase().replaceAll("_", " ");

@@ -3,6 +3,7 @@
 import { allPages, request } from "../api/client.js";
 import { onEvent } from "../api/live.js";
 import { Resource } from "../api/resource.js";
+import { numerals } from "../lib/words.js";
 
 const ASKS = "query ($after: String) { asks(forMe: true, first: 50, after: $after) { ...AskPage } }";
 const INBOX = "query { ...Inbox }";
@@ -71,7 +72,7 @@ onEvent(["MessagePosted", "MessageUpdated"], ({ message }) => {
 });
 
 /** A count that includes the inbox, with "+" if there may be more. @param {number} count */
-export const inboxCountText = (count) => `${count.toLocaleString()}${inbox.value.total >= COUNT_LIMIT ? "+" : ""}`;
+export const inboxCountText = (count) => `${numerals.format(count)}${inbox.value.total >= COUNT_LIMIT ? "+" : ""}`;
 
 /** The ids of the items that she has acknowledged in this page. @type {Set<string>} */
 export const acknowledged = new Set();

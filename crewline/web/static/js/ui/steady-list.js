@@ -182,6 +182,12 @@ export function steadyList(scroller, options, signal) {
   /** @param {(held: Row<Item>[]) => void} [change] @param {boolean} holding */
   function steadily(change, holding = true) {
     if (signal?.aborted) return;
+    // With nothing to keep in place, the page is laid out once and not twice.
+    if (!rows.length && !log) {
+      change?.([]);
+      fit([], []);
+      return void noteControls();
+    }
     const follows = log?.follows();
     const visible = rowsOnScreen();
     const held = holding ? heldAmong(visible) : [];

@@ -86,7 +86,8 @@ export async function needsMeView(page, _, signal) {
 
 /** @param {Row[]} rows */
 function firstScreen(rows) {
-  let room = innerHeight;
+  // Reading `innerHeight` would lay the page out.
+  let room = screen.height;
   return rows.filter(({ heading, isAsk }) => {
     const fits = room > 0;
     room -= LEAST_HEIGHT[heading ? "heading" : isAsk ? "ask" : "other"];
