@@ -64,24 +64,35 @@ def find(fleet: FleetState) -> list[Cause]:
 
 
 def hosted_with_work(fleet: FleetState) -> list[Agent]:
-    """Those that have work, and no reason to leave it. Their hosts keep them from being silent."""
+    """Those that have work or are waited on, with no excuse. A host keeps them from silence."""
     excused = {wait.agent_id for wait in fleet.waits}
     excused |= {lead for one in fleet.agents.values() if one.claimed_at for lead in one.above}
     return [
         one
         for one in fleet.agents.values()
         if one.turn_changed_at
-        and (one.claimed_at or one.ready_since)
+        and (one.claimed_at or one.ready_since or oldest_wait_on(fleet, one))
         and one.halt_kind in (None, HaltKind.DONE)
         and not one.paused
         and one.id not in excused
     ]
 
 
+def oldest_wait_on(fleet: FleetState, agent: Agent) -> Wait | None:
+    """Of those that it alone can end. A halt as DONE ends the others, but releases no lease."""
+    for wait in fleet.waits_on[agent.id]:
+        # Another owner's agent cannot make a sleeping one a stall merely by naming it on a board.
+        is_own = fleet.agents[wait.agent_id].owner_id == agent.owner_id
+        if wait.reason == BlockerReason.LEASE or (is_own and not agent.halted_at):
+            return wait
+    return None
+
+
 def idle_since(fleet: FleetState, agent: Agent) -> datetime:
     """For an agent that is `hosted_with_work`, and between turns."""
-    times = agent.turn_changed_at, agent.claimed_at or agent.ready_since, fleet.serving_since
-    return max(filter(None, times))
+    wait = oldest_wait_on(fleet, agent)
+    needed_since = agent.claimed_at or agent.ready_since or (wait.since if wait else None)
+    return max(filter(None, (agent.turn_changed_at, needed_since, fleet.serving_since)))
 
 
 def with_detail(sentence: str, detail: str | None) -> str:
@@ -103,14 +114,12 @@ def _stops(fleet: FleetState, agent: Agent, is_waiting: bool) -> Iterator[Cause]
         yield ended
         return
     said_working = agent.working and agent.has_active_task and not halted_at
-    awaited = [] if is_waiting or halted_at else fleet.waits_on[agent.id]
-    # Another owner's agent cannot make a sleeping one a stall merely by naming it on a board.
-    awaited = [one for one in awaited if fleet.agents[one.agent_id].owner_id == agent.owner_id]
+    awaited = None if is_waiting else oldest_wait_on(fleet, agent)
     duties = [
         (agent.claimed_at, "has unfinished work"),
         (agent.last_seen_at if said_working else None, "had a task in hand"),
         *_calls(agent),
-        (awaited[0].since if awaited else None, "is waited on"),
+        (awaited.since if awaited else None, "is waited on"),
     ]
     yield from _silence(fleet, agent, [(since, duty) for since, duty in duties if since])
 
@@ -149,7 +158,8 @@ def _idleness(fleet: FleetState, agent: Agent) -> Cause | None:
     since = idle_since(fleet, agent)
     if agent.in_turn and fleet.now >= since + fleet.limit:
         return None
-    left = "has unfinished work" if agent.claimed_at else "has work to claim"
+    left = "has work to claim" if agent.ready_since else "is waited on"
+    left = "has unfinished work" if agent.claimed_at else left
     said = f"@{agent.handle} ended its turn, but {left}."
     cause = Cause(agent, StallKind.ENDED, since, since + fleet.limit, said)
     cause.subject, cause.is_being_tried = str(agent.ended_work_at), agent.in_turn

@@ -4,10 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from crewline.core.kinds import HaltKind
+from crewline.core.kinds import BlockerReason, HaltKind
 from crewline.store.database import Db
 from crewline.store.fleet.fleet_state import Agent, FleetState, Wait
-from crewline.store.fleet.stall_causes import SETTLING, hosted_with_work, idle_since, with_detail
+from crewline.store.fleet.stall_causes import (
+    SETTLING,
+    hosted_with_work,
+    idle_since,
+    oldest_wait_on,
+    with_detail,
+)
 
 
 @dataclass(slots=True)
@@ -79,13 +85,15 @@ def _for_leads(fleet: FleetState, halted_after: datetime) -> Iterator[Wake]:
 
 def _reminders(fleet: FleetState) -> Iterator[Wake]:
     """Only an inbox item starts a turn. One is given for each step that its work makes."""
-    said = (
-        "You have a work item that is not finished. Go on with it, fail or release it,"
-        " or put on your board what you are waiting for."
-    )
     for agent in hosted_with_work(fleet):
-        if not agent.in_turn and fleet.now >= idle_since(fleet, agent) + min(
-            SETTLING, fleet.limit / 2
-        ):
-            steps = agent.claimed_at, agent.ready_since, agent.ended_work_at
-            yield Wake(agent.id, agent.id, max(filter(None, steps)), said)
+        if agent.in_turn or fleet.now < idle_since(fleet, agent) + min(SETTLING, fleet.limit / 2):
+            continue
+        steps = [agent.claimed_at, agent.ready_since, agent.ended_work_at]
+        said = "You have a work item that is not finished. Go on with it, fail or release it"
+        if not (agent.claimed_at or agent.ready_since) and (wait := oldest_wait_on(fleet, agent)):
+            steps.append(wait.since)
+            said = "Another agent waits on you, by its board or an ask. Respond to it"
+            if wait.reason == BlockerReason.LEASE:
+                said = "Another agent is queued for a lease of yours. Release it"
+        said += ", or put on your board what you are waiting for."
+        yield Wake(agent.id, agent.id, max(filter(None, steps)), said)

@@ -140,8 +140,8 @@ async def test_a_cycle_is_one_stall_and_hidden_asks_stay_hidden(later, ana, lead
     assert [await notices(one) for one in (*everyone, ana)] == [[said], [said], [said], []]
 
     await wait_for(peer)
+    await later()  # or the second cycle would only continue the first
     asked = await ask(peer, await peer.direct(worker), to=["worker"])
-    await later()
     await later(*everyone, minutes=6)
     assert (await notices(lead), await lead.query("stalls", "id")) == ([], [])
     assert await notices(ana) == [said]
@@ -208,6 +208,36 @@ async def test_a_hosted_agent_that_leaves_its_work_is_reminded_and_then_reported
     await update(worker, item, state="DONE")
     await later()
     assert await notices(ana) == []
+
+
+async def test_an_idle_hosted_agent_that_others_wait_on_is_reminded_and_then_reported(
+    later, ana, scout, lead
+):
+    """Its host keeps it present, so a lease that it forgot would never be freed."""
+
+    async def idle_for(minutes):
+        await scout.mutate("renewHost", "seconds", host="h", machine="m")
+        await later(scout, lead, minutes=minutes)
+
+    forgotten = await scout.mutate("acquireLease", "id", scope="repo", paths=["src"])
+    await idle_for(4)
+    assert await reasons(scout) == []
+
+    await lead.mutate("acquireLease", "id", scope="repo", paths=["src/a.py"], queue=True)
+    await idle_for(2)
+    [reminder] = await notices(scout, "WORK")
+    assert "queued for a lease of yours" in reminder
+    await acknowledge_all(scout)
+    await idle_for(4)
+    assert await notices(ana) == ["@scout ended its turn, but is waited on."]
+    await scout.mutate("releaseLease", id=forgotten["id"])
+    await later()
+    assert await notices(ana) == []
+
+    await wait_for(lead, on("scout"))
+    await idle_for(1)
+    [reminder] = await notices(scout, "WORK")
+    assert "waits on you" in reminder
 
 
 async def test_a_failure_that_holds_up_other_items_is_a_stall(later, ana, scout):
