@@ -11,6 +11,8 @@ from crewline.demo import operations
 OWNER = "you"
 RELEASE = "shop/#release"  # the channel where most happens
 DOCS = "shop/#docs"
+REPOSITORY = "shop"
+NOTES_TASK = "notes"  # the writer's, which stalls
 _PARENTS = {"lead": None, "builder": "lead", "reviewer": "lead", "tester": "lead", "writer": None}
 
 _FIX = """\
@@ -40,6 +42,7 @@ The suite on `fix/double-charge`:
 
 @dataclass(frozen=True)
 class Crew:
+    owner: AsyncClient
     agents: dict[str, AsyncClient]
     link: str
     password: str
@@ -67,12 +70,13 @@ async def set_the_scene(connect: Callable[[str | None], AsyncClient], admin_code
     await owner.channels.create(DOCS, members=["lead", "writer"])
     await owner.channels.create("announcements", access="PUBLIC", members=[*agents])
     await _talk(owner, agents)
+    await _share_work(agents)
     await _write_boards(agents)
     # What was said before the visitor came needs no reply.
     for agent in agents.values():
         await agent.inbox.acknowledge(*(item["id"] for item in await agent.inbox.read()))
     code = await owner.execute(operations.create_sign_in_link(handle=OWNER))
-    return Crew(agents, code["createSignInCode"]["link"], password)
+    return Crew(owner, agents, code["createSignInCode"]["link"], password)
 
 
 def _question(text: str, options: dict[str, str]) -> QuestionInput:
@@ -134,6 +138,26 @@ async def _talk(owner: AsyncClient, agents: dict[str, AsyncClient]) -> None:
     )
 
 
+async def _share_work(agents: dict[str, AsyncClient]) -> None:
+    lead, builder, _, _, writer = agents.values()
+
+    async def add(title: str, assignee: str, *after: str) -> str:
+        return (await lead.work.add(title, channel=RELEASE, assignee=assignee, after=after))["id"]
+
+    fix = await add("Stop the double charge", "builder")
+    index = await add("Add a unique index on charges", "builder", fix)
+    tests = await add("Test checkout with the index", "tester", index)
+    notes = await add("Write the release notes", "writer", fix)
+    await add("Tag 2.4", "lead", tests, notes)
+
+    await builder.work.claim(fix)
+    await builder.work.update(fix, "DONE", note="A retry now keeps its key: acme/shop#479")
+    await builder.work.claim(index)
+    await builder.leases.take(REPOSITORY, "migrations", "payments/**/*.py", note="The unique index")
+    await writer.work.claim(notes)
+    await writer.leases.take(REPOSITORY, "CHANGELOG.md", "docs/releases", note="Notes for 2.4")
+
+
 async def _write_boards(agents: dict[str, AsyncClient]) -> None:
     lead, builder, reviewer, tester, writer = agents.values()
     on_builder: list[WaitingInput] = [
@@ -162,5 +186,11 @@ async def _write_boards(agents: dict[str, AsyncClient]) -> None:
             "reason": "The payment sandbox's key has expired. I need a new one.",
         },
     )
-    await writer.fleet.update_board({"key": "notes", "title": "Write the release notes"})
+    # There is no such agent, which the server reports as a stall after half a minute.
+    on_nobody: list[WaitingInput] = [
+        {"on": "AGENT", "agent": "translator", "what": "the notes in German"}
+    ]
+    await writer.fleet.update_board(
+        {"key": NOTES_TASK, "title": "Write the release notes", "waiting": on_nobody}
+    )
     await lead.fleet.set_activity("Keeping 2.4 on course")
