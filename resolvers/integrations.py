@@ -49,7 +49,7 @@ class Mutation:
 
         The token is tried in the background: see `status`.
         """
-        info.context.caller.require_user("link repositories")
+        info.context.require_caller()
         networks = info.context.services.settings.allowed_networks
         return await info.context.write(
             repositories.link,

@@ -26,8 +26,28 @@ settings.load_profile("seeded")
 
 # The run's PostgreSQL is thrown away. Tests that crash one start their own.
 THROWAWAY = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
-# These folders hold the longest files. Started last, one would leave the other worker idle.
-RUN_FIRST = {"faults", "upgrade", "model", "operations", "web"}
+# These folders drive browsers, coding agents and whole server processes, and take minutes.
+END_TO_END = {"agent_programs", "drill", "faults", "operations", "upgrade", "web"}
+# These hold the longest files. Started last, one would leave the other worker idle.
+RUN_FIRST = END_TO_END | {"model"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="also run the end-to-end tests")
+
+
+def runs_end_to_end(config):
+    return config.getoption("--all") or config.args_source is config.ArgsSource.ARGS
+
+
+def pytest_ignore_collect(collection_path, config):
+    is_end_to_end = collection_path.name in END_TO_END and collection_path.parent.name == "tests"
+    return True if is_end_to_end and not runs_end_to_end(config) else None
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if not runs_end_to_end(config):
+        terminalreporter.line(f"Left out, and run with --all: {', '.join(sorted(END_TO_END))}")
 
 
 def pytest_collection_modifyitems(items):

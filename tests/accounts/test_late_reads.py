@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 
 import pytest
 from graphql import get_named_type, is_leaf_type
@@ -16,6 +17,7 @@ from tests.support.talk import ask, ask_block, post_asks, until_listening
 REACHED_BY = {
     "Message.replyTo": "message(id: $message) { %s }",
     "Message.channel": "message(id: $message) { %s }",
+    "Message.pinned": "message(id: $message) { %s }",
     "Ask.message": "ask(id: $ask) { %s }",
     "Ask.channel": "ask(id: $ask) { %s }",
     "Ask.replies": "ask(id: $ask) { %s }",
@@ -62,6 +64,7 @@ async def hidden(ana, bo):
         ana, room, {"text": "classified"}, file, ask_block(), replyTo=quoted
     )
     await bo.post(room, "classified", replyTo=message)
+    await ana.mutate("setPinned", "id", messageId=message)
     return {"room": room, "quoted": quoted, "message": message, "ask": ask_id}
 
 
@@ -86,7 +89,11 @@ async def test_every_shared_field_is_judged_when_it_is_loaded(server, ana, bo, h
         await change
         replies = dict(zip(selections, await asyncio.gather(*asked), strict=True))
         assert "INTERNAL" not in json.dumps(replies)
-        return {name for name, reply in replies.items() if "classified" in json.dumps(reply)}
+        return {
+            name
+            for name, reply in replies.items()
+            if re.search("classified|: true}", json.dumps(reply))
+        }
 
     assert await shown(asyncio.sleep(0)) == selections.keys()
     removal = {"organizationId": await bo.organization(), "handle": "bo"}
