@@ -17,6 +17,7 @@ from bench.client import Connection, check
 from bench.machine import Machine, free_port, listening
 from bench.measure import Cpu
 
+UV = str(Path(__file__).parents[1] / "scripts" / "uv")
 PACKAGES = ["matrix-synapse>=1.163,<1.164", "psycopg2-binary>=2.9,<3"]
 DATABASE = "synapse"
 
@@ -108,8 +109,8 @@ async def synapse_on(machine: Machine) -> AsyncIterator[Synapse]:
 def _install(folder: Path) -> Path:
     environment = folder / "venv"
     if not environment.exists():
-        subprocess.run(["uv", "venv", "--quiet", "--no-project", environment], check=True)
-    install = ["uv", "pip", "install", "--quiet", "--python", str(environment), *PACKAGES]
+        subprocess.run([UV, "venv", "--quiet", "--no-project", environment], check=True)
+    install = [UV, "pip", "install", "--quiet", "--python", str(environment), *PACKAGES]
     subprocess.run(install, check=True)
     return environment / "bin" / "python"
 
