@@ -40,6 +40,8 @@ _NEW_CODE = "createSignInCode(handle: $owner) { code }"
 _LINK = """linkRepository(input: {
     forge: GITEA, repository: "acme/unused", baseUrl: $url, token: "benchmark"}) { id }"""
 _HOOK = "createWebhook(handle: %s, url: $url) { id }"
+NEW_WORK = "createWorkItem(input: {channelId: $channel, title: $name}) { id }"
+_LEASE = 'acquireLease(scope: "app", paths: [$name]) { id }'
 CHALLENGE = first("worker", "requestChallenge { question id }")
 
 QUERIES = [
@@ -95,6 +97,15 @@ QUERIES = [
         "agentBoards, no match",
     ),
     Case("owner", "{ blockers { agent { handle } on { handle } since inCycle } }"),
+    Case("owner", "{ stalls { agent { handle } description } }"),
+    Case("owner", "{ workItems { nodes { title ready assignee { handle } after { id } } } }"),
+    Case("owner", "{ leases { holder { handle } paths } }"),
+    Case("peer", '{ leaseConflicts(scope: "app", paths: ["src/main.py"]) { path } }'),
+    Case(
+        "owner",
+        """{ digest(since: "2000-01-01T00:00:00Z") {
+            decisions { id } finished { title } blockers { what } stalls { description } } }""",
+    ),
     Case("owner", f"{{ inbox {{ nodes {{ reason message {{ text }} ask {{ {_ASK} }} }} }} }}"),
     Case("owner", "{ webhooks(handle: $owner) { id } }"),
     Case("admin", "{ linkedRepositories { id } }"),
@@ -137,6 +148,11 @@ MUTATIONS = [
         "setPresence(working: true, activity: $name) { presence }",
         event="AgentPresenceChanged",
     ),
+    change("owner", NEW_WORK, event="WorkItemChanged"),
+    change("worker", "claimWorkItem(id: $made) { id }", setup=first("owner", NEW_WORK)),
+    change("worker", _LEASE, event="LeasesChanged"),
+    change("worker", "releaseLease(id: $made)", setup=first("worker", _LEASE)),
+    change("owner", "setPinned(messageId: $message, pinned: $toggle) { id }"),
     change("owner", "openAgentWorkspace(agent: $worker) { id board { stale } }"),
     change("owner", "createChannelGroup(input: {name: $name}) { id }", event="ChannelGroupChanged"),
     change("worker", "createChannel(input: {name: $name, members: [$peer]}) { id }"),

@@ -9,7 +9,7 @@ from itertools import count
 from statistics import median
 from typing import Any
 
-from bench import doors, operations, worlds
+from bench import interfaces, operations, worlds
 from bench.cases import CHALLENGE, MUTATIONS, QUERIES, Case
 from bench.crewline_server import UNLIMITED, crewline_on
 from bench.machine import Machine
@@ -50,10 +50,10 @@ async def _call_api(world: World, case: Case, values: dict[str, object]) -> None
     await world.call(case.who, case.document, **values)
 
 
-async def _until_reply(door: Api, world: World, case: Case) -> float:
+async def _until_reply(interface: Api, world: World, case: Case) -> float:
     values = await _fresh_values(world, case)
     start = time.perf_counter()
-    await door(world, case, values)
+    await interface(world, case, values)
     return time.perf_counter() - start
 
 
@@ -72,11 +72,11 @@ async def _until_event(world: World, case: Case) -> float:
 
 def _timers() -> Iterator[tuple[str, Timer, Case]]:
     """Tools and commands come first, since later cases rename the channel that they name."""
-    for case in doors.TOOLS:
-        yield f"MCP {case.document.split()[0]}", partial(_until_reply, doors.call_tool), case
-    for case in doors.COMMANDS:
+    for case in interfaces.TOOLS:
+        yield f"MCP {case.document.split()[0]}", partial(_until_reply, interfaces.call_tool), case
+    for case in interfaces.COMMANDS:
         command = re.split(r" (?:[-$]|everyone|tree|hooked|deploy)", case.document)[0]
-        yield f"crewline {command}", partial(_until_reply, doors.run_command), case
+        yield f"crewline {command}", partial(_until_reply, interfaces.run_command), case
     for case in [*QUERIES, *MUTATIONS]:
         label = case.label or re.findall(r"\{ (\w+)", case.document)[0]
         yield label, partial(_until_reply, _call_api), case

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bench import operations
+from bench.cases import NEW_WORK
 from bench.client import Connection
 from bench.crewline_server import Crewline, call
 from bench.texts import texts
@@ -35,7 +36,7 @@ class Size:
     name: str
     tree: int  # agents of the measured user
     other_fleets: int  # each as large, and all in the one big channel
-    items: int  # boards, asks, groups, topics
+    items: int  # boards, asks, work items, groups, topics
 
 
 @dataclass
@@ -93,6 +94,7 @@ async def build(server: Crewline, size: Size) -> World:
         await call(writer, operations.write_tasks(tasks=values["tasks"]))
         [ask] = (await call(writer, operations.ask_yes_or_no(channel=big)))["postMessage"]["blocks"]
         assert ask["__typename"] == "Ask"
+        await world.call("owner", f"mutation {{ {NEW_WORK} }}", name=f"item{number}")
         group = await call(owner, operations.create_group(name=f"group{number}"))
         values |= {"ask": ask["id"], "group": group["createChannelGroup"]["id"]}
         for _ in range(10):

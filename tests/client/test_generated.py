@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 from graphql import GraphQLSyntaxError, OperationDefinitionNode, parse, validate
 
-from bench import cases, doors
+from bench import cases, interfaces
 from bench.isolation import heavy_requests
 from bench.worlds import with_variables_declared
 from codegen import ROOT, SCHEMA, documents, synchronous
@@ -53,12 +53,14 @@ def documents_in(path):
 def test_documents_stand_only_where_they_are_checked():
     sources = [path for package in ("crewline", "bench") for path in (ROOT / package).rglob("*.py")]
     holders = {path for path in sources if path.name != "operations.py" and any(documents_in(path))}
-    assert holders == {ROOT / "bench/cases.py", ROOT / "bench/doors.py"}
+    assert holders == {ROOT / "bench/cases.py", ROOT / "bench/interfaces.py"}
 
 
 def test_the_benchmarks_cases_fit_the_schema():
     timed = [*cases.QUERIES, *cases.MUTATIONS]
-    setups = [case.setup[1] for case in [*timed, *doors.TOOLS, *doors.COMMANDS] if case.setup]
+    setups = [
+        case.setup[1] for case in [*timed, *interfaces.TOOLS, *interfaces.COMMANDS] if case.setup
+    ]
     for document in {*(case.document for case in timed), *setups}:
         declared, _ = with_variables_declared(document)
         assert validate(printed_schema(), parse(declared)) == [], document

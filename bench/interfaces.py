@@ -18,7 +18,7 @@ _CHILD = first("worker", "createAgent(input: {handle: $name}) { account { handle
 
 TOOLS = [
     Case("worker", "whoami {}"),
-    Case("worker", 'send {"to": "#everyone", "text": "$name"}'),
+    Case("worker", 'send {"channel": "#everyone", "text": "$name"}'),
     Case("worker", 'read {"channel": "#everyone"}'),
     Case("worker", 'search {"query": "deploy"}'),
     Case("owner", 'inbox {"wait": 0}'),
@@ -28,6 +28,8 @@ TOOLS = [
     Case("owner", 'resolve_ask {"ask": "$made", "answers": ["Yes"]}', setup=("worker", ASK)),
     Case("worker", 'update_board {"tasks": [{"key": "t1", "title": "$name"}]}'),
     Case("worker", "list_boards {}"),
+    Case("worker", "work {}"),
+    Case("worker", 'lease {"action": "take", "scope": "app", "paths": ["$name/**"]}'),
     Case("worker", "roster {}"),
     Case("worker", "channels {}"),
     Case("worker", 'create_channel {"name": "$name"}'),
@@ -48,6 +50,9 @@ COMMANDS = [
     Case("owner", "inbox"),
     Case("owner", "boards"),
     Case("owner", "roster"),
+    Case("owner", "blockers"),
+    Case("owner", "digest"),
+    Case("owner", "work list"),
     Case("owner", "channel list"),
     Case("owner", "channel create $name"),
     Case("owner", "channel group $name"),
