@@ -141,6 +141,18 @@ async def end_as_gone(db: Db, subscription_id: int, sealed: bytes) -> None:
     )
 
 
+async def clear_failures(db: Db, subscription_id: int) -> None:
+    """For when its service takes pushes again: those that are backing off are due at once."""
+    await db.rows(
+        """
+        WITH given_up AS (DELETE FROM outbox WHERE destination_id = $id AND due_at IS NULL)
+        UPDATE outbox SET error = NULL, due_at = least(due_at, clock())
+        WHERE destination_id = $id AND error IS NOT NULL AND due_at IS NOT NULL
+        """,
+        id=subscription_id,
+    )
+
+
 async def note_buttons(db: Db, subscription_id: int, ask_id: int) -> bool:
     """Has the browser told when the ask ends. False if it has ended already."""
     pending = await db.value(

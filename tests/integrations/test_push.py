@@ -146,6 +146,29 @@ async def test_it_ends_with_its_sign_in_or_at_the_service(
     ]
 
 
+async def test_a_push_that_arrives_ends_the_failure_and_brings_those_held_up(
+    database, bot, phone, service
+):
+    async def problem():
+        await settled(database)
+        return (await phone.query("pushSubscription", "status { problem }"))["status"]["problem"]
+
+    await service.subscribe(phone)
+    service.scripted += [web.Response(status=503) for _ in range(4)]
+    await phone.mutate("testPush")  # which is not tried again
+    assert "503" in await problem()
+    home = await bot.home()
+    held_up = await ask(bot, home)
+    await after(database, seconds=6)
+    await after(database, seconds=31)
+    assert "503" in await problem()
+    later = await ask(bot, home)
+    await after(database, seconds=6)
+    assert await problem() is None
+    tags = [one["tag"] for one in (await service.pushes())[4:]]
+    assert tags == [f"ask-{later}", f"ask-{held_up}"]
+
+
 async def test_another_server_signs_with_the_same_key(deployment, server, phone, service):
     await service.subscribe(phone)
     await server.stop()

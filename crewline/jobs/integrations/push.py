@@ -39,6 +39,8 @@ async def deliver(attempt: Attempt) -> float | None:
         await database.transact(push_subscriptions.end_as_gone, job.destination_id, job.sealed)
     elif not reply.ok:
         raise reply.failure(lasting=job.kind == DeliveryKind.TEST)
+    else:
+        await database.transact(push_subscriptions.clear_failures, job.destination_id)
     return None
 
 
