@@ -33,11 +33,8 @@ def tool_call(tool: str, given: Any, folder: str) -> Prompt:
         return permission(
             Wording("May I go ahead with this plan?", [Exhibit("text", given["plan"])])
         )
-    wording = tool_calls.describe(tool, given, _edits(tool, given), notes)
-    if tool != "Bash" and wording.exhibits[0].language == "sh":
-        # Another tool's `command` may mean anything, so say whose it is.
-        wording.exhibits.insert(0, Exhibit("text", tool))
-    return permission(wording)
+    edits = _edits(tool, given)
+    return permission(tool_calls.describe(tool, given, edits, notes, is_shell=tool == "Bash"))
 
 
 def patch(diff: str, *notes: str) -> Prompt:

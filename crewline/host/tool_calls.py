@@ -7,13 +7,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import regex
+
 from crewline.client.drafts import Draft
 from crewline.client.types import Limits
 
-# What would not show, or would reorder what does. Tab and line feed are not among them.
-_INVISIBLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u200b-\u200f\u2028-\u202e\u2060-\u2069\ufeff"
-    "\ud800-\udfff]"
+# What would not show, would reorder what does, or would pass for a space: after a no-break space,
+# `#` starts no comment.
+_INVISIBLE = regex.compile(
+    r"(?![\t\n ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]"
 )
 _FILE_NAMES = {"sh": "command.sh", "diff": "changes.diff", "json": "input.json", "text": "note.txt"}
 
@@ -35,18 +37,21 @@ class Wording(NamedTuple):
 
 
 def describe(
-    tool: str, arguments: object, edits: Sequence[Edit] = (), notes: Sequence[str] = ()
+    tool: str,
+    arguments: object,
+    edits: Sequence[Edit] = (),
+    notes: Sequence[str] = (),
+    is_shell: bool = False,
 ) -> Wording:
     """`tool` is its name or title. Each argument is shown, if not as the command or a diff."""
     rest = dict(arguments) if isinstance(arguments, Mapping) else {"input": arguments}
-    exhibits = []
+    question = "May I make this change?" if edits else "May I use this tool?"
+    exhibits = [Exhibit("text", tool)]
     if isinstance(command := rest.get("command"), str):
-        question = "May I run this command?"
+        if is_shell:  # any other tool is named, since it may run its command anywhere
+            question, exhibits = "May I run this command?", []
         exhibits.append(Exhibit("sh", command))
         del rest["command"]
-    else:
-        question = "May I make this change?" if edits else "May I use this tool?"
-        exhibits.append(Exhibit("text", tool))
     if edits:
         exhibits.append(Exhibit("diff", "".join(_diff(_against_file(one)) for one in edits)))
     shown = [text for edit in edits for text in edit]

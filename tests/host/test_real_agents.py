@@ -1,5 +1,6 @@
 """The real Claude Code and Codex under `crewline run`, against a scripted model."""
 
+import psutil
 import pytest
 
 from tests.host.steps import answer, last_said, next_ask
@@ -25,6 +26,9 @@ async def test_a_command_waits_for_her_across_restarts(server, ana, scout, tmp_p
             ask = await next_ask(ana)
             assert "touch refused" in ask["message"]["text"]
             assert model.was_told("make the first file") and model.was_told('"owner":"ana"')
+            assert ask["questions"][0]["text"] == "May I run this command?"
+            listed = [one.info["cmdline"] for one in psutil.process_iter(["cmdline"])]
+            assert not any(scout.token in " ".join(line or ()) for line in listed)
             await answer(ana, ask, "Refuses it.", "Not that one.")
             await host.reports("handled")
             assert not (folder / "refused").exists()

@@ -144,6 +144,13 @@ async def test_its_progress_shows_and_she_can_stop_or_pause_it(ana, scout, tmp_p
         assert await ana.nodes("asks", "id", forMe=True) == []
         assert noted(tmp_path, "permission") == ["cancelled"]
 
+        # Whoever sees the agent sees its activity, so that holds no command.
+        await ana.post(home, "run TOKEN=secret; until test -e end; do sleep 0.05; done")
+        await answer(ana, await next_ask(ana), "Allow")
+        await shows(ana, presence="WORKING", activity="Running a tool")
+        (tmp_path / "end").touch()
+        await host.reports("handled")
+
         await ana.post(home, "await go\nsay Done.")
         await shows(ana, activity="Waiting for go")
         agent = psutil.Process(noted(tmp_path, "pid")[-1])

@@ -1,6 +1,6 @@
 import json
 
-from crewline.host.tool_calls import Edit, describe
+from crewline.host.tool_calls import Edit, describe, visible
 
 
 def test_every_argument_is_shown_once():
@@ -21,3 +21,17 @@ def test_a_diff_is_against_the_file_as_it_is(tmp_path):
 
     assert diff("two", "2").endswith("@@ -1,2 +1,2 @@\n one\n-two\n+2\n")
     assert diff(None, "new\n").endswith("-one\n-two\n+new\n")
+
+
+def test_only_the_shell_goes_unnamed():
+    command, remote = ("sh", "rm -r data"), "mcp__production__exec"
+    given = {"command": "rm -r data"}
+    assert describe("Bash", given, is_shell=True) == ("May I run this command?", [command])
+    assert describe(remote, given) == ("May I use this tool?", [("text", remote), command])
+
+
+def test_what_is_unseen_or_passes_for_a_space_is_marked():
+    assert visible("echo hi\xa0#; rm -r data") == "echo hi⟨U+00A0⟩#; rm -r data"
+    for code in (0x0D, 0x1B, 0x2003, 0x2028, 0x202E, 0x2800, 0x3164, 0xD800, 0xFE00, 0xE0041):
+        assert visible(chr(code)) == f"⟨U+{code:04X}⟩"
+    assert visible(plain := "a b\tcafe\u0301 部署 😀\n") == plain

@@ -51,7 +51,7 @@ class Agent:
 
     def do_run(self, command):
         """Asks first. As real agents do, it gives the details only when it announces the call."""
-        call = self.announce(title="Terminal", kind="execute", rawInput={"command": command})
+        call = self.announce(title=command, kind="execute", rawInput={"command": command})
         if self.is_allowed(call):
             subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, stdout=sys.stderr)
         self.update("tool_call_update", toolCallId=call, status="completed")

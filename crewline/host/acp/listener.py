@@ -9,7 +9,7 @@ from crewline.client.types import LeaseConflict
 from crewline.host.acp.lease_watch import LeaseWatch
 from crewline.host.acp.permissions import Decision, Permissions, response_to, wording_of
 from crewline.host.acp.program import Program
-from crewline.host.acp.progress import Progress
+from crewline.host.acp.progress import Progress, activity_of
 from crewline.host.acp.replies import Reply
 from crewline.host.loop import Host
 
@@ -145,6 +145,6 @@ class Listener:
         if news.status in ("completed", "failed"):
             del self._calls[news.tool_call_id]
         if self._reply is not self._at_home:
-            running = [one.get("title") for one in self._calls.values()]
-            self._progress.show_activity(running[-1] if running else None)
+            running = list(self._calls.values())
+            self._progress.show_activity(activity_of(running[-1]) if running else None)
         return call

@@ -115,7 +115,8 @@ def wording_of(call: schema.ToolCallUpdate) -> Wording:
             edits.append(Edit(part.path, part.old_text, part.new_text))
         elif isinstance(part, schema.ContentToolCallContent) and part.content.type == "text":
             notes.append(part.content.text)
-    return describe(call.title or call.kind or call.tool_call_id, call.raw_input, edits, notes)
+    tool = call.title or call.kind or call.tool_call_id
+    return describe(tool, call.raw_input, edits, notes, is_shell=call.kind == "execute")
 
 
 def response_to(

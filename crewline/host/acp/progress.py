@@ -1,8 +1,9 @@
 """The agent's plan on its board, and its tool call as its activity."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from acp import schema
 
@@ -15,6 +16,16 @@ from crewline.host.tool_calls import one_line
 # A board has 30 tasks, and the agent may have put some there itself.
 _KEYS = [f"plan-{number}" for number in range(1, 21)]
 _STATES: dict[str, TaskState] = {"pending": "PARKED", "in_progress": "ACTIVE", "completed": "DONE"}
+# By the kind of a tool call, whose title is then its command, address or query.
+_PLAIN_ACTIVITIES = {"execute": "Running a tool", "fetch": "Using the web", "search": "Searching"}
+
+
+def activity_of(call: Mapping[str, Any]) -> str | None:
+    """All who see the agent see this, so it leaves out what may hold secrets."""
+    if not (plain := _PLAIN_ACTIVITIES.get(call.get("kind", ""))):
+        return call.get("title")
+    given = call.get("raw_input")
+    return str((isinstance(given, Mapping) and given.get("description")) or plain)
 
 
 class Progress:
