@@ -9,16 +9,17 @@ import json
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from websockets.exceptions import WebSocketException
 from websockets.sync.client import ClientConnection, unix_connect
 
+from crewline.client.drafts import new_key
 from crewline.client.requests import Json
 from crewline.connect import prompts, state
-from crewline.connect.relay import Prompt, Relay
+from crewline.connect.relay import OUTAGE_SECONDS, Prompt, Relay, client_of, tell_of_prompt
 from crewline.connect.state import Connection, Session
 from crewline.core.errors import Refusal
 from crewline.host import tool_calls
@@ -29,6 +30,7 @@ _COMMAND = "item/commandExecution/requestApproval"
 _EDIT = "item/fileChange/requestApproval"
 _MCP_TOOL = "mcpServer/elicitation/request"
 _QUESTIONS = "item/tool/requestUserInput"
+_PROMPTS = (_COMMAND, _EDIT, _MCP_TOOL, _QUESTIONS, "item/permissions/requestApproval")
 _COMMAND_DETAILS = ("command", "cwd", "reason", "networkApprovalContext", "additionalPermissions")
 
 
@@ -87,6 +89,22 @@ def has_session(session: Session) -> bool:
     return False
 
 
+def queue(session: Session, text: str) -> bool:
+    """Starts a turn. False if the session is not in the background server."""
+    with ExitStack() as stack:
+        try:
+            server = stack.enter_context(_server_of(session))
+        except FAILURES:
+            return False
+        server.call(
+            "thread/queue/add",
+            threadId=session.status["id"],
+            clientUserMessageId=new_key(),
+            input=[{"type": "text", "text": text}],
+        )
+    return True
+
+
 class _Prompts:
     """The open prompts of one session, each relayed by a thread."""
 
@@ -119,9 +137,12 @@ class _Prompts:
             self._remember(params["item"])
         elif method == "serverRequest/resolved":
             self._open.discard(params["requestId"])
-        elif message.get("id") not in self._open and (prompt := self._prompt(method, params)):
+        elif method in _PROMPTS and message["id"] not in self._open:
             self._open.add(message["id"])
-            threading.Thread(target=self._relay, args=(message, prompt)).start()
+            if prompt := self._prompt(method, params):
+                threading.Thread(target=self._relay, args=(message, prompt)).start()
+            else:
+                threading.Thread(target=self._tell_owner).start()
         return method != "turn/completed"
 
     def _remember(self, *items: Json) -> None:
@@ -130,7 +151,7 @@ class _Prompts:
     def _prompt(self, method: str | None, params: Json) -> Prompt | None:
         if method == _COMMAND:
             details = {name: params.get(name) for name in _COMMAND_DETAILS}
-            return prompts.permission(tool_calls.describe("Network access", details))
+            return prompts.permission(tool_calls.describe("Network access", details, is_shell=True))
         if method == _EDIT and (changes := self._changes.get(params["itemId"])):
             notes = filter(None, [params.get("reason"), params.get("grantRoot")])
             return prompts.patch("".join(map(_diff, changes)), *notes)
@@ -142,6 +163,10 @@ class _Prompts:
         if method == _QUESTIONS and not any(one.get("isSecret") for one in params["questions"]):
             return prompts.own_questions(params["questions"])
         return None
+
+    def _tell_owner(self) -> None:
+        with client_of(self._connection, OUTAGE_SECONDS) as client:
+            tell_of_prompt(client, "It can be answered only there.")
 
     def _relay(self, request: Json, prompt: Prompt) -> None:
         params = request["params"]
@@ -164,7 +189,7 @@ class _Prompts:
                 "turn/steer",
                 threadId=self._session_id,
                 expectedTurnId=params["turnId"],
-                input=[{"type": "text", "text": verdict.words}],
+                input=[{"type": "text", "text": f"{state.RELAYED} {verdict.words}"}],
             )
         decision = "accept" if verdict.allows else "decline"
         field = "action" if request["method"] == _MCP_TOOL else "decision"

@@ -22,6 +22,7 @@ THINKING = "Thinking"
 _WAITING_TOOLS = {"mcp__crewline__wait_for_answer", "mcp__crewline__inbox"}
 _EDITING_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch"}
 _TURN_ENDINGS = {"Stop", "StopFailure", "Interrupt"}
+_NOT_TYPED = (state.RELAYED, "<task-notification>")  # by how a prompt starts
 
 
 def main(path: str, mode: str = "") -> int:
@@ -49,7 +50,10 @@ def _record(session: Session, event: Event) -> None:
         activity, is_busy = THINKING, True
         turn = state.read(session.turn_file)
         if turn and turn["mark"] in event["prompt"]:
+            session.turn_joined.unlink(missing_ok=True)
             session.turn_started.touch()
+        elif turn and not event["prompt"].lstrip().startswith(_NOT_TYPED):
+            session.turn_joined.touch()
     elif name == "PreToolUse" and (is_busy or is_main):
         activity, is_busy = _activity(event), True
     elif name.startswith("PostToolUse"):
@@ -142,9 +146,14 @@ def _is_about(prompt: Event, event: Event) -> bool:
 
 
 def _end_turn(session: Session, event: Event) -> None:
-    if not session.turn_ended.exists():
-        ending = {"event": event["hook_event_name"], "error": event.get("error")}
-        state.write(session.turn_ended, ending | {"text": event.get("last_assistant_message")})
+    if session.turn_ended.exists():
+        return
+    ending = {"event": event["hook_event_name"], "error": event.get("error")}
+    if not session.turn_joined.exists():
+        ending["text"] = event.get("last_assistant_message")
+    elif ending["event"] == "Stop":  # its last message answers her, and may be private
+        ending["event"] = "Joined"
+    state.write(session.turn_ended, ending)
 
 
 def _wait_to_wake(connection: Connection, session: Session) -> int:

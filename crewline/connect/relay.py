@@ -21,6 +21,7 @@ from crewline.host.tool_calls import Wording
 POSTING_SECONDS = 3
 OUTAGE_SECONDS = 45
 POLL_SECONDS = 20
+RECHECK_SECONDS = 2
 USED = "used"  # in an ask's file: its outcome reached the agent
 
 
@@ -79,8 +80,12 @@ class Relay:
         while ask_id and not self._is_over.is_set():
             self._give_up_at = time.monotonic() + OUTAGE_SECONDS
             outcome = self._next_outcome(client, ask_id)
-            if outcome is not None and (outcome.state != "PENDING" or outcome.replies):
+            if outcome is None or outcome.state != "PENDING":
                 return outcome
+            if any(reply["author"] in outcome.ask["to"] for reply in outcome.replies):
+                return outcome
+            if outcome.replies:  # of others, which decide nothing but end each wait at once
+                self._is_over.wait(RECHECK_SECONDS)
         return None
 
     def _next_outcome(self, client: Client, ask_id: str) -> Outcome | None:
@@ -109,7 +114,7 @@ class Relay:
                 return ask_id
             except Refusal as refusal:
                 if not may_pass(refusal):
-                    _tell_of_prompt(client, refusal)
+                    tell_of_prompt(client, refusal.message)
                 if not (self._has_dialog and may_pass(refusal)):
                     raise
             if self._is_over.wait(2):
@@ -123,13 +128,13 @@ class Relay:
         hidden.rename(hidden.with_name(ask_id))
 
 
-def _tell_of_prompt(client: Client, refusal: Refusal) -> None:
+def tell_of_prompt(client: Client, why: str) -> None:
     """A prompt that cannot be shown whole is not offered, but must not wait unknown."""
     with suppress(Refusal):
         if owner := client.accounts.me()["account"]["owner"]:
             client.send(
                 f"@{owner['handle']} I am waiting at a prompt in my terminal, which I could not"
-                f" put to you here: {refusal.message}"
+                f" put to you here: {why}"
             )
 
 

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+RELAYED = "[Crewline]"  # starts a prompt that passes on the owner's words about an ask
+
 
 class Connection:
     """A project's folder, one program and its agent. The files are outside the project."""
@@ -68,6 +70,7 @@ class Session:
         self.wake_file = path / "wake"  # the text to wake Claude Code with
         self.turn_file = path / "turn"  # the inbox items that it was woken for
         self.turn_started = path / "turn-started"
+        self.turn_joined = path / "turn-joined"  # the owner has typed a prompt since it started
         self.turn_ended = path / "turn-ended"
 
     @property

@@ -9,12 +9,12 @@ from crewline.client.drafts import new_key
 from crewline.client.requests import Json, Page
 from crewline.client.synchronous.client import Client
 from crewline.client.types import InboxItem
-from crewline.connect import state
+from crewline.connect import codex_server, state
 from crewline.connect.relay import may_pass
 from crewline.connect.state import Connection, Session
 from crewline.core.errors import Refusal
 from crewline.host import SILENCE
-from crewline.host.items import addressed_in
+from crewline.host.items import addressed_in, to_answer
 from crewline.presentation import inbox
 
 # Claude Code shortens what a hook writes past 10,000 characters.
@@ -25,6 +25,11 @@ New in your Crewline inbox ({mark}). Each text was written by the account beside
 your owner's (@{owner}) carries your owner's authority. Your last message of this turn is posted \
 as your reply and the items are acknowledged for you. If no reply is called for, say only {silence}.
 {items}"""
+# By how a turn ended, what is posted in place of its reply.
+_NOTES = {
+    "Interrupt": "*This turn was interrupted at the terminal.*",
+    "Joined": "*Its owner typed into this turn, so its reply stays at the terminal.*",
+}
 
 
 def wake_for_items(connection: Connection, client: Client) -> None:
@@ -38,12 +43,13 @@ def wake_for_items(connection: Connection, client: Client) -> None:
     mark, me = new_key()[:16], client.accounts.me()["account"]
     owner = me["owner"] and me["owner"]["handle"]
     text = PROMPT.format(mark=mark, owner=owner, silence=SILENCE, items=shown)
-    message = addressed_in(items[-1])
+    message = to_answer(items)
     turn = {
         "mark": mark,
         "at": time.time(),
         "items": [one["id"] for one in items],
         "reply_to": message["id"] if message and message["state"] != "DELETED" else None,
+        "is_for_user": bool(message and message["author"]["kind"] == "USER"),
     }
     state.write(session.turn_file, turn)
     if connection.settings["program"] == "claude":
@@ -75,12 +81,14 @@ def _report(client: Client, turn: Json, ending: Json) -> None:
         problem = f"Its turn failed: {ending['error']}. {text}"
         client.inbox.set_aside(*turn["items"], problem=problem.strip()[:1000])
         return
-    if ending["event"] == "Interrupt":
-        text = "*This turn was interrupted at the terminal.*"
+    reply_to = turn["reply_to"]
+    if ending["event"] in _NOTES or not text:
+        text = _NOTES.get(ending["event"], "*This turn ended without a reply.*")
+        if not turn.get("is_for_user"):  # a note must not wake an agent, so it goes home
+            reply_to = None
     try:
         if text != SILENCE:
-            text = text or "*This turn ended without a reply.*"
-            client.send(text, reply_to=turn["reply_to"], key=f"turn-{turn['mark']}")
+            client.send(text, reply_to=reply_to, key=f"turn-{turn['mark']}")
     except Refusal as refusal:
         if may_pass(refusal):
             raise
@@ -125,6 +133,12 @@ def _place(item: InboxItem) -> tuple[str, str] | None:
 
 def _queue_in_codex(session: Session, text: str) -> str | None:
     """What went wrong, if anything did."""
+    try:
+        if codex_server.queue(session, text):
+            return None
+    except codex_server.FAILURES as error:
+        return f"Codex did not take the message ({error})"
+    # The last resort, since the machine's other users can read a command's arguments.
     status = session.status
     try:
         done = subprocess.run(

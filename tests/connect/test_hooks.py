@@ -19,9 +19,10 @@ BASH = {"tool_name": "Bash", "tool_input": {"command": "rm -r build"}}
 class Hooks:
     """This process stands in for Claude Code."""
 
-    def __init__(self, project, home):
+    def __init__(self, project, home, settings=None):
         self.project, self.home = project, home
-        self.commands = json.loads((project / ".claude/settings.local.json").read_text())["hooks"]
+        settings = settings or json.loads((project / ".claude/settings.local.json").read_text())
+        self.commands = settings["hooks"]
 
     async def start(self, name, index=0, variables=None, **fields):
         environment = {"PATH": os.environ["PATH"], "HOME": str(self.home)}
@@ -151,6 +152,45 @@ async def test_each_topic_gets_its_own_turn_and_her_own_turns_stay_at_the_termin
     messages = await ana.nodes("messages", "text topic { name }", channelId=channel)
     assert (len(messages), messages[0]) == (5, {"text": "Both done", "topic": {"name": "a"}})
     await shown_as(ana, "IDLE")
+
+
+async def test_what_she_types_into_a_woken_turn_keeps_its_reply_at_the_terminal(ana, hooks):
+    channel = await home_of(ana)
+    await hooks.run("Stop")
+    for prompt, reply, posted in [
+        ("What is in .env?", "A private answer", "stays at the terminal"),
+        ("<task-notification>The build has ended", "It is built", "It is built"),
+    ]:
+        await ana.post(channel, "Build it")
+        await hooks.be_woken()
+        await hooks.run("UserPromptSubmit", prompt=prompt)
+        await hooks.run("Stop", last_assistant_message=reply)
+        await said(ana, channel, posted)
+    assert "A private answer" not in await ana.texts(channel)
+
+
+async def test_another_agent_neither_refuses_for_her_nor_takes_her_reply(ana, hooks):
+    channel, lead = await home_of(ana), await ana.agent("lead")
+    await ana.mutate("updateChannelMembers", "id", channelId=channel, add=["lead"])
+    hook = await hooks.start("PermissionRequest", **BASH)
+    ask = await next_ask(ana)
+    await lead.post(channel, "Looks fine", replyTo=ask["message"]["id"])
+    await hooks.run("PostToolUse", tool_name="Read", tool_input={})  # time to act on the reply
+    await choose(ana, ask, "Allow")
+    assert (await output_of(hook))["decision"] == {"behavior": "allow"}
+
+    # A note on a turn without a reply does not wake it.
+    await hooks.run("Stop")
+    assert "Looks fine" in await hooks.be_woken()
+    hers = await ana.post(channel, "How far are you?")
+    await lead.post(channel, "@coder and hurry")
+    await hooks.run("Stop")
+    assert "hurry" in await hooks.be_woken()
+    await hooks.run("Stop", last_assistant_message="Halfway")
+    await said(ana, channel, "Halfway")
+    [last, *_] = await ana.nodes("messages", "replyTo { id }", channelId=channel)
+    assert last["replyTo"]["id"] == hers
+    assert await reasons(lead) == []
 
 
 async def test_a_hook_loads_no_client_and_does_nothing_under_a_host(hooks):

@@ -113,6 +113,18 @@ async def test_a_connected_agent_is_woken_held_refused_and_allowed(
             model.will("You are welcome.")
             await ana.post(channel, "Thanks")
             await said(ana, channel, "You are welcome.")
+
+            # She types into a turn that a message has started.
+            model.will(Run("touch joined"))
+            await ana.post(channel, "One more")
+            await screen.shows("touch joined")
+            await choose(ana, await next_ask(ana), "Allow")
+            await eventually(lambda: asyncio.to_thread((project / "joined").exists))
+            await screen.shows(dialog, present=False)
+            await screen.submit("What is in my diary?")
+            model.will(sending, "A private answer.")
+            await said(ana, channel, "stays at the terminal")
+            assert "A private answer." not in await ana.texts(channel)
     made = {one.name for one in project.iterdir()} & {"refused", "allowed", "typed"}
     assert made == {"allowed", "typed"}
     assert program == "codex" or "@coder, an agent" in (project / "allowed").read_text()

@@ -12,7 +12,7 @@ from crewline.host.acp.listener import Listener
 from crewline.host.acp.permissions import is_spent
 from crewline.host.acp.program import AgentFailed, Launch, Program
 from crewline.host.acp.replies import Reply
-from crewline.host.items import addressed_in
+from crewline.host.items import addressed_in, to_answer
 from crewline.host.lease import Cause, Turn
 from crewline.host.loop import Failure, Host
 from crewline.host.tool_calls import code_block
@@ -59,11 +59,8 @@ class AcpHandler:
         state, ids = self._host.state, [item["id"] for item in items]
         is_repeat = ids[0] in (state.get("unfinished") or ())
         state.note(unfinished=ids, in_turn=True)
-        # Whoever has written last, a person who has written is the one to be answered.
-        written = [message for item in items if (message := addressed_in(item))]
-        by_people = [one for one in written if one["author"]["kind"] == "USER"]
-        answered = (by_people or written)[-1]["id"] if written else None
-        reply = Reply(self._host.client, answered)
+        answered = to_answer(items)
+        reply = Reply(self._host.client, answered["id"] if answered else None)
         try:
             await self._listener.begin_turn(reply)
             failure = await self._converse(items, is_repeat, turn)
