@@ -489,7 +489,15 @@ class Blocker(TypedDict):
 
 
 StallKind = Literal[
-    "SILENT", "HALTED", "ENDED", "WAIT_ON_OWNER", "CYCLE", "WAIT_ON_NOBODY", "WORK_FAILED"
+    "SILENT",
+    "HALTED",
+    "ENDED",
+    "WAIT_ON_OWNER",
+    "CYCLE",
+    "WAIT_ON_NOBODY",
+    "WORK_FAILED",
+    "WORK_CANCELLED",
+    "WORK_UNCLAIMED",
 ]
 
 

@@ -200,7 +200,7 @@ class BlockerReason(Kind):
 
 
 class StallKind(Kind):
-    """How an agent has stopped, what it waits on in vain, or that its failure holds work up."""
+    """How an agent has stopped, what it waits on in vain, or what holds its work up."""
 
     SILENT = auto()
     HALTED = auto()
@@ -209,6 +209,8 @@ class StallKind(Kind):
     CYCLE = auto()
     WAIT_ON_NOBODY = auto()
     WORK_FAILED = auto()
+    WORK_CANCELLED = auto()
+    WORK_UNCLAIMED = auto()
 
 
 class WorkState(Kind):

@@ -54,8 +54,8 @@ BEGIN
     THEN
         RETURN false;
     END IF;
-    INSERT INTO fleet_notices (recipient_id, agent_id, stall_id, given_at)
-    VALUES (recipient, agent, stall, clock());
+    INSERT INTO fleet_notices (recipient_id, agent_id, stall_id, given_at, notice)
+    VALUES (recipient, agent, stall, clock(), sentence);
     IF stall IS NOT NULL THEN
         PERFORM report_stall(recipient, agent, stall::text, sentence);
     ELSE

@@ -28,3 +28,12 @@ BEGIN
         SELECT max(updated_at) FROM work_items
         WHERE assignee_id = account AND state IN ('DONE', 'FAILED'));
 END $$;
+
+-- When an item last stopped being the account's, without its having finished or failed it.
+CREATE FUNCTION last_lost_work_at(account bigint) RETURNS timestamptz LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT max(at) FROM work_changes
+        WHERE former_assignee_id = account
+            AND kind IN ('RELEASED', 'HANDED_OVER', 'REASSIGNED', 'CANCELLED'));
+END $$;

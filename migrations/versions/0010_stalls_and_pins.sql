@@ -25,7 +25,8 @@ CREATE TABLE fleet_notices (
     recipient_id bigint NOT NULL REFERENCES accounts,
     agent_id bigint NOT NULL REFERENCES accounts,
     stall_id bigint,
-    given_at timestamptz NOT NULL
+    given_at timestamptz NOT NULL,
+    notice text NOT NULL
 );
 CREATE INDEX fleet_notices_by_stall ON fleet_notices (stall_id, recipient_id);
 
@@ -33,7 +34,9 @@ CREATE INDEX work_items_ready_by_assignee ON work_items (assignee_id, updated_at
     WHERE state = 'OPEN' AND unfinished_before = 0 AND assignee_id IS NOT NULL;
 CREATE INDEX work_items_ended_by_assignee ON work_items (assignee_id, updated_at)
     WHERE state IN ('DONE', 'FAILED');
-CREATE INDEX work_items_failed ON work_items (id) WHERE state = 'FAILED';
+CREATE INDEX work_items_given_up ON work_items (id) WHERE state IN ('FAILED', 'CANCELLED');
+CREATE INDEX work_changes_losses ON work_changes (former_assignee_id, at)
+    WHERE kind IN ('RELEASED', 'HANDED_OVER', 'REASSIGNED', 'CANCELLED');
 CREATE INDEX work_changes_freed ON work_changes (former_assignee_id) WHERE kind = 'FREED';
 CREATE INDEX asks_by_outcome_time ON asks (coalesce(answered_at, expires_at))
     WHERE state IN ('ANSWERED', 'EXPIRED');

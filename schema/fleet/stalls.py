@@ -15,6 +15,6 @@ class Stall:
 
     id: ID = id_field()
     kind: StallKind = field("What is wrong.")
-    agent: Account = field("Who has stalled. Of a cycle, the one that has waited longest.")
+    agent: Account = field("Who has stalled. Where several have, one of them.")
     since: datetime = field("When it began.")
     description: str = field("One sentence of plain text.")

@@ -9,6 +9,8 @@ from datetime import datetime, timedelta
 
 from crewline.core.kinds import BlockerReason, HaltKind, InboxReason
 from crewline.store.database import Db
+from crewline.store.fleet import holdups
+from crewline.store.fleet.holdups import Holdup
 from crewline.store.records import reader
 
 
@@ -56,16 +58,6 @@ class Agent:
 
 
 @dataclass(slots=True)
-class Failure:
-    """A failed work item that an open one comes after."""
-
-    agent_id: int
-    item_id: int
-    channel_id: int
-    since: datetime
-
-
-@dataclass(slots=True)
 class FleetState:
     now: datetime
     limit: timedelta
@@ -73,7 +65,7 @@ class FleetState:
     agents: dict[int, Agent]
     waits: list[Wait]
     waits_on: defaultdict[int | None, list[Wait]]
-    failures: list[Failure]
+    holdups: list[Holdup]
 
 
 _WAITS = """
@@ -106,7 +98,8 @@ _WAITS = """
     WHERE state = 'PENDING' AND ask_state(state, expires_at) = 'PENDING' AND author.kind = 'AGENT'
     UNION ALL
     SELECT later.assignee_id, 'WORK',
-        greatest(held.updated_at, later.updated_at, last_ended_work_at(later.assignee_id)),
+        greatest(held.updated_at, later.updated_at, last_ended_work_at(later.assignee_id),
+            last_lost_work_at(later.assignee_id)),
         held.assignee_id, NULL, false, held.channel_id, NULL, NULL, NULL
     FROM work_items held, LATERAL (
         SELECT w.* FROM work_dependencies JOIN work_items w ON w.id = item_id
@@ -159,14 +152,7 @@ _AGENTS = """
         WHERE a.halt_kind IS NOT NULL OR a.last_seen_at <= $silent_before
     ) unread
 """
-_FAILURES = """
-    SELECT assignee_id AS agent_id, id AS item_id, channel_id, updated_at AS since
-    FROM work_items failed
-    WHERE state = 'FAILED' AND assignee_id IS NOT NULL AND EXISTS (
-        SELECT FROM work_dependencies JOIN work_items later ON later.id = item_id
-        WHERE after_id = failed.id AND later.state = 'OPEN' OFFSET 0)
-"""
-_read_wait, _read_agent, _read_failure = reader(Wait), reader(Agent), reader(Failure)
+_read_wait, _read_agent = reader(Wait), reader(Agent)
 
 
 async def read(
@@ -175,11 +161,12 @@ async def read(
     """An agent with no wait, work or unread item is left out, unless it has just halted."""
     limit = timedelta(seconds=db.settings.stall_seconds)
     waits = [_read_wait(record) for record in await db.rows(_WAITS)]
-    failures = [_read_failure(record) for record in await db.rows(_FAILURES)]
-    in_waits = {one for wait in waits for one in (wait.agent_id, wait.on_id) if one}
+    held_up = await holdups.read(db)
+    concerned = {id for one in held_up for id in (one.assignee_id, *one.waiter_ids, *one.taker_ids)}
+    concerned |= {one for wait in waits for one in (wait.agent_id, wait.on_id)}
     records = await db.rows(
         _AGENTS,
-        named=list(in_waits | {one.agent_id for one in failures}),
+        named=list(filter(None, concerned)),
         halted_after=halted_after,
         silent_before=now - limit,
         reasons=[reason for reason in InboxReason if reason != InboxReason.STALLED],
@@ -189,5 +176,4 @@ async def read(
     waits_on = defaultdict(list)
     for wait in waits:
         waits_on[wait.on_id].append(wait)
-    failures = [one for one in failures if one.agent_id in agents]
-    return FleetState(now, limit, serving_since, agents, waits, waits_on, failures)
+    return FleetState(now, limit, serving_since, agents, waits, waits_on, held_up)

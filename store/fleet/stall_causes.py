@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from crewline.core.cycles import components
 from crewline.core.kinds import BlockerReason, HaltKind, StallKind
-from crewline.store.fleet.fleet_state import Agent, Failure, FleetState, Wait
+from crewline.store.fleet.fleet_state import Agent, FleetState, Wait
 
 # An agent does things in several calls: it halts and then finishes its item, or notes a wait and
 # then asks. What lasts for less than this is a step on the way.
@@ -55,7 +55,6 @@ def find(fleet: FleetState) -> list[Cause]:
         cause.others = {wait.agent_id: told for wait in fleet.waits_on[cause.agent.id]}
         cause.others.pop(cause.agent.id, None)
     causes += filter(None, (_hopeless_wait(fleet, wait) for wait in fleet.waits))
-    causes += (_failure(fleet, one) for one in fleet.failures)
     for cause in causes:
         cause.lead_id = next(iter(cause.agent.above), None)
     causes += _cycles(fleet)
@@ -93,6 +92,11 @@ def idle_since(fleet: FleetState, agent: Agent) -> datetime:
     wait = oldest_wait_on(fleet, agent)
     needed_since = agent.claimed_at or agent.ready_since or (wait.since if wait else None)
     return max(filter(None, (agent.turn_changed_at, needed_since, fleet.serving_since)))
+
+
+def owner_knows_of(agent: Agent) -> bool:
+    """Whether its ask or its halt has already alerted her."""
+    return agent.asks_owner or agent.halt_kind not in (None, HaltKind.DONE)
 
 
 def with_detail(sentence: str, detail: str | None) -> str:
@@ -166,20 +170,6 @@ def _idleness(fleet: FleetState, agent: Agent) -> Cause | None:
     return cause
 
 
-def _failure(fleet: FleetState, failure: Failure) -> Cause:
-    """The items' creators were told at once, and have had the limit to see to it."""
-    agent, item = fleet.agents[failure.agent_id], failure.item_id
-    return Cause(
-        agent,
-        StallKind.WORK_FAILED,
-        failure.since,
-        max(failure.since, fleet.serving_since) + fleet.limit,
-        f"@{agent.handle} failed work item {item}, so the items after it cannot start.",
-        str(item),
-        channel_ids={failure.channel_id},
-    )
-
-
 def _hopeless_wait(fleet: FleetState, wait: Wait) -> Cause | None:
     """A wait on a board that nobody who could end it knows of."""
     agent, due_at = fleet.agents[wait.agent_id], wait.since + min(SETTLING, fleet.limit)
@@ -190,8 +180,7 @@ def _hopeless_wait(fleet: FleetState, wait: Wait) -> Cause | None:
         cause = Cause(agent, StallKind.WAIT_ON_NOBODY, wait.since, due_at, said, wait.absent_handle)
         cause.others = {agent.id: said}
         return cause
-    owner_knows = agent.asks_owner or agent.halt_kind not in (None, HaltKind.DONE)
-    if wait.task_key is None or wait.on_id != agent.owner_id or owner_knows:
+    if wait.task_key is None or wait.on_id != agent.owner_id or owner_knows_of(agent):
         return None
     if agent.answered_at and agent.answered_at > wait.since:
         due_at = agent.answered_at + fleet.limit  # time to act on the answer, and drop the wait

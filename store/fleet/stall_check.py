@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 from crewline.core.kinds import StallKind
 from crewline.store.database import Db
-from crewline.store.fleet import fleet_state, stall_causes, wakes
+from crewline.store.fleet import fleet_state, holdup_causes, stall_causes, wakes
 from crewline.store.fleet.fleet_state import FleetState
 from crewline.store.fleet.stall_causes import Cause
 
@@ -49,7 +49,8 @@ async def run(db: Db, interval: timedelta, was_away: bool) -> bool:
     await notices.wake(due)
     # After a gap, connected agents have not yet been recorded as seen.
     if not after_gap:
-        await notices.report(stall_causes.find(fleet))
+        causes = stall_causes.find(fleet)
+        await notices.report(causes + holdup_causes.find(fleet, causes))
     await notices.forget_old(due)
     return notices.given_now > 0 or notices.changed_any
 

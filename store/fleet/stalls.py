@@ -19,11 +19,15 @@ class Stall:
 
 
 _read_stall = reader(Stall, agent=read_account)
+# An agent reads what it was told: the stall may since have spread to a channel that it is not in.
 _VISIBLE = """
-    SELECT profile(s.agent_id) AS agent, s.id, s.kind, s.since, s.description
+    SELECT profile(s.agent_id) AS agent, s.id, s.kind, s.since,
+        CASE WHEN $caller::bigint = $owner::bigint THEN s.description ELSE told.notice END
+            AS description
     FROM stalls s JOIN accounts a ON a.id = s.agent_id
-    WHERE a.owner_id = $owner AND sees_account($caller, a.id) AND ($caller = $owner OR EXISTS (
-        SELECT FROM fleet_notices WHERE stall_id = s.id AND recipient_id = $caller))
+    LEFT JOIN fleet_notices told ON told.stall_id = s.id AND told.recipient_id = $caller
+    WHERE a.owner_id = $owner AND sees_account($caller, a.id)
+        AND ($caller = $owner OR told.id IS NOT NULL)
 """
 
 

@@ -150,6 +150,20 @@ async def test_a_cycle_is_one_stall_and_hidden_asks_stay_hidden(later, ana, lead
     assert await notices(ana) == []
 
 
+async def test_a_lead_does_not_learn_how_a_cycle_spreads_out_of_its_sight(later, ana, lead, worker):
+    peer, third = await ana.agent("peer"), await ana.agent("third")
+    await wait_for(worker, on("peer"))
+    await wait_for(peer, on("worker"))
+    await later(lead, worker, peer, third, minutes=1)
+    await wait_for(third, on("worker"))
+    await ask(peer, await peer.direct(third), to=["third"])
+    await later()
+    assert [await one.query("stalls", "description") for one in (ana, lead)] == [
+        [{"description": "@worker, @peer and @third wait on each other."}],
+        [{"description": "@worker and @peer wait on each other."}],
+    ]
+
+
 async def test_agents_queued_for_each_others_leases_are_a_cycle(later, ana, scout, lead):
     for agent, path in ((scout, "a"), (lead, "b"), (scout, "b"), (lead, "a")):
         await agent.mutate("acquireLease", "id", scope="repo", paths=[path], queue=True)
