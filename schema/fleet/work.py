@@ -98,7 +98,7 @@ class Lease:
     paths: list[str] = field("Globs from the top of the scope.")
     granted: bool = field("False while it waits its turn.")
     note: str | None = field("What it is for.")
-    channel_id: ID | None = field("The channel that shares it with other owner sets.")
+    channel_id: ID | None = field("The channel that shares it, if you take part there.")
     created_at: datetime = field("When it was first asked for.")
     expires_at: datetime = field("Without `seconds`, this moves on while its agent is present.")
 

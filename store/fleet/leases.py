@@ -22,7 +22,9 @@ from crewline.store.rows import Account, read_account
 
 _MOST_AN_ACCOUNT = 100
 _VISIBLE = """
-    SELECT * FROM lease_rows l
+    SELECT id, organization_id, holder, scope, paths, note, granted, behind_ids, created_at,
+        expires_at, CASE WHEN takes_part($viewer, channel_id) THEN channel_id END AS channel_id
+    FROM lease_rows l
     WHERE organization_id IN (
             SELECT organization_id FROM organization_members WHERE account_id = $viewer)
         AND live AND sees_lease($viewer, l)

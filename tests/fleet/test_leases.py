@@ -106,6 +106,9 @@ async def test_a_scope_is_an_owner_sets_own_unless_a_channel_shares_it(ana, bo, 
     assert await bo.nodes("agentBoards", "leases { paths }") == [
         {"leases": [{"paths": ["shared"]}]}
     ]
+    sibling = await ana.agent("sibling")
+    assert await sibling.query("leases", "channelId") == [{"channelId": None}] * 2
+    assert {"channelId": room} in await bo.query("leases", "channelId")
     await ana.change_members(room, remove=[scout])
     assert (await take(bo, "shared/a"))["granted"]
     assert await holders(ana) == ["scout"]
