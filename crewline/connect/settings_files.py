@@ -1,6 +1,7 @@
 """Additions to other programs' settings files, each recorded so that it can be taken back."""
 
 import json
+import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
@@ -81,6 +82,8 @@ def undo(change: Change) -> None:
         return
     for paragraph in reversed(change["paragraphs"]):
         before, _, after = text.partition(paragraph)
+        if file.suffix == ".toml":
+            after = _with_loose_keys_commented(after)
         is_joining_lines = after[:1] not in "\n" and before[-1:] not in "\n"
         text = before + "\n" * is_joining_lines + after
     if change["entries"]:
@@ -96,6 +99,12 @@ def undo(change: Change) -> None:
                 file.parent.rmdir()
     else:
         file.write_bytes(text.encode())
+
+
+def _with_loose_keys_commented(toml: str) -> str:
+    """Keys before the first table were in one of ours, and must not fall into the user's."""
+    loose, *tables = re.split(r"(?m)^(?=[ \t]*\[)", toml, maxsplit=1)
+    return re.sub(r"(?m)^(?=[ \t]*[^#\s])", "# ", loose) + "".join(tables)
 
 
 def _add_spread(text: str, container: Entry) -> str:

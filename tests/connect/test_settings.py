@@ -81,6 +81,17 @@ async def test_what_was_added_meanwhile_stays(shell, project):
     assert tomllib.loads(file.read_text()) == {"tui": {"a": 1}}
 
 
+async def test_a_key_added_to_one_of_our_tables_does_not_fall_into_hers(shell, project):
+    file = project / ".codex/config.toml"
+    file.parent.mkdir()
+    file.write_text("[mcp_servers.hers]\ncommand = 'serve'\n")
+    await shell.text("connect", "codex")
+    file.write_text(file.read_text().replace('"approve"\n', '"approve"\nenabled = false\n'))
+    await shell.text("disconnect", "codex")
+    assert tomllib.loads(file.read_text()) == {"mcp_servers": {"hers": {"command": "serve"}}}
+    assert "# enabled = false" in file.read_text()
+
+
 @pytest.mark.parametrize(
     ("program", "name", "text", "complaint"),
     [
