@@ -66,6 +66,7 @@ async def test_a_wait_outlasts_a_pause_and_a_restart(crew, server, ana):
     assert (await waiting).choice == "no"
 
     waiting = asyncio.create_task(call((await call(crew.ask, "And now?")).wait))
+    await until_listening(server)
     await ana.mutate("retireAgent", "id", handle="scout")
     with pytest.raises(Refusal, match="does not accept this credential"):
         await waiting
