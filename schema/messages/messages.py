@@ -145,7 +145,7 @@ class SearchHit:
 
     @resolved(list[str], characters=lambda hit: _file_characters(hit.message) // 4)
     @staticmethod
-    async def highlights(root: search.SearchHit, info: Info) -> list[str]:
+    def highlights(root: search.SearchHit, info: Info) -> list[str] | Awaitable[list[str]]:
         """The words that matched, as they stand in it."""
 
         async def read_file(block: rows.FileBlock) -> str:
@@ -153,4 +153,4 @@ class SearchHit:
             loading = info.context.load(messages.file_contents, file, 0, _WHOLE_FILE)
             return (loading and await loading) or ""
 
-        return await root.highlights(read_file)
+        return root.highlights(read_file)

@@ -21,17 +21,21 @@ _MATCHES = "newest_matches($caller, {}, $channel, $author, {}, {})"
 _QUERY = "$query::text::tsquery"
 _OPTIONS = "$options::text::tsquery"
 
+_ReadFile = Callable[[FileBlock], Awaitable[str]]
+
 
 @dataclass(slots=True)
 class SearchHit:
     message: Message
     query: SearchQuery
 
-    async def highlights(self, read_file: Callable[[FileBlock], Awaitable[str]]) -> list[str]:
-        """Files are read only when the rest of the message does not account for the match."""
+    def highlights(self, read_file: _ReadFile) -> list[str] | Awaitable[list[str]]:
+        """Waits for the files only when the rest of the message does not account for the match."""
+        found = self.query.highlights(searched_texts(self.message.blocks))
+        return found or self._highlights_with_files(read_file)
+
+    async def _highlights_with_files(self, read_file: _ReadFile) -> list[str]:
         blocks = self.message.blocks
-        if found := self.query.highlights(searched_texts(blocks)):
-            return found
         files = [block for block in blocks if isinstance(block, FileBlock)]
         texts = searched_texts(blocks, await asyncio.gather(*map(read_file, files)))
         return await in_thread_if_long(sum(map(len, texts)), lambda: self.query.highlights(texts))
