@@ -49,11 +49,15 @@ DECLARE
     queue record;
     in_queue integer;
     acknowledged integer := 0;
+    -- PostgreSQL 15 narrows this index by a range of ids but not by a list.
+    lowest CONSTANT bigint := min(id) FROM unnest(ids) id;
+    highest CONSTANT bigint := max(id) FROM unnest(ids) id;
 BEGIN
     FOR queue IN SELECT * FROM inbox_queues(account, reasons) LOOP
         UPDATE inbox_items SET state = 'ACKNOWLEDGED', acknowledged_at = clock()
         WHERE account_id = account AND reason = queue.reason AND state = 'UNREAD'
-            AND coalesce(channel_id, from_id) = queue.source_id AND id = ANY (ids);
+            AND coalesce(channel_id, from_id) = queue.source_id
+            AND id BETWEEN lowest AND highest AND id = ANY (ids);
         GET DIAGNOSTICS in_queue = ROW_COUNT;
         acknowledged := acknowledged + in_queue;
         EXIT WHEN acknowledged = cardinality(ids);
