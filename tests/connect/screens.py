@@ -34,6 +34,17 @@ class Screen:
     async def press(self, *keys):
         await self.tmux("send-keys", *keys)
 
+    async def select(self, number):
+        """Chooses from Codex's menu, which drops keys that come just after it is drawn."""
+
+        async def is_taken():
+            await self.press(number)
+            await asyncio.sleep(0.3)
+            return "› 1." not in await self.text()
+
+        await eventually(is_taken)
+        await self.press("Enter")
+
     async def submit(self, text):
         await self.press("-l", text)
         await self.shows(text)

@@ -42,7 +42,7 @@ async def codex(project, home, environment, model):
         await eventually(listening)
         async with screens.running("codex", project, environment) as screen:
             await screen.shows("Trust all")
-            await screen.press("2", "Enter")
+            await screen.select("2")
             await screen.shows("Trust all", present=False)
             model.will("Hello.")
             await screen.submit("Good evening")
