@@ -8,9 +8,9 @@ STOP = "Stop the turn of scout"
 
 
 async def press_once_still(page, scope, name):
-    """The page refuses a tap on a control that has just appeared."""
+    """The page refuses a tap on a control that appeared in the last 1.5 seconds."""
     await expect(scope.get_by_role("button", name=name)).to_be_visible()
-    await page.wait_for_timeout(1000)
+    await page.wait_for_timeout(1600)
     await press(scope, name)
 
 
