@@ -1,7 +1,6 @@
 """The one log reader of a process, which hands each event to the listeners that may hear it."""
 
 import asyncio
-import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -20,8 +19,6 @@ from crewline.store.database import Database, Db
 from crewline.store.events import live, log
 from crewline.store.events.entries import Event
 from crewline.store.events.positions import LogPosition
-
-logger = logging.getLogger(__name__)
 
 _VACUUM_EVERY = 2048  # events
 # After a busy pass the reader rests a little, so that the next one takes more at once.
