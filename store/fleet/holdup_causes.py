@@ -15,17 +15,17 @@ _STOPS = (StallKind.SILENT, StallKind.HALTED, StallKind.ENDED)
 def find(fleet: FleetState, others: list[Cause]) -> list[Cause]:
     """`others`: the agents' own causes, which may already explain why work lies undone."""
     stopped = {one.agent.id for one in others if one.kind in _STOPS}
-    causes = []
+    causes: list[Cause | None] = []
     for holdup in fleet.holdups:
         if holdup.state in (WorkState.FAILED, WorkState.CANCELLED):
-            cause = _dead_end(fleet, holdup)
+            causes.append(_dead_end(fleet, holdup))
         elif holdup.assignee_id:
-            cause = _with_owner(fleet, holdup)
+            concerned = _unpaused(fleet, holdup.waiter_ids + holdup.taker_ids)
+            for owner_id in dict.fromkeys(one.owner_id for one in concerned):
+                causes.append(_with_user(fleet, holdup, owner_id))
         else:
-            cause = _unclaimed(fleet, holdup, stopped)
-        if cause and not cause.agent.paused:
-            causes.append(cause)
-    return causes
+            causes.append(_unclaimed(fleet, holdup, stopped))
+    return [cause for cause in causes if cause and not cause.agent.paused]
 
 
 def _dead_end(fleet: FleetState, holdup: Holdup) -> Cause | None:
@@ -42,17 +42,20 @@ def _dead_end(fleet: FleetState, holdup: Holdup) -> Cause | None:
     return _cause(fleet, holdup, agent, kind, f"{what}, so the items after it cannot start.")
 
 
-def _with_owner(fleet: FleetState, holdup: Holdup) -> Cause | None:
-    """Her WORK item alerts nobody, and she has none for what she took on herself."""
-    owner_id = holdup.assignee_id
+def _with_user(fleet: FleetState, holdup: Holdup, owner_id: int) -> Cause | None:
+    """One owner's agents wait for a user's item: hers, or a colleague's.
+
+    A user's WORK item alerts nobody, and she has none for what she took on herself.
+    """
     waiters = [one for one in _unpaused(fleet, holdup.waiter_ids) if one.owner_id == owner_id]
-    takers = _unpaused(fleet, holdup.taker_ids)
+    takers = [one for one in _unpaused(fleet, holdup.taker_ids) if one.owner_id == owner_id]
     idle = [one for one in waiters if not _has_work(one)]
     idle += [] if any(map(_has_work, takers)) else takers
     on_boards = {wait.agent_id for wait in fleet.waits_on[owner_id] if wait.task_key}
     if not idle or any(owner_knows_of(one) or one.id in on_boards for one in idle):
         return None
-    said = f"Work item {holdup.item_id} is the owner's to do, and agents wait for it."
+    whose = "the owner's" if holdup.assignee_id == owner_id else "a colleague's"
+    said = f"Work item {holdup.item_id} is {whose} to do, and agents wait for it."
     # Not an idle one, or the stall would be told anew whenever that changed.
     cause = _cause(fleet, holdup, (waiters + takers)[0], StallKind.WAIT_ON_OWNER, said)
     idle_since = min(one.ended_work_at or holdup.since for one in idle)

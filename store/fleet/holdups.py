@@ -24,7 +24,7 @@ class Holdup:
     is_offer_unread: bool
     waiter_ids: list[int]  # the assignees of the open items after it
     # If it holds up work that is nobody's: the agents there that might take that, the lowest in the
-    # tree first. They are those of the item's user, or else of its creator's owner set.
+    # tree first. They are those of the item's user or creator, and of that work's creators.
     taker_ids: list[int]
 
 
@@ -62,14 +62,16 @@ _HOLDUPS = """
             SELECT a.id FROM participants p JOIN accounts a ON a.id = p.account_id
             WHERE (is_unclaimed OR array_position(later.assignee_ids, NULL) IS NOT NULL)
                 AND p.channel_id = item.channel_id
-                AND a.owner_id = (
-                    SELECT coalesce(owner_id, id) FROM accounts WHERE id = answerable_id)
+                AND a.owner_id = ANY (ARRAY(
+                    SELECT coalesce(owner_id, id) FROM accounts
+                    WHERE id = ANY (answerable_id || later.creator_ids)))
             ORDER BY cardinality(a.lineage) DESC, a.id) AS taker_ids
     FROM items item, LATERAL (
-        SELECT ARRAY(
-            SELECT DISTINCT w.assignee_id FROM work_dependencies JOIN work_items w ON w.id = item_id
-            WHERE after_id = item.id AND w.state = 'OPEN' AND NOT is_unclaimed ORDER BY 1
-        ) AS assignee_ids OFFSET 0) later
+        SELECT coalesce(array_agg(DISTINCT w.assignee_id), '{}') AS assignee_ids,
+            array_agg(DISTINCT w.created_by_id) FILTER (WHERE w.assignee_id IS NULL)
+                AS creator_ids
+        FROM work_dependencies JOIN work_items w ON w.id = item_id
+        WHERE after_id = item.id AND w.state = 'OPEN' AND NOT is_unclaimed) later
     WHERE (is_unclaimed OR later.assignee_ids <> '{}')
         AND NOT (SELECT archived FROM channels WHERE id = item.channel_id)
 """

@@ -1,5 +1,7 @@
 """Work items that nobody is going to move."""
 
+import pytest
+
 from tests.fleet.test_work_items import add, claim, update
 from tests.stalls.test_notices import notices
 from tests.support.talk import acknowledge_all, ask
@@ -100,6 +102,22 @@ async def test_the_owner_is_told_once_agents_have_only_her_item_to_wait_for(late
     await later()
     assert (await notices(ana), await kinds(ana)) == ([said], ["WAIT_ON_OWNER"])
     await ask(scout, home)  # which alerts her itself
+    await later()
+    assert await notices(ana) == []
+
+
+@pytest.mark.parametrize("assignee", ["scout", None])
+async def test_the_owner_is_told_when_her_agents_wait_for_a_colleague(
+    later, ana, bo, scout, assignee
+):
+    room = await ana.channel("room", scout, bo)
+    his = await add(bo, room, assignee="bo")
+    await add(ana, room, after=[his], assignee=assignee)
+    await later(scout, minutes=6)
+    said = f"Work item {his} is a colleague's to do, and agents wait for it."
+    assert (await notices(ana), await notices(bo)) == ([said], [])
+    await claim(bo, id=his)
+    await update(bo, his, state="DONE")
     await later()
     assert await notices(ana) == []
 
