@@ -18,6 +18,7 @@ Event = dict[str, Any]
 
 WAKES_CLAUDE = 2  # the exit code
 WATCHER_CHECK_SECONDS = 10
+BUSY_WITHIN_SECONDS = 2  # how long after a prompt its session may still look idle
 THINKING = "Thinking"
 _WAITING_TOOLS = {"mcp__crewline__wait_for_answer", "mcp__crewline__inbox"}
 _EDITING_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch"}
@@ -50,10 +51,9 @@ def _record(session: Session, event: Event) -> None:
         activity, is_busy = THINKING, True
         turn = state.read(session.turn_file)
         if turn and turn["mark"] in event["prompt"]:
-            session.turn_joined.unlink(missing_ok=True)
             session.turn_started.touch()
-        elif turn and not event["prompt"].lstrip().startswith(_NOT_TYPED):
-            session.turn_joined.touch()
+        elif not event["prompt"].lstrip().startswith(_NOT_TYPED):
+            state.write(session.typed_at, time.time())
     elif name == "PreToolUse" and (is_busy or is_main):
         activity, is_busy = _activity(event), True
     elif name.startswith("PostToolUse"):
@@ -64,6 +64,7 @@ def _record(session: Session, event: Event) -> None:
         _close_prompts(session, event)
         if name != "SessionEnd" and session.turn_started.exists():
             _end_turn(session, event)
+        session.typed_at.unlink(missing_ok=True)
     elif name == "SessionStart" and event.get("source") != "compact":
         activity, is_busy = None, False
     status = {"id": event["session_id"], "activity": activity, "busy": is_busy, "at": time.time()}
@@ -149,11 +150,20 @@ def _end_turn(session: Session, event: Event) -> None:
     if session.turn_ended.exists():
         return
     ending = {"event": event["hook_event_name"], "error": event.get("error")}
-    if not session.turn_joined.exists():
+    if not _was_joined(session):
         ending["text"] = event.get("last_assistant_message")
     elif ending["event"] == "Stop":  # its last message answers her, and may be private
         ending["event"] = "Joined"
     state.write(session.turn_ended, ending)
+
+
+def _was_joined(session: Session) -> bool:
+    """Also if she began to type just as it was being woken.
+
+    An older prompt was of a turn that she interrupted, which no hook of Claude Code's reports.
+    """
+    typed_at, turn = state.read(session.typed_at), state.read(session.turn_file)
+    return bool(typed_at and turn and typed_at > turn["at"] - BUSY_WITHIN_SECONDS)
 
 
 def _wait_to_wake(connection: Connection, session: Session) -> int:

@@ -24,13 +24,20 @@ class _OpenPrompt:
         self._file = file
         self._has_dialog = has_dialog
         self._parent = os.getppid()
-        self._dialog_seen_at: float | None = None
+        self._has_seen_dialog = False
 
     def is_open(self) -> bool:
-        if self._has_dialog and self._session.claude_status == "waiting":
-            self._dialog_seen_at = time.monotonic()
-        if self._dialog_seen_at and time.monotonic() > self._dialog_seen_at + DIALOG_GAP_SECONDS:
-            return False
+        """Once its dialog has gone, this waits to see whether that was only a gap."""
+        give_up_at = time.monotonic() + DIALOG_GAP_SECONDS
+        while self._has_dialog:
+            if self._session.claude_status == "waiting":
+                self._has_seen_dialog = True
+                break
+            if not self._has_seen_dialog:
+                break
+            if time.monotonic() > give_up_at:
+                return False
+            time.sleep(0.05)
         return self._file.exists() and os.getppid() == self._parent
 
 

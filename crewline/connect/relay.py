@@ -60,6 +60,8 @@ class Relay:
                 while is_open() and (self._has_dialog or time.monotonic() < self._give_up_at):
                     with suppress(TimeoutError):
                         outcome = self._outcome.result(0.1)
+                        if not is_open():  # the terminal was first, and the watcher will say so
+                            break
                         if outcome is not None and self._record:
                             print(USED, *outcome.item_ids, file=self._record, flush=True)
                         return outcome

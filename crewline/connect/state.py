@@ -70,7 +70,7 @@ class Session:
         self.wake_file = path / "wake"  # the text to wake Claude Code with
         self.turn_file = path / "turn"  # the inbox items that it was woken for
         self.turn_started = path / "turn-started"
-        self.turn_joined = path / "turn-joined"  # the owner has typed a prompt since it started
+        self.typed_at = path / "typed-at"  # when the owner last typed into the present turn
         self.turn_ended = path / "turn-ended"
 
     @property

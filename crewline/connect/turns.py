@@ -36,6 +36,7 @@ def wake_for_items(connection: Connection, client: Client) -> None:
     """Waits a while for items. One session at a time is woken for them."""
     if not _idle_session(connection) or not client.inbox.wait(30, limit=1):
         return
+    idle_at = time.time()
     # The items are read after the session is found, so that none has been handled meanwhile.
     if not (session := _idle_session(connection)) or not (waiting := client.inbox.read(limit=20)):
         return
@@ -46,7 +47,7 @@ def wake_for_items(connection: Connection, client: Client) -> None:
     message = to_answer(items)
     turn = {
         "mark": mark,
-        "at": time.time(),
+        "at": idle_at,
         "items": [one["id"] for one in items],
         "reply_to": message["id"] if message and message["state"] != "DELETED" else None,
         "is_for_user": bool(message and message["author"]["kind"] == "USER"),
@@ -82,7 +83,8 @@ def _report(client: Client, turn: Json, ending: Json) -> None:
         client.inbox.set_aside(*turn["items"], problem=problem.strip()[:1000])
         return
     reply_to = turn["reply_to"]
-    if ending["event"] in _NOTES or not text:
+    leaves_a_person_waiting = text == SILENCE and turn.get("is_for_user")
+    if ending["event"] in _NOTES or not text or leaves_a_person_waiting:
         text = _NOTES.get(ending["event"], "*This turn ended without a reply.*")
         if not turn.get("is_for_user"):  # a note must not wake an agent, so it goes home
             reply_to = None

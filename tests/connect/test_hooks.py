@@ -6,9 +6,11 @@ import os
 import socket
 import subprocess
 from asyncio.subprocess import PIPE
+from pathlib import Path
 
 import pytest
 
+from crewline.connect import state
 from tests.connect.steps import choose, home_of, next_ask, said, shown_as, withdrawn
 from tests.support.talk import reasons
 from tests.support.waiting import PATIENCE, eventually
@@ -41,10 +43,14 @@ class Hooks:
     async def run(self, name, **fields):
         return await output_of(await self.start(name, **fields))
 
-    async def be_woken(self):
+    async def wake_text(self):
         process = await self.start("Stop", index=1)
         text = (await asyncio.wait_for(process.stderr.read(), PATIENCE)).decode()
         assert await process.wait() == 2
+        return text
+
+    async def be_woken(self):
+        text = await self.wake_text()
         await self.run("UserPromptSubmit", prompt=text)
         return text
 
@@ -150,7 +156,10 @@ async def test_each_topic_gets_its_own_turn_and_her_own_turns_stay_at_the_termin
     [item] = await eventually(lambda: ana.nodes("setAsideItems", "problem"))
     assert "rate_limit" in item["problem"]
     messages = await ana.nodes("messages", "text topic { name }", channelId=channel)
-    assert (len(messages), messages[0]) == (5, {"text": "Both done", "topic": {"name": "a"}})
+    assert [(one["topic"]["name"], one["text"]) for one in messages[:-4]] == [
+        ("b", "*This turn ended without a reply.*"),
+        ("a", "Both done"),
+    ]
     await shown_as(ana, "IDLE")
 
 
@@ -167,6 +176,40 @@ async def test_what_she_types_into_a_woken_turn_keeps_its_reply_at_the_terminal(
         await hooks.run("Stop", last_assistant_message=reply)
         await said(ana, channel, posted)
     assert "A private answer" not in await ana.texts(channel)
+
+
+async def test_a_wake_that_lands_in_her_own_turn_posts_none_of_it(ana, hooks):
+    channel = await home_of(ana)
+    await hooks.run("Stop")
+    await ana.post(channel, "Build it")
+    text = await hooks.wake_text()
+    await hooks.run("UserPromptSubmit", prompt="What is in .env?")
+    await hooks.run("UserPromptSubmit", prompt=text)
+    await hooks.run("Stop", last_assistant_message="A private answer")
+    await said(ana, channel, "stays at the terminal")
+
+    # If hers ends first, the wake has a turn of its own.
+    await ana.post(channel, "Test it")
+    text = await hooks.wake_text()
+    await hooks.run("UserPromptSubmit", prompt="What is in .env?")
+    await hooks.run("Stop", last_assistant_message="A private answer")
+    await hooks.run("UserPromptSubmit", prompt=text)
+    await hooks.run("Stop", last_assistant_message="It is tested")
+    await said(ana, channel, "It is tested")
+    assert "A private answer" not in await ana.texts(channel)
+
+
+async def test_an_answer_just_after_the_terminals_is_said_to_be_too_late(ana, hooks):
+    await hooks.run("UserPromptSubmit", prompt="Clean up")
+    [status_file] = hooks.home.glob("state/**/status")
+    claude_file = Path(json.loads(status_file.read_text())["claude_file"])
+    state.write(claude_file, {"status": "waiting"})
+    hook = await hooks.start("PermissionRequest", **BASH)
+    ask = await next_ask(ana)
+    state.write(claude_file, {"status": "busy"})
+    await choose(ana, ask, "Refuse")
+    assert await output_of(hook) is None
+    await said(ana, await home_of(ana), "your answer had no effect")
 
 
 async def test_another_agent_neither_refuses_for_her_nor_takes_her_reply(ana, hooks):
