@@ -25,6 +25,9 @@ _VACUUM_EVERY = 2048  # events
 _REST_PER_EVENT = 0.001
 _LONGEST_REST = 0.01
 _PIECES_EVERY = 0.05  # seconds: streamed text is delivered as often as an eye can follow it
+# Checking many accounts' credentials is costly, and an expiry must take effect within two seconds.
+_CROWD = 500
+_CROWDED_CHECK_EVERY = 1.5
 
 # Callers use the shared connections, and the reader the reserved ones.
 _Run = Callable[[Callable[[Db], Awaitable[Any]]], Awaitable[Any]]
@@ -108,6 +111,7 @@ class Hub:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._hints.run())
             tasks.create_task(self._keep_ticking())
+            tasks.create_task(self._keep_checking_credentials())
             while await self._should_look.wait():
                 self._should_look.clear()
                 await survive(self._read_log)
@@ -125,6 +129,12 @@ class Hub:
         while True:
             await asyncio.sleep(self._tick)
             self._should_look.set()
+
+    async def _keep_checking_credentials(self) -> None:
+        """For expiry and presence. Other ends of access are events, and are acted on at once."""
+        while True:
+            is_crowded = len(self._listeners) > _CROWD
+            await asyncio.sleep(_CROWDED_CHECK_EVERY if is_crowded else self._tick)
             await survive(self._check_credentials)
 
     async def _head(self, run: _Run) -> LogPosition:
@@ -213,15 +223,17 @@ class Hub:
         held = [(one, id) for one in self.listeners() if (id := one.caller.credential_id)]
         if not held:
             return
-        present = await self.database.run_reserved(
-            callers.by_credential, list({id for _, id in held})
+        found = await self.database.run_reserved(
+            callers.needing_attention, list({id for _, id in held})
         )
         for listener, credential_id in held:
-            if (caller := present.get(credential_id)) is None:
+            if credential_id not in found:
+                continue
+            if (caller := found[credential_id]) is None:
                 listener.end(credential_ended())
             elif caller.paused:
                 listener.end(paused())
-        await self.database.run_reserved(callers.record_last_seen, present.values())
+        await self.database.run_reserved(callers.record_last_seen, filter(None, found.values()))
 
 
 def _stopping() -> Refusal:

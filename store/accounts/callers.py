@@ -69,6 +69,19 @@ async def by_credential(db: Db, credential_ids: list[int]) -> dict[int, Caller]:
     return {record["credential_id"]: _read_caller(record) for record in records}
 
 
+async def needing_attention(db: Db, credential_ids: list[int]) -> dict[int, Caller | None]:
+    """None for a credential that has ended, and the callers that are paused or due to be seen."""
+    records = await db.rows(
+        f"""
+        SELECT held.id AS held_id, caller.* FROM unnest($ids::bigint[]) held (id)
+        LEFT JOIN ({_CALLERS}) caller ON caller.credential_id = held.id
+        WHERE coalesce(caller.paused OR caller.last_seen_due, true)
+        """,
+        ids=credential_ids,
+    )
+    return {one["held_id"]: _read_caller(one) if one["id"] else None for one in records}
+
+
 async def bootstrap_admin(db: Db) -> Caller:
     return Caller(
         **await db.one(
