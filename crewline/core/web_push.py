@@ -49,7 +49,7 @@ def encrypt(payload: bytes, p256dh: str, auth: str) -> bytes:
 @lru_cache(maxsize=64)
 def _authorization(server_secret: bytes, audience: str, contact: str, hour: int) -> str:
     claims = {"aud": audience, "sub": contact, "exp": (hour + 12) * _HOUR}
-    token = jwt.encode(claims, _signing_key(server_secret), "ES256")
+    token = jwt.encode(claims, jwt.Key.load(_signing_key(server_secret), "ES256"))
     return f"vapid t={token}, k={public_key(server_secret)}"
 
 

@@ -156,7 +156,7 @@ async def open_session(
         "exp": user["now"] + SIGN_IN_LIFE,
         "jti": secrets.token_urlsafe(24),
     }
-    token = jwt.encode(claims, await server_secret(db), algorithm="HS256")
+    token = jwt.encode(claims, jwt.Key.from_secret(await server_secret(db)))
     _, expires_at = await _store(
         db,
         user_id,

@@ -61,7 +61,7 @@ class PushService(Receiver):
         token, key = re.fullmatch(r"vapid t=(\S+), k=(\S+)", headers["Authorization"]).groups()
         assert key == self.server_key
         signer = _point(base64.urlsafe_b64decode(key + "="))
-        claims = jwt.decode(token, signer, ["ES256"], audience=self.url)
+        claims = jwt.decode(token, jwt.Key.load(signer, "ES256"), audience=self.url)
         assert claims["exp"] <= time.time() + 24 * 3600
         assert claims["sub"].startswith(("mailto:", "https://"))
 
