@@ -1,4 +1,9 @@
-"""Crewline and ejabberd in turns on one PostgreSQL, under each condition, against the targets."""
+"""Crewline and ejabberd in turns on one PostgreSQL, under each condition, against the targets.
+
+ejabberd has no shapers, no busy waiting and anonymous accounts, and may use every core. Crewline
+has no Redis. Tables are vacuumed before each row, and not during it. Crewline's post carries an
+idempotency key and is done at its reply; ejabberd's when the room echoes it with its archive id.
+"""
 
 from collections.abc import Sequence
 from contextlib import AsyncExitStack

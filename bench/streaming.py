@@ -1,4 +1,8 @@
-"""What streaming costs, with default settings: for a fleet, in bytes, and in round trips."""
+"""What streaming costs, with default settings: for a fleet, in bytes, and in round trips.
+
+Keeping up means that 99% of the pieces due were sent, with a p99 lag of at most 250 ms. Bytes are
+uncompressed, with no pieces merged. Round trips are found by putting the database 50 ms away.
+"""
 
 import asyncio
 import random

@@ -1,4 +1,9 @@
-"""Most operations, one request at a time, on a small and on a large organization."""
+"""Most operations, one request at a time, on a small and on a large organization.
+
+Each figure is the median of 3 to 15 timings, and a reply is checked only for errors. Small is a
+user with five agents. Large is a tree of 1,000 agents in a channel of 5,000 members, with 200 each
+of groups, topics, pending asks, work items and boards. Commands include starting Python.
+"""
 
 import re
 import time

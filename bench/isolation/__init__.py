@@ -1,4 +1,9 @@
-"""Whether one source of trouble slows the rest, and whether cost stays flat as data piles up."""
+"""Whether one source of trouble slows the rest, and whether cost stays flat as data piles up.
+
+Each case has a new database and server, with the write limit off so that it can be filled. The
+bystander is another user's agent, which posts in its own channel throughout. Where time must pass,
+the database's clock is moved. What is kept is measured after `VACUUM FULL`.
+"""
 
 from bench.crewline_server import UNLIMITED, crewline_on
 from bench.isolation import backlogs, crowds, heavy_requests

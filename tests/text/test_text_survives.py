@@ -107,8 +107,9 @@ def test_any_row_of_names_paths_and_globs_is_shown_as_typed(words):
     assert shown(render_html(text)) == f"{text}\n"
 
 
-@pytest.mark.skipif("CHAT_CORPUS" not in os.environ, reason="docs/text.md says how to give one")
+@pytest.mark.skipif("CHAT_CORPUS" not in os.environ, reason="CHAT_CORPUS names no file")
 def test_a_corpus_of_real_chat():
+    """The corpus is a gzipped file of JSON lines, each with a `text`."""
     with gzip.open(os.environ["CHAT_CORPUS"], "rt") as lines:
         for line in lines:
             assert_survives(json.loads(line)["text"])
