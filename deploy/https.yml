@@ -1,4 +1,4 @@
-# Adds HTTPS at CREWLINE_DOMAIN to docker-compose.yml. See docs/operations.md.
+# Adds HTTPS at CREWLINE_DOMAIN to docker-compose.yml. See docs/deployment.md.
 x-server: &server
   environment:
     CREWLINE_PUBLIC_URL: https://${CREWLINE_DOMAIN:?put your domain name in .env}

@@ -36,6 +36,11 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(file)
 
 
+def test_the_manual_stays_short():
+    pages = [page for page in PAGES if page.name != "CHANGELOG.md"]
+    assert sum(len(page.read_text().split()) for page in pages) <= 20_000
+
+
 def test_the_readme_lists_every_page():
     readme, *others = PAGES
     assert {page.resolve() for page in others} <= {file for file, _ in links(readme)}
@@ -93,10 +98,15 @@ async def test_the_api_examples_give_the_replies_shown(ana, scout):
         assert ({"errors": errors} if errors else reply["data"]) == shown_reply(shown), example
 
 
-async def test_the_readme_connects_an_agent(server, ana, tmp_path):
+@pytest.fixture
+def shell(tmp_path):
+    """The variables of a new user's shell, with `crewline` on its path."""
+    folders = dict.fromkeys(["HOME", "XDG_STATE_HOME", "XDG_CONFIG_HOME"], str(tmp_path))
+    return folders | {"PATH": f"{Path(CREWLINE).parent}:{os.environ['PATH']}"}
+
+
+async def test_the_readme_connects_an_agent(server, ana, shell, tmp_path):
     connect, add, talk = blocks("README.md", "sh", "Connect an agent")
-    shell = {"HOME": str(tmp_path), "PATH": f"{Path(CREWLINE).parent}:{os.environ['PATH']}"}
-    shell["XDG_STATE_HOME"] = str(tmp_path)
     script = f"cd; {connect}\n{add.splitlines()[0]}"
     added = await run(
         "sh", "-ec", script, env=environment(data_dir=server.settings.data_dir) | shell
@@ -112,3 +122,23 @@ async def test_the_readme_connects_an_agent(server, ana, tmp_path):
         while await next_line(script) != "yes":
             pass
     assert "The build is green" in await ana.texts(ask["channelId"])
+
+
+async def test_the_tasks_set_up_a_fleet_and_add_a_colleague(server, ana, shell):
+    fleet, _, morning = blocks("docs/tasks.md", "sh", "Run a fleet overnight")
+    [colleague] = blocks("docs/tasks.md", "sh", "Add a colleague")
+    script = f"echo {ana.token} | crewline login {server.url}\n{fleet}{morning}{colleague}"
+    variables = environment(data_dir=server.settings.data_dir) | shell
+    done = await run("sh", "-ec", script, env=variables)
+    assert done.returncode == 0, done.stderr
+
+    channels = await ana.nodes("channels", "name members { nodes { account { handle } } }")
+    members = {
+        channel["name"]: [member["account"]["handle"] for member in channel["members"]["nodes"]]
+        for channel in channels
+    }
+    assert members["port"] == ["ana", "builder", "lead", "tester"]
+    assert members["release"] == ["ana", "bo", "lead"]
+    assert await ana.nodes("workItems", "assignee { handle }") == [
+        {"assignee": {"handle": "builder"}}
+    ]

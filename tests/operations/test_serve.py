@@ -306,7 +306,6 @@ async def test_short_commands_do_not_import_the_server():
 
 
 def test_every_setting_is_documented():
-    pages = ("operations", "integrations")
-    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in pages)
+    manual = (ROOT / "docs/operations.md").read_text()
     documented = {name.lower() for name in re.findall(r"^\| `CREWLINE_(\w+)`", manual, re.M)}
     assert documented == set(Settings.model_fields)
