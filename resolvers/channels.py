@@ -1,4 +1,4 @@
-"""Groups, channels, members and topics."""
+"""Groups, channels and members."""
 
 from typing import Annotated
 
@@ -22,7 +22,6 @@ from crewline.schema.channels import (
     ChannelGroup,
     CreateChannelGroupInput,
     CreateChannelInput,
-    Topic,
 )
 from crewline.schema.context import Info
 from crewline.schema.declare import After, ChannelId, First, Handle, InOrganization, about, resolved
@@ -35,7 +34,6 @@ from crewline.store.channels import (
     direct_channels,
     groups,
     members,
-    topics,
 )
 from crewline.store.messages import retention
 from crewline.store.paging import Page, Window, fetch_page
@@ -95,19 +93,6 @@ class Query:
             include_archived=include_archived,
             order=order,
         )
-        return await info.context.read(fetch_page, listing, Window.forward(first, after))
-
-    @resolved(Connection[Topic])
-    @staticmethod
-    async def topics(
-        info: Info,
-        channel_id: ChannelId,
-        include_archived: IncludeArchived = False,
-        first: First = 50,
-        after: After = None,
-    ) -> Page[rows.Topic]:
-        """Most recently active first."""
-        listing = topics.listing(parse_id(channel_id), include_archived)
         return await info.context.read(fetch_page, listing, Window.forward(first, after))
 
 
@@ -226,17 +211,6 @@ class Mutation:
     async def open_default_channel(info: Info, agent: Handle) -> rows.Channel:
         """An agent's PUBLIC channel, made when it or its owner first calls this."""
         return await info.context.write(agent_channels.open_default, agent)
-
-    @resolved(Topic)
-    @staticmethod
-    async def update_topic(
-        info: Info,
-        id: Annotated[ID, about("A topic's id.")],
-        name: NewName = None,
-        archived: Archived = None,
-    ) -> rows.Topic:
-        """Renames or archives a topic."""
-        return await info.context.write(topics.update, parse_id(id), _new_name(name), archived)
 
 
 def _new_name(name: str | None) -> str | None:

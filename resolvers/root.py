@@ -3,7 +3,7 @@
 import strawberry
 from strawberry.schema.config import StrawberryConfig
 
-from crewline.resolvers import channels, events, fleet, hosts, integrations, push, work
+from crewline.resolvers import channels, events, fleet, hosts, integrations, push, topics, work
 from crewline.resolvers.accounts import accounts, credentials
 from crewline.resolvers.messages import asks, inbox, messages
 from crewline.schema.events import CommsEvent
@@ -13,6 +13,7 @@ _MODULES = (
     credentials,
     accounts,
     channels,
+    topics,
     messages,
     asks,
     fleet,

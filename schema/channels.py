@@ -24,7 +24,7 @@ from crewline.schema.declare import (
 from crewline.schema.pages import Connection
 from crewline.store import rows
 from crewline.store.accounts import accounts
-from crewline.store.channels import channels, groups
+from crewline.store.channels import channels, groups, topics
 from crewline.store.messages import inbox, messages, pins, retention, unread
 from crewline.store.paging import Page, Window, fetch_pages
 
@@ -193,6 +193,20 @@ class Topic:
     def unread_count(root: rows.Topic, info: Info) -> Loaded[int]:
         """Others' messages past the caller's read mark. Stops counting at 100."""
         return info.context.load(unread.counts, root.id, "topic_id")
+
+    @resolved(Annotated["Topic", later("channels")] | None, shared=True)
+    @staticmethod
+    def merged_into(root: rows.Topic, info: Info) -> Loaded[rows.Topic]:
+        """Where its messages are now. A merged topic is in no list, and its name is free."""
+        return info.context.load(topics.merged_into, root.id)
+
+
+@output()
+class Move:
+    """What `moveMessages` did."""
+
+    topic: Topic = field("Where the messages are now.")
+    count: int = field("How many moved. 0 if the message was there already.")
 
 
 @input_type

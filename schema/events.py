@@ -52,7 +52,7 @@ class MessagePosted(CommsEvent):
 
 @output()
 class MessageUpdated(CommsEvent):
-    """An edit, a streamed piece, a deletion, or a change to one of its asks."""
+    """An edit, a streamed piece, a deletion, a move between topics, or a change to an ask."""
 
     subject: Message = field("The message.", name="message")
 
@@ -72,7 +72,7 @@ class MessageGrew(CommsEvent):
 
 @output()
 class TopicChanged(CommsEvent):
-    """A topic was renamed, archived or brought back."""
+    """A topic was renamed, merged, archived or brought back, or messages moved in or out."""
 
     subject: Topic = field("The topic.", name="topic")
 

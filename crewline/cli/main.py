@@ -52,6 +52,7 @@ _MODULES = {
     "webhook": "integrations.webhooks",
     "key": "accounts.keys",
     "channel": "channels.commands",
+    "topic": "channels.topics",
 }
 _TAKING_TEXT = {
     "send": TextCommand,

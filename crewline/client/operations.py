@@ -34,6 +34,7 @@ from crewline.client.types import (
     Message,
     MessageLocation,
     MessageWithFiles,
+    Move,
     NewAgent,
     PageInfo,
     PostMessageInput,
@@ -229,6 +230,32 @@ def active_channels() -> Request[ActiveChannelsResult]:
         "query ActiveChannels { channels(joined: true, order: ACTIVITY, first: 200) { nodes { ...ListedChannel } } }"
         + fragments("Account ChannelName Channel ListedChannel"),
         {},
+    )
+
+
+class UpdateTopicResult(TypedDict):
+    updateTopic: Topic
+
+
+def update_topic(
+    *, id: str, name: str | None = None, archived: bool | None = None, merge: bool
+) -> Request[UpdateTopicResult]:
+    return Request(
+        "mutation UpdateTopic($id: ID!, $name: String, $archived: Boolean, $merge: Boolean!) { updateTopic(id: $id, name: $name, archived: $archived, merge: $merge) { ...Topic } }"
+        + fragments("Topic"),
+        {"id": id, "name": name, "archived": archived, "merge": merge},
+    )
+
+
+class MoveMessagesResult(TypedDict):
+    moveMessages: Move
+
+
+def move_messages(*, id: str, topic: str, and_later: bool) -> Request[MoveMessagesResult]:
+    return Request(
+        "mutation MoveMessages($id: ID!, $topic: String!, $andLater: Boolean!) { moveMessages(messageId: $id, topic: $topic, andLater: $andLater) { ...Move } }"
+        + fragments("Topic Move"),
+        {"id": id, "topic": topic, "andLater": and_later},
     )
 
 

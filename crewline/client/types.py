@@ -98,9 +98,15 @@ class ListedChannel(TypedDict):
 
 
 class Topic(TypedDict):
+    id: str
     name: str
     archived: bool
     unreadCount: int
+
+
+class Move(TypedDict):
+    count: int
+    topic: Topic
 
 
 class Member(TypedDict):
@@ -665,11 +671,17 @@ class EventMessageUpdated(TypedDict):
     message: Message
 
 
+class EventTopicChangedTopicMergedInto(TypedDict):
+    id: str
+    name: str
+
+
 class EventTopicChangedTopic(TypedDict):
     id: str
     channelId: str
     name: str
     archived: bool
+    mergedInto: EventTopicChangedTopicMergedInto | None
 
 
 class EventTopicChanged(TypedDict):
@@ -894,7 +906,8 @@ _FRAGMENTS = {
     "ChannelName": "fragment ChannelName on Channel { id name kind group { ref } anchor { ...Account } }",
     "Channel": "fragment Channel on Channel { ...ChannelName access archived joined subscribed }",
     "ListedChannel": "fragment ListedChannel on Channel { ...Channel heldCount unreadCount }",
-    "Topic": "fragment Topic on Topic { name archived unreadCount }",
+    "Topic": "fragment Topic on Topic { id name archived unreadCount }",
+    "Move": "fragment Move on Move { count topic { ...Topic } }",
     "Member": "fragment Member on Member { account { ...Account } overseer }",
     "Group": "fragment Group on ChannelGroup { id ref visibility }",
     "Option": "fragment Option on Option { key label description }",
@@ -924,7 +937,7 @@ _FRAGMENTS = {
     "Lease": "fragment Lease on Lease { id holder { ...Account } scope paths granted note expiresAt }",
     "LeaseConflict": "fragment LeaseConflict on LeaseConflict { path lease { ...Lease } }",
     "Workload": "fragment Workload on Query { claimed: workItems(assignee: $handle, state: CLAIMED, first: 5) { nodes { ...WorkItem } totalCount } assigned: workItems(assignee: $handle, state: OPEN, first: 5) { nodes { ...WorkItem } totalCount } leases(holder: $handle) { ...Lease } }",
-    "Event": "fragment Event on CommsEvent { type: __typename cursor ... on MessagePosted { message { ...Message } } ... on MessageUpdated { message { ...Message } } ... on MessageGrew { messageId channelId at text } ... on TopicChanged { topic { id channelId name archived } } ... on ChannelChanged { channel { ...Channel } } ... on ChannelLeft { channelId } ... on ChannelGroupChanged { group { ...Group } } ... on AccountChanged { account { ...Account } } ... on WorkItemChanged { workItem { ...WorkItem } } ... on AgentBoardChanged { board { ...Board } } ... on AgentPresenceChanged @include(if: $presence) { entry { ...RosterEntry } } }",
+    "Event": "fragment Event on CommsEvent { type: __typename cursor ... on MessagePosted { message { ...Message } } ... on MessageUpdated { message { ...Message } } ... on MessageGrew { messageId channelId at text } ... on TopicChanged { topic { id channelId name archived mergedInto { id name } } } ... on ChannelChanged { channel { ...Channel } } ... on ChannelLeft { channelId } ... on ChannelGroupChanged { group { ...Group } } ... on AccountChanged { account { ...Account } } ... on WorkItemChanged { workItem { ...WorkItem } } ... on AgentBoardChanged { board { ...Board } } ... on AgentPresenceChanged @include(if: $presence) { entry { ...RosterEntry } } }",
     "SetAsideItem": "fragment SetAsideItem on SetAsideItem { id reason problem account { ...Account } from { ...Account } message { ...Message } }",
 }
 

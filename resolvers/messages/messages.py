@@ -36,6 +36,14 @@ class Query:
         """A message in a channel where the caller takes part."""
         return await info.context.read(messages.find, parse_id(id))
 
+    @resolved(Message | None)
+    @staticmethod
+    async def posted_message(
+        info: Info, idempotency_key: Annotated[str, about("As given to `postMessage`.")]
+    ) -> rows.Message | None:
+        """The caller's post with this key, if it was stored. For when its reply was lost."""
+        return await info.context.read(messages.find_by_key, idempotency_key)
+
     @resolved(Connection[Message])
     @staticmethod
     async def messages(

@@ -110,7 +110,7 @@ class Message:
     @resolved(MessageType | None, shared=True)
     @staticmethod
     def reply_to(root: rows.Message, info: Info) -> Loaded[rows.Message]:
-        """The message that it answers, which is in the same topic."""
+        """The message that it answers, which is in the same topic unless one was moved."""
         return info.context.load(messages.lookup.visible, root.reply_to_id)
 
     @resolved(bool, shared=True)

@@ -20,6 +20,15 @@ async def find(db: Db, caller: Caller, message_id: int) -> Message | None:
     return (await lookup.visible(db, caller, [message_id])).get(message_id)
 
 
+async def find_by_key(db: Db, caller: Caller, idempotency_key: str) -> Message | None:
+    message_id = await db.value(
+        "SELECT message_id FROM idempotency_keys WHERE author_id = $caller AND key = $key",
+        caller=caller.id,
+        key=idempotency_key,
+    )
+    return None if message_id is None else await find(db, caller, message_id)
+
+
 async def lock(db: Db, caller: Caller, message_id: int) -> Message:
     """Locks the channel of a message that the caller may read."""
     return read_message(

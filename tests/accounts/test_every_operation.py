@@ -50,7 +50,7 @@ KINDS = {
         "streamMessage.id",
     ],
     "ask": ["askId", "ask.id"],
-    "topic": ["updateTopic.id"],
+    "topic": ["topic.id", "updateTopic.id"],
     "key": ["revokeApiKey.id"],
     "device": ["signOutDevice.id"],
     "challenge": ["answerChallenge.id"],

@@ -169,6 +169,7 @@ async def test_each_agent_write_costs_exactly_a_thousand_and_the_free_ones_nothi
         await paid("streamMessage", input={"id": stream["id"], **step})
     await paid("setPinned", messageId=stream["id"])
     await paid("updateTopic", id=stream["topic"]["id"], name="renamed")
+    await paid("moveMessages", "count", messageId=stream["id"], topic="moved")
     await paid("updateBoard", "writtenTurn", patch={"upsertTasks": [{"key": "a", "title": "A"}]})
     await paid("updateBoard", "writtenTurn", patch={"turn": 2})
     await free("updateBoard", "writtenTurn", patch={"automatic": True})

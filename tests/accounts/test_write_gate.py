@@ -78,6 +78,7 @@ async def writes(server, receiver):
         "openDefaultChannel": {"agent": "scout"},
         "openAgentWorkspace": {"agent": "scout"},
         "updateTopic": {"id": message["topic"]["id"], "name": "new"},
+        "moveMessages": {"messageId": message["id"], "topic": "moved"},
         "postMessage": {"input": {"channelId": room, "text": "new"}},
         "setPinned": {"messageId": message["id"]},
         "markRead": {"messageId": message["id"]},

@@ -89,18 +89,36 @@ class AsyncChannels:
             lambda data: data["topics"],
         )
 
-    async def require_topic(self, channel: ChannelName, topic: str) -> None:
+    async def find_topic(self, channel: ChannelName, name: str) -> Topic:
         """Refuses a name that no topic has, and names the near ones."""
-        names, wanted = (
-            {fold(one["name"]): one["name"] for one in await self.topics(channel)},
-            fold(topic),
+        topics, wanted = {fold(one["name"]): one for one in await self.topics(channel)}, fold(name)
+        if wanted in topics:
+            return topics[wanted]
+        near = difflib.get_close_matches(wanted, topics) + [one for one in topics if wanted in one]
+        offered = ", ".join(
+            repr(topics[one]["name"]) for one in [*dict.fromkeys(near or topics)][:5]
         )
-        if wanted in names or wanted == DEFAULT_TOPIC:
-            return
-        near = difflib.get_close_matches(wanted, names) + [one for one in names if wanted in one]
-        offered = ", ".join(repr(names[one]) for one in list(dict.fromkeys(near or names))[:5])
         advice = f"Near it: {offered}." if near else f"Its latest topics: {offered or 'none'}."
-        raise Refusal(Code.NOT_FOUND, f"{label(channel)} has no topic {topic!r}. {advice}")
+        raise Refusal(Code.NOT_FOUND, f"{label(channel)} has no topic {name!r}. {advice}")
+
+    async def require_topic(self, channel: ChannelName, topic: str) -> None:
+        """As `find_topic`, but the default topic need not have been used yet."""
+        if fold(topic) != DEFAULT_TOPIC:
+            await self.find_topic(channel, topic)
+
+    async def update_topic(
+        self, topic: Topic, *, name: str | None = None, archived: bool | None = None
+    ) -> Topic:
+        """Renames a topic that `find_topic` or `topics` gave, archives it or brings it back."""
+        request = operations.update_topic(id=topic["id"], name=name, archived=archived, merge=False)
+        return (await self._session.execute(request, repeatable=True))["updateTopic"]
+
+    async def merge_topic(self, topic: Topic, *, into: Topic) -> Topic:
+        """Moves all its messages into another topic of its channel, and frees its name."""
+        if topic["id"] == into["id"]:
+            raise invalid("A topic cannot be merged into itself. Name another.")
+        request = operations.update_topic(id=topic["id"], name=into["name"], merge=True)
+        return (await self._session.execute(request, repeatable=True))["updateTopic"]
 
     async def members(self, channel: ChannelName) -> list[Member]:
         """Who takes part in a channel that `find` or a message gave."""

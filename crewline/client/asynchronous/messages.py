@@ -10,7 +10,7 @@ from crewline.client.channel_names import label
 from crewline.client.drafts import Draft
 from crewline.client.requests import Page
 from crewline.client.results import Newer, Sent
-from crewline.client.types import ChannelName, Message, MessageWithFiles
+from crewline.client.types import ChannelName, Message, MessageWithFiles, Move
 from crewline.core.errors import invalid, not_found
 from crewline.core.names import fold
 
@@ -108,6 +108,11 @@ class AsyncMessages:
         request = operations.set_pinned(id=message_id, pinned=pinned)
         await self._session.execute(request, repeatable=True)
         return not before or before["pinned"] != pinned
+
+    async def move(self, message_id: str, topic: str, *, and_later: bool = False) -> Move:
+        """To another topic of its channel, made if it is new. Or with all later in its topic."""
+        request = operations.move_messages(id=message_id, topic=topic, and_later=and_later)
+        return (await self._session.execute(request, repeatable=True))["moveMessages"]
 
     async def search(
         self,

@@ -11,7 +11,7 @@ from crewline.client.requests import Page
 from crewline.client.results import Newer, Sent
 from crewline.client.synchronous.channels import Channels
 from crewline.client.synchronous.session import Session
-from crewline.client.types import ChannelName, Message, MessageWithFiles
+from crewline.client.types import ChannelName, Message, MessageWithFiles, Move
 from crewline.core.errors import invalid, not_found
 from crewline.core.names import fold
 
@@ -109,6 +109,11 @@ class Messages:
         request = operations.set_pinned(id=message_id, pinned=pinned)
         self._session.execute(request, repeatable=True)
         return not before or before["pinned"] != pinned
+
+    def move(self, message_id: str, topic: str, *, and_later: bool = False) -> Move:
+        """To another topic of its channel, made if it is new. Or with all later in its topic."""
+        request = operations.move_messages(id=message_id, topic=topic, and_later=and_later)
+        return (self._session.execute(request, repeatable=True))["moveMessages"]
 
     def search(
         self,
