@@ -5,6 +5,7 @@ from typing import Annotated
 import strawberry
 from strawberry import ID
 
+from crewline.core.addresses import clean_url
 from crewline.core.forges import clean_base_url, clean_repository, clean_token
 from crewline.core.kinds import WebhookFormat
 from crewline.core.names import parse_id, parse_optional_id
@@ -77,7 +78,9 @@ class Mutation:
         mentions: Mentions = False,
     ) -> webhooks.NewWebhook:
         """Sends the new inbox items of the caller, or of one of its agents, to a URL."""
-        return await info.context.write(webhooks.create, handle, url, format, mentions)
+        info.context.require_caller()
+        address = clean_url(url, "url", info.context.services.settings.allowed_networks)
+        return await info.context.write(webhooks.create, handle, address, format, mentions)
 
     @resolved(bool)
     @staticmethod

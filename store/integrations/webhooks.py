@@ -5,7 +5,9 @@ import secrets
 from dataclasses import dataclass
 from datetime import datetime
 
-from crewline.core.addresses import clean_url, origin_of
+from pydantic import HttpUrl
+
+from crewline.core.addresses import origin_of
 from crewline.core.errors import denied, invalid, not_found, wrong_state
 from crewline.core.kinds import AccountKind, WebhookFormat
 from crewline.core.names import handle_key
@@ -52,14 +54,13 @@ async def list_all(db: Db, caller: Caller, handle: str | None) -> list[Webhook]:
 
 
 async def create(
-    db: Db, caller: Caller, handle: str, url: str, format: WebhookFormat, mentions: bool
+    db: Db, caller: Caller, handle: str, address: HttpUrl, format: WebhookFormat, mentions: bool
 ) -> NewWebhook:
     account = await accounts.require(db, caller, handle)
     if caller.id not in (account.id, account.owner_id):
         raise denied("Only an account itself, or an agent's owner, may give it a webhook.")
     if format != WebhookFormat.STANDARD and account.kind == AccountKind.AGENT:
         raise invalid(f"format {format} is for people. Use STANDARD, or your user's handle.")
-    address = clean_url(url, "url", db.settings.allowed_networks)
 
     live = "SELECT retired_at IS NULL FROM accounts WHERE id = $id FOR NO KEY UPDATE"
     if not await db.value(live, id=account.id):
