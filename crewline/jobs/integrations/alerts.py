@@ -7,7 +7,7 @@ from typing import assert_never
 from crewline.core.kinds import InboxReason
 from crewline.core.questions import Question
 from crewline.core.text_kinds import mark_direction_controls, strip_terminal_codes
-from crewline.jobs.integrations.wording import describe_question
+from crewline.jobs.integrations.wording import URL, describe_question
 from crewline.store.integrations.webhook_items import WebhookItem
 from crewline.store.rows import Ask, FileBlock, TextBlock
 
@@ -41,6 +41,9 @@ class _Part:
         length = len(self.text) + self.unloaded
         room = max(most_bytes - len(_CUT_MARK.format(length).encode()), 0)
         kept = self.text.encode()[:room].decode(errors="ignore")
+        for url in URL.finditer(self.text, 0, len(kept) + 1):
+            if url.end() > len(kept):  # its first half would be a link to somewhere else
+                kept = kept[: url.start()]
         return kept + _CUT_MARK.format(length - len(kept))
 
 

@@ -8,13 +8,14 @@ import orjson
 
 from crewline.core.kinds import WebhookFormat
 from crewline.core.questions import Question
-from crewline.jobs.integrations.alerts import place, title_and_text
+from crewline.jobs.integrations.alerts import MOST_BYTES, place, title_and_text
 from crewline.jobs.integrations.wording import fenced
 from crewline.store.accounts.callers import Caller
 from crewline.store.integrations.webhook_items import MOST_FILE_CHARACTERS, WebhookItem
 from crewline.store.rows import Account, Ask, FileBlock, Json, Message
 
 _JSON = {"Content-Type": "application/json"}
+_MOST_SLACK_CHARACTERS = 4_000  # it splits a longer message, through any URL or code block
 
 
 def render(
@@ -24,13 +25,23 @@ def render(
     url = page(place(notice))
     if format == WebhookFormat.STANDARD:
         return dict(_JSON), orjson.dumps(_event(account, notice, url))
-    title, text = title_and_text(notice)
     if format == WebhookFormat.NTFY:
+        title, text = title_and_text(notice)
         headers = {"Content-Type": "text/plain; charset=utf-8", "X-Title": title, "X-Click": url}
         return headers, text.encode()
-    heading = f"<{html.escape(url, quote=False)}|{title}>"
-    said = f"{heading}\n{html.escape(fenced(text), quote=False)}"
+    said = _slack_text(notice, url)
     return dict(_JSON), orjson.dumps({"text": said, "unfurl_links": False, "unfurl_media": False})
+
+
+def _slack_text(notice: WebhookItem | None, url: str) -> str:
+    """Escapes can make a text five times as long, so it gets less room until it fits."""
+    for most_bytes in range(MOST_BYTES, 0, -200):
+        title, text = title_and_text(notice, most_bytes)
+        block = html.escape(fenced(text, whole_urls=True), quote=False)
+        said = f"<{html.escape(url, quote=False)}|{title}>\n{block}"
+        if len(said) <= _MOST_SLACK_CHARACTERS:
+            break
+    return said
 
 
 def _event(account: Caller, notice: WebhookItem | None, url: str) -> Json:

@@ -6,6 +6,10 @@ import textwrap
 from crewline.core.questions import Question
 from crewline.store.rows import Ask
 
+URL = re.compile(r"""https?://[^\s<>"`]+""", re.IGNORECASE)
+
+_MARKUP = re.compile(r"@|`(?=``)|^[ \t]*/", re.MULTILINE)
+_URL_OR_MARKUP = re.compile(f"(?P<url>{URL.pattern})|{_MARKUP.pattern}", URL.flags | _MARKUP.flags)
 _WORD_JOINER = "\u2060"  # shows as nothing
 _LINE_LENGTH = 88
 _LONGEST_FENCED = 60_000  # GitHub takes 65,536 characters in a comment
@@ -34,13 +38,15 @@ def wrapped(text: str) -> str:
     return "\n".join(map(wrapper.fill, text.splitlines()))
 
 
-def fenced(text: str) -> str:
+def fenced(text: str, *, whole_urls: bool = False) -> str:
     """A code block that the text cannot leave, where nothing is a link, a mention or markup.
 
     Bots read the source and not the page, so @names and /commands are broken up as well.
+    `whole_urls` is for Slack, which makes links even there: an @ in a URL is then left alone.
     """
     lines = "\n".join(text.splitlines())
-    inert = re.sub(r"@|`(?=``)|^[ \t]*/", rf"\g<0>{_WORD_JOINER}", lines, flags=re.MULTILINE)
+    pattern = _URL_OR_MARKUP if whole_urls else _MARKUP
+    inert = pattern.sub(lambda one: one[0] + ("" if one.lastgroup else _WORD_JOINER), lines)
     if len(inert) > _LONGEST_FENCED:
         inert = f"{inert[:_LONGEST_FENCED]}… [cut short]"
     return f"```\n{inert}\n```"
