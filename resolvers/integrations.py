@@ -9,6 +9,7 @@ from crewline.core.addresses import clean_url
 from crewline.core.forges import clean_base_url, clean_repository, clean_token
 from crewline.core.kinds import WebhookFormat
 from crewline.core.names import parse_id, parse_optional_id
+from crewline.core.ntfy import clean_topic_url
 from crewline.schema.context import Info
 from crewline.schema.declare import Handle, InOrganization, about, resolved
 from crewline.schema.integrations import LinkedRepository, LinkRepositoryInput, NewWebhook, Webhook
@@ -79,7 +80,11 @@ class Mutation:
     ) -> webhooks.NewWebhook:
         """Sends the new inbox items of the caller, or of one of its agents, to a URL."""
         info.context.require_caller()
-        address = clean_url(url, "url", info.context.services.settings.allowed_networks)
+        networks = info.context.services.settings.allowed_networks
+        if format == WebhookFormat.NTFY:
+            address = clean_topic_url(url, networks)
+        else:
+            address = clean_url(url, "url", networks)
         return await info.context.write(webhooks.create, handle, address, format, mentions)
 
     @resolved(bool)

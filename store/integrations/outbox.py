@@ -140,6 +140,8 @@ async def fail(db: Db, job: Job, failure: Failure, rest: float) -> None:
         delay=_BACK_OFF_SECONDS[step],
         **values,
     )
+    if given_up and job.kind == DeliveryKind.ITEM:
+        await _tell_of_lost_alert(db, job, failure)
     if given_up and job.kind == DeliveryKind.MIRROR:
         await db.rows("SELECT set_mirror_state($ask, 'FAILED')", ask=job.subject_id)
     elif given_up and not failure.lasting:
@@ -152,6 +154,29 @@ async def fail(db: Db, job: Job, failure: Failure, rest: float) -> None:
             """,
             **values,
         )
+
+
+async def _tell_of_lost_alert(db: Db, job: Job, failure: Failure) -> None:
+    """She would only hear nothing. Told once an outage, since the notice is an alert too."""
+    await db.rows(
+        """
+        SELECT give_notice(w.account_id, w.account_id, sentence)
+        FROM webhooks w JOIN destinations d USING (id),
+            format('Alerts are not reaching %s. %s See Settings, Integrations.',
+                w.origin, $error::text) sentence
+        WHERE w.id = $destination AND w.format <> 'STANDARD'
+            AND NOT EXISTS (
+                SELECT FROM outbox
+                WHERE destination_id = w.id AND id <> $id AND kind = 'ITEM' AND due_at IS NULL
+                    AND failed_at >= coalesce(d.last_success_at, '-infinity'))
+            AND NOT EXISTS (
+                SELECT FROM inbox_items
+                WHERE account_id = w.account_id AND state = 'UNREAD' AND notice = sentence)
+        """,
+        id=job.id,
+        destination=job.destination_id,
+        error=str(failure),
+    )
 
 
 async def forget_old_failures(db: Db) -> None:

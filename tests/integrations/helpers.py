@@ -12,7 +12,10 @@ REPOSITORY = "acme/shop"
 
 
 async def add_webhook(client, url, handle=None, **arguments):
+    """For ntfy, a receiver's bare address gets a topic."""
     handle = handle or client.handle
+    if arguments.get("format") == "NTFY" and url.count("/") == 2:
+        url += "/alerts"
     return await client.mutate("createWebhook", "id secret", handle=handle, url=url, **arguments)
 
 

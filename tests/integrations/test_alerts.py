@@ -1,8 +1,11 @@
 """Alerts and webhooks show all that came with an ask, or mark what they cut."""
 
+import html
 import re
 
-from tests.integrations.helpers import add_webhook, settled
+from aiohttp import web
+
+from tests.integrations.helpers import add_webhook, after, ask, settled, status
 from tests.integrations.receiver import Receiver
 from tests.support.cli import Terminal
 from tests.support.talk import YES, answer, ask_block, post_asks
@@ -118,7 +121,8 @@ async def test_mentions_and_direct_messages_alert_once_chosen(
     server, database, tmp_path, ana, bot, receiver
 ):
     terminal = Terminal(tmp_path).beside(server)
-    await terminal.text("webhook", "add", "ana", receiver.url, "--format", "ntfy", "--mentions")
+    topic = f"{receiver.url}/alerts"
+    await terminal.text("webhook", "add", "ana", topic, "--format", "ntfy", "--mentions")
     assert "ntfy with mentions" in await terminal.text("webhook", "list", "ana")
     home = await bot.home()
     await bot.post(home, "@ana look")
@@ -133,3 +137,33 @@ async def test_mentions_and_direct_messages_alert_once_chosen(
     ]
     await add_webhook(bot, receiver.url)
     assert "every item" in await terminal.error("webhook", "set", "bot", "--no-mentions")
+
+
+async def test_slack_gets_each_url_whole_or_not_at_all(database, ana, bot, receiver):
+    await add_webhook(ana, receiver.url, format="SLACK")
+    home, url = await bot.home(), "https://example.com/@acme/a-b?" + "&".join(["k=v"] * 60)
+    for count in (1, 10, 14):  # the second is too long only once it is escaped
+        await post_asks(bot, home, {"text": "@here " + f"{url} " * count}, ask_block(QUESTION))
+    await settled(database)
+    assert len(receiver.requests) == 3
+    for request in receiver.requests:
+        assert len(request.json["text"]) <= 4000
+        block = html.unescape(request.json["text"].partition("\n")[2])
+        assert set(re.findall(r"https:\S+", block)) == {url}
+        assert "@here" not in block
+        assert ASKED in block
+
+
+async def test_slacks_own_404_is_final_but_a_proxys_is_not(database, ana, bot, receiver):
+    made = await add_webhook(ana, receiver.url, format="SLACK")
+    receiver.scripted.append(web.Response(status=404, text="404 page not found"))
+    await ask(bot, await bot.home())
+    await after(database, seconds=6)
+    await status(ana, made["id"], health="WORKING", waitingCount=0)
+
+    receiver.scripted += [web.Response(status=404, text="no_service") for _ in range(2)]
+    await ask(bot, await bot.home())
+    await after(database, hours=2)
+    assert len(receiver.requests) == 4  # the last is the notice
+    [notice] = filter(None, (one["notice"] for one in await ana.nodes("inbox", "notice")))
+    assert "Make a new one" in notice

@@ -2,17 +2,37 @@
 
 import base64
 import hmac
+import re
 import time
 
 from yarl import URL
 
-from crewline.core.kinds import DeliveryKind
+from crewline.core import ntfy
+from crewline.core.kinds import DeliveryKind, WebhookFormat
 from crewline.jobs.integrations.attempt import Attempt
+from crewline.jobs.integrations.http import Reply
 from crewline.jobs.integrations.webhook_bodies import render
 from crewline.store.integrations import webhook_items
 from crewline.store.integrations.webhooks import SECRET_PREFIX
 
 _RECHECK_PAUSED_SECONDS = 30
+_ADVICE: dict[str, dict[int, str]] = {
+    WebhookFormat.NTFY: {
+        400: f"ntfy does not take this topic or the URL's query. Its form is {ntfy.FORM}.",
+        401: "The token or password is wrong or has expired. Add the webhook with a new one.",
+        403: f"The topic is protected, and the URL has no login that may write to it: {ntfy.FORM}.",
+        404: f"No ntfy topic is at this address. Its form is {ntfy.FORM}.",
+    },
+    WebhookFormat.SLACK: {
+        400: "Is the URL that of an incoming webhook?",
+        401: "The URL's login is wrong.",
+        403: "The workspace has disabled this webhook, or bars it from its channel.",
+        404: "The webhook or its channel is gone. Make a new one there, and add its URL.",
+        410: "Its channel is archived.",
+    },
+}
+# ntfy's JSON, or Slack's one word.
+_SERVICES_OWN_ERROR = re.compile(rb'\{"code":\d+,"http":404,.*|[a-z_]+', re.DOTALL)
 
 
 async def deliver(attempt: Attempt) -> float | None:
@@ -30,14 +50,36 @@ async def deliver(attempt: Attempt) -> float | None:
     headers, body = render(format, account, notice, attempt.page)
     secrets = attempt.secrets()
     headers |= _signature(secrets["secret"], f"msg_{job.id}", body)
-    url = URL(secrets["url"], encoded=True)
-    if url.user or url.password:  # left in the URL, they would be sent in Latin-1 or not at all
-        login = f"{url.user or ''}:{url.password or ''}".encode()
-        headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
-    reply = await attempt.remote.call("POST", str(url.with_user(None)), headers, body)
+    url, login = _target(format, URL(secrets["url"], encoded=True))
+    reply = await attempt.remote.call(
+        "POST", str(url), headers | login, body, read=format in _ADVICE
+    )
     if not reply.ok:
-        raise reply.failure(lasting=reply.status == 410 or job.kind == DeliveryKind.TEST)
+        advice = _ADVICE.get(format, {}).get(reply.status, "")
+        lasting = job.kind == DeliveryKind.TEST or _refuses_for_good(format, reply)
+        raise reply.failure(advice, lasting=lasting)
     return None
+
+
+def _target(format: str, url: URL) -> tuple[URL, dict[str, str]]:
+    """Where to post, and the header for any login in the URL."""
+    if format == WebhookFormat.NTFY:
+        # Webhooks of earlier versions were stored with their trailing slash.
+        url = url.with_path(url.raw_path.rstrip("/"), encoded=True, keep_query=True)
+        url, token = ntfy.split_token(url)
+        if token:
+            return url, {"Authorization": f"Bearer {token}"}
+    if not (url.user or url.password):
+        return url, {}
+    # Left in the URL, they would be sent in Latin-1 or not at all.
+    login = base64.b64encode(f"{url.user or ''}:{url.password or ''}".encode()).decode()
+    return url.with_user(None), {"Authorization": f"Basic {login}"}
+
+
+def _refuses_for_good(format: str, reply: Reply) -> bool:
+    if reply.status == 404:  # also what a proxy says while the service behind it restarts
+        return bool(_SERVICES_OWN_ERROR.fullmatch(reply.body))
+    return reply.status == 410 or reply.status in _ADVICE.get(format, ())
 
 
 def _signature(secret: str, message_id: str, body: bytes) -> dict[str, str]:
