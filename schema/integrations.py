@@ -46,6 +46,8 @@ class LinkedRepository:
     repository: str = field("owner/name, in lower case.")
     base_url: str = field("The forge's home page.")
     mirror_asks: bool = field("Whether asks with a ref in it are published there as comments.")
+    moved_to: str | None = field("owner/name now, if it was renamed or transferred.")
+    warnings: list[str] = field("What limits it, such as a weak token, and how to mend that.")
 
     @resolved(DeliveryStatus | None)
     @staticmethod

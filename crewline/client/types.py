@@ -400,7 +400,7 @@ class Board(TypedDict):
 RefState = Literal["OPEN", "DRAFT", "MERGED", "CLOSED"]
 
 
-CheckState = Literal["PENDING", "PASSED", "FAILED"]
+CheckState = Literal["PENDING", "PASSED", "FAILED", "UNKNOWN"]
 
 
 class BoardViewDerivedRefs(TypedDict):

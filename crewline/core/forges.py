@@ -1,21 +1,38 @@
-"""A repository's name, address and token as people paste them."""
+"""A repository's name, address and token as people paste them, and what a token must allow."""
 
 import re
+from enum import auto
 
 from crewline.core.addresses import clean_url, origin_of
 from crewline.core.errors import invalid
-from crewline.core.kinds import Forge
+from crewline.core.kinds import Forge, Kind
 
 _GITHUB = "https://github.com"
 _PART = r"(?!\.\.?(?:/|$))[\w.-]{1,100}"  # never . or .., which would move along an API path
-_REPOSITORY = re.compile(f"{_PART}/{_PART}", re.ASCII)
+REPOSITORY = re.compile(f"{_PART}/{_PART}", re.ASCII)
 _TOKEN = re.compile(r"[!-~]{1,1000}")
+
+
+class CheckSource(Kind):
+    STATUSES = auto()
+    CHECK_RUNS = auto()
+    WORKFLOW_RUNS = auto()
+
+
+WHAT_A_TOKEN_LACKS: dict[str, str] = {
+    CheckSource.STATUSES: "Give it read access to commit statuses.",
+    CheckSource.WORKFLOW_RUNS: "Give it read access to Actions.",
+    CheckSource.CHECK_RUNS: (
+        "GitHub keeps check runs from fine-grained tokens: link the repository again with a"
+        " classic token that has the repo scope."
+    ),
+}
 
 
 def clean_repository(text: str) -> str:
     """In lower case, as refs are."""
     repository = text.strip().strip("/").lower().removesuffix(".git")
-    if not _REPOSITORY.fullmatch(repository):
+    if not REPOSITORY.fullmatch(repository):
         raise invalid("repository must look like owner/name. Its host goes in baseUrl.")
     return repository
 

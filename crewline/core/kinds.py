@@ -139,11 +139,12 @@ class RefState(Kind):
 
 
 class CheckState(Kind):
-    """The combined result of a pull request's checks."""
+    """The combined result of a pull request's checks. UNKNOWN: not all of them could be read."""
 
     PENDING = auto()
     PASSED = auto()
     FAILED = auto()
+    UNKNOWN = auto()
 
 
 class RosterScope(Kind):

@@ -13,6 +13,13 @@ from crewline.store.rows import Json
 BoardRefs = tuple[int, tuple[tuple[str, tuple[str, ...]], ...]]
 
 _FACTS = ("kind", "url", "title", "state", "checks", "observed_at")
+# After this many missed readings, an open pull request may well have commits that did not pass.
+_READINGS_A_PASS_LASTS = 10
+_CHECKS = f"""
+    CASE WHEN f.checks = 'PASSED' AND f.state IN ('OPEN', 'DRAFT')
+        AND f.observed_at < clock() - {_READINGS_A_PASS_LASTS} * make_interval(secs => $poll)
+        THEN 'UNKNOWN' ELSE f.checks END AS checks
+"""
 _ANNOUNCE = """
     SELECT emit_board_changed(agent, NULL)
     FROM agents_naming($link, $number) agent
@@ -59,8 +66,8 @@ async def with_facts(
         []
         if not wanted
         else await db.rows(
-            """
-        SELECT wanted.*, f.kind, f.url, f.title, f.state, f.checks, f.observed_at
+            f"""
+        SELECT wanted.*, f.kind, f.url, f.title, f.state, f.observed_at, {_CHECKS}
         FROM unnest($agents::bigint[], $refs::text[]) wanted (agent_id, ref)
         JOIN accounts agent ON agent.id = wanted.agent_id
         JOIN organization_members viewer USING (organization_id)
@@ -71,6 +78,7 @@ async def with_facts(
             agents=[agent for agent, _ in wanted],
             refs=[ref for _, ref in wanted],
             caller=caller.id,
+            poll=db.settings.forge_poll_seconds,
         )
     )
     facts = {
@@ -116,10 +124,11 @@ async def record(db: Db, link_id: int, number: int, facts: Facts | None, replies
     values = {"link": link_id, "number": number}
     await db.rows("SELECT FROM destinations WHERE id = $link FOR KEY SHARE", **values)
     before = await db.row(
-        """
-        DELETE FROM forge_refs WHERE link_id = $link AND number = $number
-        RETURNING kind, url, title, state, checks
+        f"""
+        DELETE FROM forge_refs f WHERE link_id = $link AND number = $number
+        RETURNING kind, url, title, state, {_CHECKS}
         """,
+        poll=db.settings.forge_poll_seconds,
         **values,
     )
     if facts:

@@ -1,13 +1,16 @@
 """The repositories that an organization has linked."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 
 from crewline.core.errors import not_found, taken, wrong_state
+from crewline.core.forges import WHAT_A_TOKEN_LACKS
 from crewline.core.kinds import Forge
 from crewline.store.accounts import organizations
 from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
 from crewline.store.integrations import destinations
+from crewline.store.integrations.outbox import Job
 
 MAX_LINKS = 200
 _OF_CALLER = """
@@ -23,6 +26,28 @@ class LinkedRepository:
     repository: str
     base_url: str
     mirror_asks: bool
+    moved_to: str | None = None
+    unreadable: list[str] = field(default_factory=list)
+
+    @property
+    def warnings(self) -> list[str]:
+        return [one for one in (self.move_warning, self.token_warning) if one]
+
+    @property
+    def move_warning(self) -> str | None:
+        return self.moved_to and (
+            f"{self.repository} is now {self.moved_to}. Refs with the old name still work,"
+            f" and any asks are mirrored there. For refs with the new name, link {self.moved_to}."
+        )
+
+    @property
+    def token_warning(self) -> str | None:
+        advice = [text for one, text in WHAT_A_TOKEN_LACKS.items() if one in self.unreadable]
+        problem = (
+            f"The token for {self.repository} cannot read every check, so green ones show as"
+            " unknown."
+        )
+        return " ".join([problem, *advice]) if advice else None
 
 
 async def list_all(db: Db, caller: Caller, organization_id: int | None) -> list[LinkedRepository]:
@@ -71,7 +96,8 @@ async def link(
         """
         INSERT INTO linked_repositories
         VALUES ($id, $organization, $forge, $repository, $base_url, $mirror_asks)
-        ON CONFLICT (id) DO UPDATE SET mirror_asks = $mirror_asks
+        ON CONFLICT (id) DO UPDATE
+        SET mirror_asks = $mirror_asks, moved_to = NULL, unreadable = '{}'
         """,
         id=link_id,
         organization=organization.id,
@@ -82,6 +108,48 @@ async def link(
     )
     await db.rows("SELECT enqueue($id, 'REPOSITORY', 0)", id=link_id)
     return LinkedRepository(link_id, organization.id, forge, repository, base_url, mirror_asks)
+
+
+async def note_move(db: Db, job: Job, name: str) -> None:
+    """Unchecked: for the outbox's worker. What failed at the old name is tried again."""
+    await destinations.start_afresh(db, job.destination_id)
+    if link := await _note(db, job, "moved_to = nullif($new, repository)", name):
+        await _tell_admins(db, link, link.move_warning)
+
+
+async def note_unreadable(db: Db, job: Job, sources: Collection[str]) -> None:
+    """Unchecked: for the outbox's worker."""
+    before = await find_unchecked(db, job.destination_id)
+    if before and set(before.unreadable) != set(sources):
+        link = await _note(db, job, "unreadable = $new", sorted(sources))
+        if link and set(sources) - set(before.unreadable):
+            await _tell_admins(db, link, link.token_warning)
+
+
+async def _note(db: Db, job: Job, assignment: str, new: object) -> LinkedRepository | None:
+    """What the forge said to a token that has since been replaced does not count."""
+    record = await db.row(
+        f"""
+        UPDATE linked_repositories SET {assignment}
+        WHERE id = (SELECT id FROM destinations WHERE id = $id AND sealed = $sealed FOR SHARE)
+        RETURNING *
+        """,
+        id=job.destination_id,
+        sealed=job.sealed,
+        new=new,
+    )
+    return None if record is None else LinkedRepository(**record)
+
+
+async def _tell_admins(db: Db, link: LinkedRepository, warning: str | None) -> None:
+    await db.rows(
+        """
+        SELECT give_notice(account_id, account_id, $warning) FROM destination_managers
+        WHERE destination_id = $id AND $warning::text IS NOT NULL ORDER BY account_id
+        """,
+        id=link.id,
+        warning=warning,
+    )
 
 
 async def unlink(db: Db, caller: Caller, link_id: int) -> bool:

@@ -122,3 +122,7 @@ async def after(database, **duration):
     await settled(database)
     await database.advance_clock(**duration)
     await settled(database)
+
+
+async def notices(client):
+    return [one for one in await client.nodes("inbox", "id notice") if one["notice"]]

@@ -5,7 +5,7 @@ import re
 
 from aiohttp import web
 
-from tests.integrations.helpers import add_webhook, after, ask, settled, status
+from tests.integrations.helpers import add_webhook, after, ask, notices, settled, status
 from tests.integrations.receiver import Receiver
 from tests.support.cli import Terminal
 from tests.support.talk import YES, answer, ask_block, post_asks
@@ -165,5 +165,5 @@ async def test_slacks_own_404_is_final_but_a_proxys_is_not(database, ana, bot, r
     await ask(bot, await bot.home())
     await after(database, hours=2)
     assert len(receiver.requests) == 4  # the last is the notice
-    [notice] = filter(None, (one["notice"] for one in await ana.nodes("inbox", "notice")))
-    assert "Make a new one" in notice
+    [told] = await notices(ana)
+    assert "Make a new one" in told["notice"]

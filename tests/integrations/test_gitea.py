@@ -15,6 +15,8 @@ from tests.integrations.helpers import (
     link,
     mirror,
     name_refs,
+    notices,
+    settled,
     status,
 )
 from tests.integrations.receiver import Receiver
@@ -151,3 +153,59 @@ async def test_a_mirrored_ask_stays_text_and_pings_nobody(gitea, server, ana, bo
     await gitea.in_repository("POST", f"issues/{control}/comments", body="@dana")
     told = await eventually(lambda: gitea.call("GET", "notifications", user="dana"))
     assert [one["subject"]["title"] for one in told] == ["Control"]
+
+
+async def test_a_failure_beyond_the_first_page_of_statuses_counts(gitea, server, database, bot):
+    await gitea.in_repository("POST", "contents/b.txt", content="Yg==", new_branch="many")
+    pull = await gitea.in_repository("POST", "pulls", head="many", base="main", title="Many")
+    ref, path = f"{REPOSITORY}#{pull['number']}", f"statuses/{pull['head']['sha']}"
+    for number, state in enumerate(["failure", *["success"] * 55]):
+        await gitea.in_repository("POST", path, state=state, context=f"job {number}")
+    await name_refs(bot, ref)
+    linked = await link(server.admin, gitea)
+    await settled(database)
+    assert (await derived(bot, ref))["checks"] == "FAILED"
+    await gitea.in_repository("POST", path, state="success", context="job 0")
+    await server.admin.mutate("retryDeliveries", id=linked)
+    await derived(bot, ref, checks="PASSED")
+
+
+async def test_refs_and_comments_follow_a_repository_wherever_it_moves(
+    gitea, server, database, ana, bot
+):
+    await gitea.call("POST", "user/repos", name="old", private=True)
+    await gitea.call("POST", "orgs", username="corp")
+    await gitea.call("POST", "repos/acme/old/issues", title="At first")
+    ref, home = "acme/old#1", await bot.home()
+    linked = await link(server.admin, gitea, repository="acme/old", mirrorAsks=True)
+    await name_refs(bot, ref)
+    asked = await ask(bot, home, ref=ref)
+    await mirror(ana, asked, mirrorState="DONE")
+    await settled(database)
+
+    async def comments(name):
+        await settled(database)
+        return [one["body"] for one in await gitea.call("GET", f"repos/{name}/issues/1/comments")]
+
+    # An edit is the first to meet the renaming, a new comment the transfer, a reading the last.
+    await gitea.call("PATCH", "repos/acme/old", name="New")
+    await answer(ana, asked)
+    [comment] = await comments("acme/new")
+    assert "**Answered**" in comment
+    await gitea.call("POST", "repos/acme/new/transfer", new_owner="corp")
+    await ask(bot, home, "And now?", ref=ref)
+    _, comment = await comments("corp/new")
+    assert "And now?" in comment
+    await gitea.call("POST", "orgs/corp/rename", new_name="inc")
+    await gitea.call("PATCH", "repos/inc/new/issues/1", title="At last")
+    await database.advance_clock(seconds=61)
+    await derived(bot, ref, title="At last", url=f"{gitea.url}/inc/New/issues/1")
+    await status(server.admin, linked, health="WORKING")
+    assert await ana.query("linkedRepositories", "movedTo") == [{"movedTo": "inc/new"}]
+    assert len(await notices(server.admin)) == 3
+
+    # Whoever takes the old name gets none of its asks.
+    await gitea.call("POST", "user/repos", name="old")
+    await gitea.call("POST", "repos/acme/old/issues", title="Another")
+    await ask(bot, home, ref=ref)
+    assert (len(await comments("inc/new")), await comments("acme/old")) == (3, [])

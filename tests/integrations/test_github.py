@@ -3,9 +3,7 @@
 import time
 from datetime import UTC, datetime, timedelta
 
-import pytest
-
-from tests.integrations.github import GitHub, error
+from tests.integrations.github import ISSUE, PULL, error
 from tests.integrations.helpers import (
     after,
     answer,
@@ -20,23 +18,6 @@ from tests.integrations.helpers import (
 from tests.support.clients import refused
 from tests.support.statements import count_statements
 from tests.support.talk import ask_block, post_asks
-
-ISSUE, PULL = "acme/shop#1", "acme/shop#2"
-
-
-@pytest.fixture
-async def github():
-    async with GitHub() as forge:
-        forge.add_issue(1, "Checkout is slow")
-        forge.add_pull(2, "Cache the basket")
-        yield forge
-
-
-@pytest.fixture
-async def linked(server, database, github):
-    made = await link(server.admin, github, mirrorAsks=True)
-    await settled(database)
-    return made
 
 
 async def test_refs_are_polled_conditionally_while_a_board_names_them(
@@ -61,7 +42,9 @@ async def test_refs_are_polled_conditionally_while_a_board_names_them(
         (["success"], ["success"] * 100 + ["timed_out"], "FAILED"),
         (["success"], ["success"] * 100 + [None], "PENDING"),  # the first page is unchanged
     ]:
-        github.statuses, github.check_runs = statuses, runs
+        github.statuses, github.check_runs = statuses, []
+        for conclusion in reversed(runs):
+            github.add_check_run(conclusion)
         await after(database, seconds=61)
         assert (await derived(bot, PULL))["checks"] == checks
 

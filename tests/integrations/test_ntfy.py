@@ -8,7 +8,7 @@ from pydantic import HttpUrl
 
 from crewline.core.ntfy import clean_topic_url
 from crewline.resolvers import integrations as resolvers
-from tests.integrations.helpers import add_webhook, after, ask, settled, status
+from tests.integrations.helpers import add_webhook, after, ask, notices, settled, status
 from tests.integrations.ntfy import PASSWORD, USER, serving_ntfy
 from tests.support.clients import refused
 from tests.support.talk import ask_block, post_asks
@@ -18,10 +18,6 @@ from tests.support.talk import ask_block, post_asks
 async def ntfy(tmp_path_factory):
     async with serving_ntfy(tmp_path_factory.mktemp("ntfy")) as serving:
         yield serving
-
-
-async def notices(client):
-    return [one for one in await client.nodes("inbox", "id notice") if one["notice"]]
 
 
 async def test_every_way_to_write_a_topic_and_its_login_works(server, database, ana, bot, ntfy):

@@ -40,6 +40,8 @@ class Repository(TypedDict):
     repository: str
     baseUrl: str
     mirrorAsks: bool
+    movedTo: str | None
+    warnings: list[str]
 
 
 class WebhookAccountOwner(TypedDict):
@@ -74,6 +76,8 @@ class RepositoriesResultLinkedRepositories(TypedDict):
     repository: str
     baseUrl: str
     mirrorAsks: bool
+    movedTo: str | None
+    warnings: list[str]
     status: NotRequired[Status | None]
 
 
@@ -85,7 +89,7 @@ def repositories(
     *, organization: str | None = None, with_status: bool = False
 ) -> Request[RepositoriesResult]:
     return Request(
-        "query Repositories($organization: ID, $withStatus: Boolean! = false) { linkedRepositories(organizationId: $organization) { ...Repository status @include(if: $withStatus) { ...Status } } }fragment Status on DeliveryStatus { health problem lastSuccessAt waitingCount failureCount failures { kind ref itemId error attempts failedAt nextAttemptAt } }fragment Repository on LinkedRepository { id organizationId forge repository baseUrl mirrorAsks }",
+        "query Repositories($organization: ID, $withStatus: Boolean! = false) { linkedRepositories(organizationId: $organization) { ...Repository status @include(if: $withStatus) { ...Status } } }fragment Status on DeliveryStatus { health problem lastSuccessAt waitingCount failureCount failures { kind ref itemId error attempts failedAt nextAttemptAt } }fragment Repository on LinkedRepository { id organizationId forge repository baseUrl mirrorAsks movedTo warnings }",
         {"organization": organization, "withStatus": with_status},
     )
 
@@ -96,7 +100,7 @@ class LinkRepositoryResult(TypedDict):
 
 def link_repository(*, input: LinkRepositoryInput) -> Request[LinkRepositoryResult]:
     return Request(
-        "mutation LinkRepository($input: LinkRepositoryInput!) { linkRepository(input: $input) { ...Repository } }fragment Repository on LinkedRepository { id organizationId forge repository baseUrl mirrorAsks }",
+        "mutation LinkRepository($input: LinkRepositoryInput!) { linkRepository(input: $input) { ...Repository } }fragment Repository on LinkedRepository { id organizationId forge repository baseUrl mirrorAsks movedTo warnings }",
         {"input": input},
     )
 

@@ -56,7 +56,7 @@ def link(
         linked,
         as_json,
         f"Linked {linked['repository']} at {linked['baseUrl']}. Asks about it {mirroring}.\n"
-        "`crewline repo list` shows whether the forge takes the token.",
+        "`crewline repo list` shows whether the forge takes the token, and what it lacks.",
     )
 
 
@@ -89,6 +89,7 @@ def list_all(
         for one in links
     ]
     text = deliveries.listed(rows, [one["status"] for one in links])
+    text = "\n\n".join([text, *(warning for one in links for warning in one["warnings"])])
     show(links, as_json, text or "No repository is linked.")
 
 

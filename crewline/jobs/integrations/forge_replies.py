@@ -1,8 +1,17 @@
 """The parts of a forge's replies that are read. Nothing else of them is kept."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, Field, HttpUrl, RootModel
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    HttpUrl,
+    RootModel,
+)
 
 # PostgreSQL stores no NUL.
 Text = Annotated[str, AfterValidator(lambda text: text.replace("\0", "")[:1000])]
@@ -14,6 +23,7 @@ class Present(BaseModel):
 
 class Repository(BaseModel):
     full_name: Text
+    default_branch: Text = "main"
 
 
 class Issue(BaseModel):
@@ -33,17 +43,55 @@ class PullRequest(Issue):
     head: Commit
 
 
-class CombinedStatus(BaseModel):
-    state: Text
-    total_count: int
+class Numbered(BaseModel):
+    id: int
 
 
-class CheckRun(BaseModel):
+class CheckRun(Numbered):
+    name: Text
     conclusion: Text | None = None  # null until it is completed
+    app: Numbered | None = None
+    check_suite: Numbered | None = None
+
+    @property
+    def suite_id(self) -> int | None:
+        return self.check_suite.id if self.check_suite else None
 
 
-class CheckRuns(BaseModel):
-    check_runs: list[CheckRun]
+class WorkflowRun(Numbered):
+    workflow_id: int
+    event: Text
+    conclusion: Text | None = None
+    check_suite_id: int | None = None
+    run_started_at: Text | None = None  # of its latest attempt, in UTC
+
+    @property
+    def trigger(self) -> tuple[int, str]:
+        """A later run with the same one takes its place."""
+        return self.workflow_id, self.event
+
+
+class Page(BaseModel):
+    """`items` goes by its own name in what is kept for a conditional request."""
+
+    total_count: int
+    items: Sequence[Numbered]
+
+
+class CombinedStatus(Page):
+    state: Text
+    # Gitea has null for none.
+    items: Annotated[list[Numbered], BeforeValidator(lambda given: given or [])] = Field(
+        validation_alias=AliasChoices("statuses", "items")
+    )
+
+
+class CheckRuns(Page):
+    items: list[CheckRun] = Field(validation_alias=AliasChoices("check_runs", "items"))
+
+
+class WorkflowRuns(Page):
+    items: list[WorkflowRun] = Field(validation_alias=AliasChoices("workflow_runs", "items"))
 
 
 class Comment(BaseModel):

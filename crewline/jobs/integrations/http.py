@@ -1,4 +1,4 @@
-"""The one way out. It reaches only allowed addresses, and follows no redirect."""
+"""The one way out. It reaches only allowed addresses, and itself follows no redirect."""
 
 import errno
 import os

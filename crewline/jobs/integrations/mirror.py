@@ -47,7 +47,7 @@ async def _post(attempt: Attempt, api: ForgeApi, mirror: Mirror, body: str) -> C
     try:
         return await api.write("POST", f"/issues/{mirror.number}/comments", {"body": body}, Comment)
     except Failure as failure:
-        if failure.status and 400 <= failure.status < 500:
+        if failure.status and 300 <= failure.status < 500:
             await attempt.database.run(mirrors.note_refusal, mirror.ask.id)
         raise
 

@@ -82,7 +82,7 @@ export const FRAGMENTS = [
 
   "fragment DeliveryStatus on DeliveryStatus { health problem failureCount waitingCount }",
   "fragment Webhook on Webhook { id format mentions origin account { ...Account } status { ...DeliveryStatus } }",
-  "fragment LinkedRepository on LinkedRepository { id repository baseUrl mirrorAsks status { ...DeliveryStatus } }",
+  "fragment LinkedRepository on LinkedRepository { id repository baseUrl mirrorAsks warnings status { ...DeliveryStatus } }",
 ];
 
 const byName = new Map(FRAGMENTS.map((fragment) => [fragment.split(" ")[1], fragment]));

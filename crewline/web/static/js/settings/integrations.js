@@ -49,7 +49,7 @@ export async function integrationSettings(signal) {
     await lists.load();
   }
 
-  /** @param {Webhook | LinkedRepository} destination @param {string} name @param {string} detail @param {Child[]} actions */
+  /** @param {Webhook | LinkedRepository} destination @param {string} name @param {Child} detail @param {Child[]} actions */
   function row({ id, status }, name, detail, ...actions) {
     const failing = status && (status.problem || status.failureCount > 0);
     const trouble =
@@ -85,7 +85,7 @@ export async function integrationSettings(signal) {
 
   /** @param {LinkedRepository} link */
   function repositoryRow(link) {
-    const { id, repository, baseUrl, mirrorAsks, status } = link;
+    const { id, repository, baseUrl, mirrorAsks, warnings, status } = link;
     const remove = () =>
       confirmDialog(`Unlink ${repository}?`, "Its token is forgotten. Comments there stay.", "Unlink", () =>
         call(UNLINK, id),
@@ -93,7 +93,7 @@ export async function integrationSettings(signal) {
     return row(
       link,
       repository,
-      baseUrl + (mirrorAsks ? " · mirrors asks" : ""),
+      [baseUrl + (mirrorAsks ? " · mirrors asks" : ""), warnings.map((warning) => h("p", "problem", warning))],
       status && iconButton("trash", `Unlink ${repository}`, remove),
     );
   }
@@ -135,7 +135,7 @@ function newWebhook(reload) {
       type: "url",
       required: true,
       placeholder: "https://ntfy.sh/a-secret-topic",
-      hint: "Messages' text is sent there.",
+      hint: "Messages' text is sent there. An ntfy token goes in front: https://tk_…@host/topic. For an iPhone, your own ntfy server needs upstream-base-url.",
     }),
     choice("Inbox of", "handle", handles),
     checkbox("Send mentions, replies and direct messages to ntfy or Slack too", "mentions"),
@@ -167,7 +167,11 @@ function linkRepository(reload) {
       ["GITEA", "Gitea or Forgejo"],
     ]),
     field("Repository", "repository", { ...VERBATIM, required: true, placeholder: "owner/name" }),
-    field("Access token", "token", { type: "password", required: true, hint: "It is never shown again." }),
+    field("Access token", "token", {
+      type: "password",
+      required: true,
+      hint: "It is never shown again. On GitHub, only a classic token with the repo scope can read every check of a private repository.",
+    }),
     field("The forge's address", "baseUrl", { type: "url", placeholder: "Not needed for github.com" }),
     organizationChoice(organizationsAsAdmin()),
     checkbox("Publish asks about it as comments there, even from private channels", "mirrorAsks"),
