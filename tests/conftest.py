@@ -27,7 +27,7 @@ settings.load_profile("seeded")
 # The run's PostgreSQL is thrown away. Tests that crash one start their own.
 THROWAWAY = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
 # These drive browsers, coding agents and whole server processes, and take minutes.
-END_TO_END = {"connect", "drill", "faults", "host", "operations", "upgrade", "web"}
+END_TO_END = {"connect", "drill", "examples", "faults", "host", "operations", "upgrade", "web"}
 # These hold the longest files. Started last, one would leave the other worker idle.
 RUN_FIRST = END_TO_END | {"model"}
 
