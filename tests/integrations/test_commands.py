@@ -52,7 +52,9 @@ async def test_a_webhook_is_added_tested_retried_and_removed(
     retried = (await receiver.received(2))[1]
     Webhook(made["secret"]).verify(retried.body, dict(retried.headers))
 
-    await terminal.text("webhook", "add", "ana", "--format", "ntfy", stdin=f"{receiver.url}/t\n")
+    command = ("webhook", "add", "ana", "--format", "ntfy")
+    assert "topic" in await terminal.error(*command, stdin=receiver.url)
+    assert "upstream-base-url" in await terminal.text(*command, stdin=f"{receiver.url}/t\n")
     await terminal.text("webhook", "test", "ana")
     assert (await receiver.received(3))[2].headers["X-Title"] == "Crewline test"
     await terminal.of(bot).text("webhook", "add", "bot", receiver.url)

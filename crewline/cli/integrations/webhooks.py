@@ -19,6 +19,10 @@ from crewline.core.names import handle_key
 app = command_group("Send an inbox to a URL, to ntfy or to Slack.")
 
 _MENTIONS = "Send mentions, replies and direct messages to ntfy or Slack too."
+_FOR_IPHONES = (
+    "To reach an iPhone at once, your own ntfy server needs base-url, and upstream-base-url set to"
+    " https://ntfy.sh."
+)
 
 Handle = Annotated[str, typer.Argument(metavar="HANDLE", help="Yourself, or one of your agents.")]
 Which = Annotated[
@@ -56,6 +60,8 @@ def add(
     text = f"Added. Try it with: crewline webhook test {handle_key(handle)} {made['id']}"
     if format == WebhookFormat.STANDARD:
         text += f"\nIts signing secret is shown only now:\n  {made['secret']}"
+    elif format == WebhookFormat.NTFY and "ntfy.sh/" not in url.lower():
+        text += f"\n{_FOR_IPHONES}"
     show(made, as_json, text)
 
 
