@@ -1,8 +1,10 @@
 """Writing files that are whole or absent, whenever the machine stops."""
 
+import fcntl
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import IO
@@ -18,7 +20,7 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
         with draft:
             yield draft
             draft.flush()
-            os.fsync(draft.fileno())
+            _sync(draft.fileno())
         Path(draft.name).replace(path)
     finally:
         Path(draft.name).unlink(missing_ok=True)
@@ -29,6 +31,13 @@ def sync_name(path: Path) -> None:
     """Makes a rename outlast a power failure."""
     folder = os.open(path.parent, os.O_RDONLY)
     try:
-        os.fsync(folder)
+        _sync(folder)
     finally:
         os.close(folder)
+
+
+def _sync(descriptor: int) -> None:
+    os.fsync(descriptor)
+    if sys.platform == "darwin":  # where that reaches only the drive's cache
+        with suppress(OSError):  # a network share may have no such cache to flush
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)

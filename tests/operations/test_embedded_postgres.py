@@ -1,6 +1,7 @@
 """The embedded PostgreSQL by itself. test_serve.py has it inside a server."""
 
 import asyncio
+import runpy
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import pytest
 from sqlalchemy import make_url
 
 from crewline.core.errors import StartupError
-from crewline.server.postgres import BINARIES, embedded_postgres, running_postgres
+from crewline.server.postgres import BINARIES, embedded_postgres, running_postgres, supervisor
 from tests.support.processes import ended, run
 from tests.support.waiting import eventually
 
@@ -40,6 +41,12 @@ async def data_dir(tmp_path_factory):
     async with embedded_postgres(folder):
         pass
     return folder
+
+
+def test_on_macos_a_commit_passes_the_drives_cache(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    guarantees = runpy.run_path(supervisor.__file__)["GUARANTEES"]
+    assert guarantees["wal_sync_method"] == "fsync_writethrough"
 
 
 async def test_it_is_durable_and_has_no_tcp_port(data_dir):

@@ -69,6 +69,9 @@ GUARANTEES = {
     "unix_socket_directories": ".",
     "unix_socket_permissions": "0700",
 }
+if sys.platform == "darwin":
+    # Any other method leaves a commit in the drive's cache, where a power cut loses it.
+    GUARANTEES["wal_sync_method"] = "fsync_writethrough"
 
 
 @asynccontextmanager
