@@ -4,12 +4,14 @@ Views and functions hold no data, so they are not revisions. They stand once, in
 and their schema is rebuilt whenever those files change.
 """
 
+import asyncio
 import hashlib
+import logging
+import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 import asyncpg
 from alembic import command
@@ -19,8 +21,13 @@ from sqlalchemy import Connection, NullPool
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import AsyncConnection, create_async_engine
 
+from crewline.core.database_url import DatabaseUrl, read_database_url
 from crewline.core.errors import StartupError
+from crewline.migrations import connecting, schemas
+from crewline.migrations.connecting import Driver as Driver
 from crewline.migrations.event_rules import event_rules
+
+logger = logging.getLogger(__name__)
 
 SEARCH_PATH = "crewline, crewline_rules"
 OLDEST_POSTGRES = 15
@@ -31,8 +38,7 @@ SCRIPT_LOCATION = "crewline:migrations"
 SCHEMA_LOCK = "hashtext('crewline')"
 RESTORE_LOCK = "hashtext('crewline.restore')"
 
-Driver: TypeAlias = "asyncpg.Connection[asyncpg.Record]"
-
+_CONNECT_SECONDS = 10
 _SESSION = {
     "search_path": SEARCH_PATH,
     # Whoever has waited for the lock must see what its holder did, however long that took.
@@ -45,7 +51,14 @@ _SESSION = {
     "TimeZone": "UTC",
     "extra_float_digits": "3",
 }
-_DATABASE_ERRORS = (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError, DBAPIError)
+_DATABASE_ERRORS = (
+    OSError,
+    ValueError,
+    asyncpg.PostgresError,
+    asyncpg.InterfaceError,
+    asyncpg.InternalClientError,
+    DBAPIError,
+)
 
 
 async def migrate(url: str) -> None:
@@ -58,7 +71,10 @@ async def migrate(url: str) -> None:
 @asynccontextmanager
 async def open_schema(url: str) -> AsyncIterator["Schema"]:
     """On a connection of its own. Whatever the database refuses is raised as StartupError."""
-    connect = partial(asyncpg.connect, url, timeout=10, server_settings=_SESSION)
+    address = read_database_url(url)
+    if address.warning:
+        logger.warning(address.warning)
+    connect = partial(_connect, address)
     engine = create_async_engine("postgresql+asyncpg://", async_creator=connect, poolclass=NullPool)
     try:
         async with engine.connect() as connection:
@@ -66,11 +82,33 @@ async def open_schema(url: str) -> AsyncIterator["Schema"]:
             assert isinstance(driver, asyncpg.Connection)
             await _require_fit(driver)
             yield Schema(connection, driver)
+    except ssl.SSLCertVerificationError as error:
+        raise StartupError(
+            f"Cannot trust the database's certificate: {error.verify_message.rstrip('.')}. Use the"
+            " host name that is on it, and name the provider's CA file with sslrootcert in the URL."
+        ) from error
     except _DATABASE_ERRORS as error:
         cause = str(getattr(error, "orig", error)) or "it did not answer"
         raise StartupError(f"Cannot use the database: {cause.splitlines()[0]}") from error
     finally:
         await engine.dispose()
+
+
+async def _connect(url: DatabaseUrl) -> Driver:
+    seconds = connecting.seconds_to_connect(url, _CONNECT_SECONDS)
+    async with asyncio.timeout(seconds):
+        driver = await connecting.connect(url, statement_cache_size=0)
+    with connecting.closed_on_failure(driver):
+        try:
+            async with asyncio.timeout(seconds):
+                await connecting.require_own_session(driver, url)
+                await connecting.configure(driver, _SESSION)
+        except TimeoutError:
+            raise StartupError(
+                "The database took the connection, but ran no statement. A pooler does that when"
+                " its pool is full, or when it cannot reach PostgreSQL: see its log."
+            ) from None
+    return driver
 
 
 class Schema:
@@ -101,9 +139,7 @@ class Schema:
 
     async def upgrade_tables(self, revision: str) -> None:
         # A view would stand in the way of a revision that alters its table.
-        await self.driver.execute(
-            "CREATE SCHEMA IF NOT EXISTS crewline; DROP SCHEMA IF EXISTS crewline_rules CASCADE"
-        )
+        await schemas.drop_rules(self.driver)
         await self._connection.run_sync(lambda sync: command.upgrade(_config(sync), revision))
 
 
@@ -138,9 +174,8 @@ async def _install_rules(connection: Driver) -> None:
     digest = hashlib.sha256(rules.encode()).hexdigest()
     installed = "SELECT obj_description(to_regnamespace('crewline_rules'), 'pg_namespace')"
     if await connection.fetchval(installed) != digest:
+        await schemas.drop_rules(connection)
         await connection.execute(f"""
-            DROP SCHEMA IF EXISTS crewline_rules CASCADE;
-            CREATE SCHEMA crewline_rules;
             COMMENT ON SCHEMA crewline_rules IS '{digest}';
             SET LOCAL search_path = crewline_rules, crewline;
             {rules}

@@ -35,10 +35,12 @@ class Db:
         "uncommitted",
     )
 
-    def __init__(self, driver: "asyncpg.Connection[asyncpg.Record]", settings: Settings):
+    def __init__(
+        self, driver: "asyncpg.Connection[asyncpg.Record]", settings: Settings, pid: int = 0
+    ):
         self.driver = driver
         self.settings = settings
-        self.pid = driver.get_server_pid()
+        self.pid = pid  # of its session, for the stall detector
         self.sent_at = monotonic()  # of the last statement
         self.awaits_reply = False
         self.interrupted = False  # a statement was cancelled, and may still be running

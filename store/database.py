@@ -11,6 +11,7 @@ import logging
 import secrets
 from collections.abc import Awaitable, Callable, Hashable
 from contextlib import suppress
+from functools import partial
 from math import inf
 from time import monotonic
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -19,8 +20,10 @@ import asyncpg
 import databases
 import orjson
 
+from crewline.core.database_url import read_database_url
 from crewline.core.errors import Code, Refusal, credential_ended, not_found, paused
 from crewline.core.settings import Settings
+from crewline.migrations import connecting
 from crewline.migrations.runner import SEARCH_PATH
 from crewline.store import stalls
 from crewline.store.connection import Db
@@ -88,16 +91,17 @@ class Database:
         self._shared, self._reserved = Shares(size), Shares(_RESERVED)
         self._lock_waiters = asyncio.Semaphore(max(1, size - max(1, size // 3)))
         self._tasks: set[asyncio.Task[None]] = set()
-        # The URL goes to asyncpg whole: `databases` would drop its options, such as sslmode.
+        address = read_database_url(url)
+        self._connect_seconds = connecting.seconds_to_connect(address, _CONNECT_SECONDS)
+        # `databases` is not shown the URL: it would drop its options, such as sslmode.
         self._pool = databases.Database(
             "postgresql://",
-            dsn=url,
+            connect=partial(connecting.connect, address),
             database=None,
             min_size=0,
             max_size=size + _RESERVED + 1,  # the last is the stall detector's
             statement_cache_size=1024,
             max_cached_statement_lifetime=0,
-            server_settings=_SESSION,
         )
 
     async def __aenter__(self) -> "Database":
@@ -185,17 +189,14 @@ class Database:
             raise ConnectionError("The pool is closed")
         # Database.connection() keeps one lease a task, and these outlive their tasks.
         lease = self._pool._backend.connection()
-        async with asyncio.timeout(_CONNECT_SECONDS):
+        async with asyncio.timeout(self._connect_seconds):
             await lease.acquire()
             # The proxy around it raises from every method once it is closed, even `is_closed`.
             driver = lease.raw_connection._con
-            try:
-                db = Db(driver, self._settings)
+            with connecting.closed_on_failure(driver):
+                db = Db(driver, self._settings, await connecting.configure(driver, _SESSION))
                 await _use_json(driver)
                 await driver.execute(stalls.mark_of(self.server_id))
-            except BaseException:
-                driver.terminate()
-                raise
         return db
 
     async def _run(

@@ -5,15 +5,10 @@ from tests.support.clients import refused
 
 async def test_a_database_that_takes_no_connections_is_unavailable(cluster, database, ana):
     channel = await ana.channel("ops")
-    await cluster.execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS false")
-    await cluster.execute(
-        "SELECT count(pg_terminate_backend(pid, 5000)) FROM pg_stat_activity"
-        f" WHERE datname = '{database.name}'"
-    )
-    for _ in range(2):  # on a broken connection, and then on none
-        with refused("UNAVAILABLE"):
-            await ana.post(channel, "hello", idempotencyKey="once")
+    async with cluster.outage(database):
+        for _ in range(2):  # on a broken connection, and then on none
+            with refused("UNAVAILABLE"):
+                await ana.post(channel, "hello", idempotencyKey="once")
 
-    await cluster.execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS true")
     await ana.post(channel, "hello", idempotencyKey="once")
     assert await ana.texts(channel) == ["hello"]

@@ -79,6 +79,19 @@ class Cluster:
         finally:
             await self.drop(database)
 
+    @asynccontextmanager
+    async def outage(self, database):
+        """Its connections are ended, and during the block it takes no new ones."""
+        await self.execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS false")
+        try:
+            await self.execute(
+                "SELECT count(pg_terminate_backend(pid, 5000)) FROM pg_stat_activity"
+                f" WHERE datname = '{database.name}'"
+            )
+            yield
+        finally:
+            await self.execute(f"ALTER DATABASE {database.name} ALLOW_CONNECTIONS true")
+
     async def execute(self, statement):
         connection = await asyncpg.connect(self.url)
         try:

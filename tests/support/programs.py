@@ -1,5 +1,6 @@
 """Programs that only some tests need."""
 
+import asyncio
 import os
 import shutil
 import socket
@@ -13,6 +14,15 @@ def require_program(name, install):
         return path
     give_up = pytest.fail if os.environ.get("CI") else pytest.skip
     return give_up(f"needs {name}: {install}")
+
+
+async def listens(port):
+    try:
+        _, writer = await asyncio.open_connection("127.0.0.1", port)
+    except OSError:
+        return False
+    writer.close()
+    return True
 
 
 def free_port():

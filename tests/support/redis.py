@@ -1,9 +1,8 @@
 """A Redis of the test's own, on loopback."""
 
-import asyncio
 import subprocess
 
-from tests.support.programs import free_port, require_program
+from tests.support.programs import free_port, listens, require_program
 from tests.support.waiting import eventually
 
 
@@ -20,19 +19,11 @@ class RedisServer:
             cwd=self.folder,
             stdout=subprocess.DEVNULL,
         )
-        await eventually(self._listens)
+        await eventually(lambda: listens(self.port))
 
     def kill(self):
         self.process.kill()
         self.process.wait()
-
-    async def _listens(self):
-        try:
-            _, writer = await asyncio.open_connection("127.0.0.1", self.port)
-        except OSError:
-            return False
-        writer.close()
-        return True
 
     async def __aenter__(self):
         await self.start()

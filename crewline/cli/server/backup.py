@@ -8,12 +8,12 @@ from datetime import UTC, datetime
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import urlsplit
 
 import typer
 
 from crewline.cli.options import AsJson, setting_flag
 from crewline.cli.output import note, show
+from crewline.core.database_url import read_database_url
 from crewline.core.errors import StartupError
 
 if TYPE_CHECKING:
@@ -129,7 +129,8 @@ def _settings(data_dir: str | None, database_url: str | None) -> "Settings":
 
 def _database(settings: "Settings") -> str:
     if settings.database_url:
-        return f"the database {urlsplit(settings.database_url).path.lstrip('/')}".rstrip()
+        name = read_database_url(settings.database_url).for_driver.get("dbname", "")
+        return f"the database {name}".rstrip()
     return f"the database in {settings.data_dir}"
 
 

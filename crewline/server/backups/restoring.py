@@ -10,6 +10,7 @@ from zipfile import ZipFile
 from crewline.core.errors import StartupError
 from crewline.core.settings import Settings
 from crewline.migrations.runner import RESTORE_LOCK, SCHEMA_LOCK, Driver, Schema, require_known
+from crewline.migrations.schemas import tables_replaced
 from crewline.server.backups import archive, databases, keys, revocations
 from crewline.server.backups.access import AccessReport
 from crewline.server.backups.archive import Manifest, Table
@@ -19,12 +20,6 @@ from crewline.store.database import Db
 
 LEAVING_SECONDS = 20
 
-# They stay until their revocations have been carried over.
-_MOVE_OLD_TABLES = """
-    DROP SCHEMA IF EXISTS crewline_rules CASCADE;
-    CREATE SCHEMA IF NOT EXISTS crewline;
-    ALTER SCHEMA crewline RENAME TO crewline_replaced
-"""
 # Rows load in any order without foreign keys, and faster without indexes.
 _SET_ASIDE = """
     SELECT 1 AS turn, format('ALTER TABLE %s DROP CONSTRAINT %I', conrelid::regclass, conname),
@@ -68,16 +63,15 @@ async def restore(settings: Settings, path: Path, progress: Progress, *, replace
             await driver.execute(f"SELECT pg_advisory_lock({RESTORE_LOCK})")
             await _until_servers_have_left(driver)
             await _require_replaceable(schema, replace)
-            async with schema.transaction():
-                given_out = await databases.sequences(driver)
-                await driver.execute(_MOVE_OLD_TABLES)
+            given_out = await databases.sequences(driver)
+            # The old tables stay until their revocations have been carried over.
+            async with schema.transaction(), tables_replaced(driver):
                 await _load(schema, file, manifest, given_out, progress)
                 last_position = await driver.fetchval("SELECT max(position) FROM events")
                 await schema.bring_up_to_date()
                 access = await revocations.keep(
                     Db(driver, settings), manifest.created_at, last_position
                 )
-                await driver.execute("DROP SCHEMA crewline_replaced CASCADE")
             return Restored(manifest, keys.restore_key(settings, manifest), access)
 
 
