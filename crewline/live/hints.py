@@ -7,16 +7,21 @@ import asyncio
 import logging
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from broadcaster import Broadcast, BroadcastBackend, Event
+from cachetools import TTLCache
 from redis.asyncio import Redis
+from redis.exceptions import AuthenticationError, NoPermissionError, ResponseError
 
 log = logging.getLogger(__name__)
 
+RIGHTS = "&crewline:* +subscribe +publish +ping +select"  # what Redis's ACL must allow
+
 _PATIENCE = 2.0  # seconds before a silent Redis is pinged, and then given up on
 _RETRY_SECONDS = 0.25
+_REFUSED_RETRY_SECONDS = 5.0  # it takes an operator to change a refusal
+_REMIND_SECONDS = 3600
 _HINT_EVERY = 0.002  # seconds, at most
 
 
@@ -34,6 +39,8 @@ class RedisBackend(BroadcastBackend):
         )
         self._latest: asyncio.Queue[Event] = asyncio.Queue(maxsize=1)
         self._listening: asyncio.Task[None] | None = None
+        self._was_up = True
+        self._reported: TTLCache[str, bool] = TTLCache(8, _REMIND_SECONDS)
 
     async def connect(self) -> None:
         """Connections are made on use, so that a server starts while Redis is down."""
@@ -51,27 +58,45 @@ class RedisBackend(BroadcastBackend):
 
     async def publish(self, channel: str, message: Any) -> None:
         self.heard_by = 0
-        with suppress(Exception):
+        try:
             self.heard_by = await self._redis.publish(channel, message)
+        except Exception as error:
+            self._report_refusal(error)
 
     async def next_published(self) -> Event:
         return await self._latest.get()
 
     async def _keep_listening(self, channel: str) -> None:
-        was_up = True
         while True:
+            is_refused = False
             try:
                 async with self._redis.pubsub() as pubsub:
                     await pubsub.subscribe(channel)
-                    was_up = True
                     await self._listen(pubsub, channel)
             except Exception as error:
-                if was_up:
+                is_refused = self._report_refusal(error)
+                if self._was_up and not is_refused:
                     log.warning(
                         "Redis is unreachable (%s); polling for events", type(error).__name__
                     )
-                was_up = False
-            await asyncio.sleep(_RETRY_SECONDS)
+                    self._was_up = False
+            await asyncio.sleep(_REFUSED_RETRY_SECONDS if is_refused else _RETRY_SECONDS)
+
+    def _report_refusal(self, error: Exception) -> bool:
+        """Returns whether Redis answered with one. Each kind is logged once an hour."""
+        match error:
+            case NoPermissionError():
+                problem = f"Redis denies this user a channel or a command. Grant it {RIGHTS}"
+            case AuthenticationError():
+                problem = "Redis refuses the user name or password in its URL"
+            case ResponseError():
+                problem = "Redis refuses a command. It must allow SUBSCRIBE, PUBLISH and PING"
+            case _:
+                return False
+        if problem not in self._reported:
+            self._reported[problem] = True
+            log.warning("%s. Meanwhile, events arrive by polling.", problem)
+        return True
 
     async def _listen(self, pubsub: Any, channel: str) -> None:
         pinged = False
@@ -80,6 +105,7 @@ class RedisBackend(BroadcastBackend):
             if received is None:
                 await pubsub.ping()
             elif received["type"] == "subscribe":
+                self._was_up = True
                 self._on_subscribed()
             elif received["type"] == "message":
                 await self._latest.put(Event(channel, received["data"].decode(errors="replace")))

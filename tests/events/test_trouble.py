@@ -2,8 +2,10 @@
 
 import asyncio
 
+import pytest
 from redis.asyncio import Redis
 
+from crewline.live import hints
 from crewline.live.listeners import MOST_QUEUED
 from tests.support.talk import posted_texts
 from tests.support.waiting import eventually
@@ -57,6 +59,49 @@ async def test_events_flow_even_if_the_redis_client_cannot_work_at_all(
     async with ana.on(server).subscribe() as events:
         for text in ("one", "two"):
             await arrives(events, ana.on(server), room, text)
+
+
+@pytest.mark.parametrize(
+    ("rights", "says"),
+    [
+        (">pw +@all resetchannels", "&crewline:*"),
+        (">pw +@all &* -publish", "+publish"),
+        (">pw +@all &* -ping", "+ping"),
+        (">other +@all &*", "password"),
+    ],
+)
+async def test_a_redis_user_without_rights_is_told_once_what_to_grant(
+    deployment, redis, monkeypatch, caplog, rights, says
+):
+    def warnings():
+        return [one.getMessage() for one in caplog.records if one.name == hints.log.name]
+
+    async def refused_often():
+        # A lone server sends nothing more until it hears from another.
+        for name in await admin.pubsub_channels() if says == "+publish" else ():
+            await admin.publish(name, "another")
+        return sum(entry["count"] for entry in await admin.acl_log()) > 3
+
+    async def hinted():
+        return await listener.get_message(ignore_subscribe_messages=True)
+
+    for name in ("_PATIENCE", "_REFUSED_RETRY_SECONDS"):
+        monkeypatch.setattr(hints, name, 0.1)
+    async with Redis.from_url(redis.url) as admin, admin.pubsub() as listener:
+        await admin.execute_command(f"ACL SETUSER crew on {rights}")
+        server = await deployment.start(redis_url=redis.url.replace("//", "//crew:pw@"))
+        ana = await server.user("ana")
+        room = await ana.channel("room")
+        async with ana.subscribe() as events:
+            await arrives(events, ana, room, "polled")
+        await eventually(refused_often)
+        [warning] = [one for one in warnings() if "unreachable" not in one]
+        assert says in warning and len(warnings()) < 3
+
+        await listener.psubscribe("*")
+        await admin.execute_command(f"ACL SETUSER crew reset on >pw {hints.RIGHTS}")
+        await admin.client_kill_filter(user="crew")
+        await eventually(hinted)
 
 
 async def test_a_subscription_outlives_the_loss_of_every_database_connection(
