@@ -46,6 +46,7 @@ _MODULES = {
     "challenge": "accounts.tokens",
     "backup": "server.backup",
     "restore": "server.backup",
+    "graphiql": "server.graphiql",
     "user": "accounts.users",
     "agent": "accounts.agents",
     "repo": "integrations.repositories",

@@ -5,6 +5,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from crewline.schema.services import Services
+from crewline.server.graphql.graphiql import assets_route
 from crewline.server.graphql.routes import graphql_routes
 from crewline.server.local_routes import local_routes
 from crewline.server.mcp_endpoint import McpEndpoint
@@ -21,6 +22,7 @@ def create_app(services: Services, *, local: bool) -> ASGIApp:
             *monitoring_routes(services, local),
             *(local_routes(services) if local else [Route("/mcp", McpEndpoint(services))]),
             graphql,
+            assets_route(services.settings.data_dir),
             *web_routes(),
         ]
     )

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,47 @@ async def test_a_subscriber_resumes_across_a_restart_and_stops_with_its_key(
 
         await elsewhere.mutate("revokeApiKey", id=ana.key_id)
         assert await asyncio.wait_for(node.wait(), PATIENCE) == 1
+
+
+SSE_CLIENT = """
+    import { createClient } from "graphql-sse";
+
+    const client = createClient({
+      url: `${process.env.CREWLINE_URL}/graphql`,
+      headers: { Authorization: `Bearer ${process.env.CREWLINE_KEY}` },
+      retryAttempts: Infinity,
+      retry: () => new Promise((resolve) => setTimeout(resolve, 50, console.log("Retrying"))),
+    });
+    const query = "subscription { comms { __typename } }";
+    for await (const { data, errors } of client.iterate({ query })) {
+      console.log(errors?.[0].extensions.code ?? data.comms.__typename);
+    }
+    console.log("Completed");
+"""
+
+
+async def test_graphql_sse_outlasts_an_outage_that_it_opened_in_and_stops_with_its_key(
+    node_modules, cluster, database, ana, as_ana
+):
+    async def next_reply():
+        while (line := await next_line(node)) == "Retrying":
+            pass
+        return line
+
+    command = ("node", "--input-type=module", "-e", SSE_CLIENT)
+    channel = await ana.channel("log")
+    async with AsyncExitStack() as stack:
+        async with cluster.outage(database):
+            node = await stack.enter_async_context(
+                started(*command, env=as_ana, cwd=node_modules.parent)
+            )
+            assert [await next_line(node) for _ in range(2)] == ["Retrying"] * 2
+        assert await next_reply() == "CaughtUp"
+        await ana.post(channel, "heard")
+        assert await next_reply() == "MessagePosted"
+
+        await ana.mutate("revokeApiKey", id=ana.key_id)
+        assert [await next_reply(), await next_reply()] == ["UNAUTHENTICATED", "Completed"]
 
 
 async def test_every_must_and_should_of_the_http_audit_holds(node_modules, as_ana):

@@ -3,7 +3,6 @@
 import asyncio
 import gzip
 from collections.abc import Coroutine
-from importlib.resources import files
 from typing import Any
 
 import orjson
@@ -14,7 +13,7 @@ from starlette.responses import HTMLResponse
 from starlette.types import Receive, Scope, Send
 
 from crewline.core.errors import Code, Refusal
-from crewline.server.graphql import media, sse
+from crewline.server.graphql import graphiql, media, sse
 from crewline.server.graphql.errors import Json, shown
 from crewline.server.graphql.requests import (
     Api,
@@ -48,7 +47,7 @@ class HttpEndpoint:
     def __init__(self, api: Api) -> None:
         self._api = api
         self._largest_body = api.engine.settings.max_request_bytes
-        self._page = files(__package__).joinpath("graphiql.html").read_bytes()
+        self._page = graphiql.page()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers: Headers = dict(scope["headers"])
@@ -74,13 +73,14 @@ class HttpEndpoint:
         headers: Headers,
         accepted: media.Accepted,
     ) -> None:
-        status = 200
+        status, is_subscription = 200, False
         try:
             request = self._api.engine.prepare(*parameters)
             _check_kind(request.kind, scope["method"], accepted)
+            is_subscription = request.kind is OperationType.SUBSCRIPTION
             token = bearer_token(headers.get(b"authorization", b"").decode("latin-1"))
             context = await self._api.authenticate(token, scope, request.plan.is_batched)
-            if request.kind is OperationType.SUBSCRIPTION:
+            if is_subscription:
                 await _while_connected(sse.stream(request, context, send), receive)
                 return
             if request.plan.may_wait and request.kind is OperationType.QUERY:
@@ -91,6 +91,9 @@ class HttpEndpoint:
             raise
         except Exception as error:
             errors = shown(error)
+            if is_subscription and accepted.reply == media.EVENT_STREAM:
+                await sse.refuse(errors, send)
+                return
             body = orjson.dumps({"errors": errors})
             # Under application/json, a client reads the errors only if the status is 200.
             if accepted.reply == media.GRAPHQL_JSON:

@@ -7,7 +7,7 @@ import orjson
 from starlette.types import Send
 
 from crewline.server.graphql.engine import Request
-from crewline.server.graphql.errors import is_unavailable, shown
+from crewline.server.graphql.errors import Json, is_unavailable, shown
 from crewline.server.graphql.subscriptions import Subscription
 
 HEADERS = (
@@ -23,6 +23,12 @@ async def send_one(reply: str, send: Send) -> None:
     await _write(send, _next(reply) + COMPLETE, more=False)
 
 
+async def refuse(errors: list[Json], send: Send) -> None:
+    """Answers a subscription that could not be opened."""
+    await _start(send)
+    await _write(send, _ending(errors), more=False)
+
+
 async def stream(request: Request, context: object, send: Send) -> None:
     await _start(send)
     keeping_alive = asyncio.create_task(
@@ -32,13 +38,16 @@ async def stream(request: Request, context: object, send: Send) -> None:
         await Subscription(request, context).stream(lambda reply: _write(send, _next(reply)))
         ending = COMPLETE
     except Exception as error:
-        errors = shown(error)
-        reply = orjson.dumps({"errors": errors}).decode()
-        # A stock client reconnects when a stream ends without `complete`. It ignores a comment.
-        ending = f": {reply}\n\n" if is_unavailable(errors) else _next(reply) + COMPLETE
+        ending = _ending(shown(error))
     finally:
         keeping_alive.cancel()
     await _write(send, ending, more=False)
+
+
+def _ending(errors: list[Json]) -> str:
+    reply = orjson.dumps({"errors": errors}).decode()
+    # A stock client reconnects when a stream ends without `complete`. It ignores a comment.
+    return f": {reply}\n\n" if is_unavailable(errors) else _next(reply) + COMPLETE
 
 
 async def _keep_alive(send: Send, seconds: float) -> None:
