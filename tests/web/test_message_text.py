@@ -41,6 +41,7 @@ async def test_on_a_phone_any_message_can_be_copied_and_its_source_read(ana, sco
     asked = {"ask": {"questions": [question("Run `it`?", "yes")]}}
     await scout.post(home, blocks=[{"text": "*First*"}, file, asked])
     await page.get_by_text("First", exact=True).tap()
+    await page.get_by_role("button", name="More actions").tap()
     await page.get_by_role("button", name="View source").tap()
     shown = await page.get_by_role("dialog").locator("pre").text_content()
     assert shown == "*First*\n\n  in the file\n\nRun `it`?\n- yes"

@@ -2,6 +2,7 @@
 // A document brings such a box of its own. Until she has opened all that is cut, she cannot answer.
 
 import { h } from "../lib/dom.js";
+import { lasting } from "../lib/patch.js";
 import { countOf, lengthOf } from "../lib/words.js";
 import { button } from "../ui/controls.js";
 import { showRowWhole } from "../ui/steady-list.js";
@@ -21,24 +22,19 @@ const FOLDED = ".preview.cut, .document:not(.opened)";
 /** The texts that she has unfolded, which stay so when their card is drawn again. @type {Set<string>} */
 const unfolded = new Set();
 
-/**
- * Draws a message's blocks, with its asks after all else.
- * @param {Message["blocks"]} blocks @param {(block: Message["blocks"][number]) => HTMLElement} draw
- */
-export function asksLast(blocks, draw) {
-  const asks = blocks.filter((block) => block.__typename === "Ask");
-  const undecided = asks.some(({ state }) => state === "PENDING");
-  const context = blocks
-    .filter((block) => block.__typename !== "Ask")
-    .map((block) =>
-      undecided && block.__typename === "FileBlock" && !block.document ? preview(block, draw(block)) : draw(block),
-    );
-  return [...context, ...asks.map(draw)];
-}
+/** @param {Block[]} blocks */
+export const asksLast = (blocks) => [
+  ...blocks.filter((block) => block.__typename !== "Ask"),
+  ...blocks.filter((block) => block.__typename === "Ask"),
+];
+
+/** A block as it stands above a pending ask. @param {Block} block @param {HTMLElement} drawn */
+export const asContext = (block, drawn) =>
+  block.__typename === "FileBlock" && !block.document ? preview(block, drawn) : drawn;
 
 /** The message that an ask replies to, where the channel is not there to show it. @param {Reply} message */
 export const repliedTo = (message) =>
-  fixedBox(h("div", "replied-to", otherMessage(message, "wrote earlier")), QUOTE_HEIGHT);
+  lasting(fixedBox(h("div", "replied-to", otherMessage(message, "wrote earlier")), QUOTE_HEIGHT), message);
 
 /** For a queue, in which one long text would bury the rest. @param {Message} message @param {string} text @param {HTMLElement} drawn */
 export function foldedIfLong({ id }, text, drawn) {

@@ -1,4 +1,5 @@
 import { h } from "../lib/dom.js";
+import { lasting } from "../lib/patch.js";
 import { withDirectionMarks } from "../lib/words.js";
 import { me } from "../state/viewer.js";
 
@@ -18,6 +19,8 @@ export function markdown(html) {
   for (const mention of element.querySelectorAll(".mention")) {
     mention.classList.toggle("mine", mine.includes(mention.textContent?.toLowerCase() ?? ""));
   }
+  // An edit leaves alone the paragraphs and code that it does not change.
+  for (const part of element.children) lasting(part, part.outerHTML);
   return element;
 }
 
@@ -27,6 +30,9 @@ function fitOrMark(table) {
   if (columns <= FITTING_COLUMNS) return table.classList.add("fitted");
   // Its line is always there, so that showing it moves nothing.
   const mark = h("p", "more-columns", `${columns} columns. Scroll sideways for the rest →`);
-  table.before(mark);
+  // One part, since the mark belongs to this very table.
+  const holder = h("div");
+  table.replaceWith(holder);
+  holder.append(mark, table);
   new ResizeObserver(() => mark.classList.toggle("needed", table.scrollWidth > table.clientWidth + 1)).observe(table);
 }

@@ -1,3 +1,4 @@
+/** @import { IconName } from "../ui/icons.js" */
 import { request } from "../api/client.js";
 import { h } from "../lib/dom.js";
 import { baseUrl, href } from "../lib/route.js";
@@ -5,12 +6,15 @@ import { enumLabel } from "../lib/words.js";
 import { reportDelivery } from "../state/deliveries.js";
 import { channelById } from "../state/directory.js";
 import { organizationsAsAdmin, isMe } from "../state/viewer.js";
-import { copy, iconButton, pill } from "../ui/controls.js";
+import { button, copy, iconButton, pill } from "../ui/controls.js";
 import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
 import { labelled } from "../ui/forms.js";
+import { icon } from "../ui/icons.js";
 import { accountRow } from "../ui/people.js";
 import { sendsOnEnter } from "./composer.js";
 import { copyText, hasSource, viewSource } from "./source.js";
+
+/** @typedef {{icon: IconName, label: string, run: () => unknown, frequent?: boolean}} Action */
 
 /** @param {Message} message @param {(message: Message) => void} onReply */
 export function messageActions(message, onReply) {
@@ -19,20 +23,40 @@ export function messageActions(message, onReply) {
   const mine = isMe(message.author);
   const moderates =
     channel && (isMe(channel.createdBy) || organizationsAsAdmin().some(({ id }) => id === channel.organizationId));
-  const actions = h(
-    "div",
-    "message-actions",
-    iconButton("reply", "Reply", () => onReply(message)),
-    hasSource(message) && [
-      iconButton("copy", "Copy text", () => copyText(message)),
-      iconButton("source", "View source", () => viewSource(message)),
-    ],
-    iconButton("link", "Copy link", () => copy(`${baseUrl}/${href(`message/${message.id}`)}`)),
-    mine && iconButton("seen", "Who has seen it", () => showReceipts(message)),
-    isEditable(message) && iconButton("edit", "Edit", () => editMessage(message)),
-    (mine || moderates) && iconButton("trash", "Delete", () => deleteMessage(message)),
+  /** @type {(Action | false | undefined)[]} */
+  const offered = [
+    { icon: "reply", label: "Reply", run: () => onReply(message), frequent: true },
+    hasSource(message) && { icon: "copy", label: "Copy text", run: () => copyText(message), frequent: true },
+    hasSource(message) && { icon: "source", label: "View source", run: () => viewSource(message) },
+    { icon: "link", label: "Copy link", run: () => copy(`${baseUrl}/${href(`message/${message.id}`)}`) },
+    mine && { icon: "seen", label: "Who has seen it", run: () => showReceipts(message) },
+    isEditable(message) && { icon: "edit", label: "Edit", run: () => editMessage(message), frequent: true },
+    (mine || moderates) && { icon: "trash", label: "Delete", run: () => deleteMessage(message) },
+  ];
+  return h("div", "message-actions-track", toolbar(offered.filter((action) => !!action)));
+}
+
+/** A narrow screen has room for the frequent ones, and keeps the others in a menu. @param {Action[]} actions */
+function toolbar(actions) {
+  const buttons = actions.map(({ icon, label, run, frequent }) => {
+    const control = iconButton(icon, label, run);
+    control.classList.toggle("if-wide", !frequent);
+    return control;
+  });
+  const more = iconButton("more", "More actions", () => openMenu(actions.filter(({ frequent }) => !frequent)));
+  more.classList.add("if-narrow");
+  return h("div", "message-actions", buttons, more);
+}
+
+/** @param {Action[]} actions */
+function openMenu(actions) {
+  const rows = actions.map((action) =>
+    button([icon(action.icon), action.label], () => {
+      dialog.close();
+      return action.run();
+    }),
   );
-  return h("div", "message-actions-track", actions);
+  const dialog = openDialog("Message actions", h("div", "action-menu", rows));
 }
 
 /** @param {Message} message */

@@ -1,6 +1,8 @@
 /** @import { Unsent } from "../state/outbox.js" */
 import { classes, h } from "../lib/dom.js";
 import { unknownKind } from "../lib/exhaustive.js";
+import { highlight } from "../lib/highlight.js";
+import { lasting } from "../lib/patch.js";
 import { href } from "../lib/route.js";
 import { time } from "../lib/time.js";
 import { channelLabel } from "../state/directory.js";
@@ -11,17 +13,21 @@ import { icon } from "../ui/icons.js";
 import { avatar, nameplate } from "../ui/people.js";
 import { stopButton } from "../ui/stop-button.js";
 import { askCard } from "./ask-card.js";
-import { asksLast, foldedIfLong } from "./ask-context.js";
+import { asContext, asksLast, foldedIfLong } from "./ask-context.js";
 import { deliveryNote } from "./delivery-note.js";
 import { documentBlock } from "./document-block.js";
 import { fileBlock } from "./file-block.js";
 import { markdown } from "./markdown.js";
 import { hasSource, viewSource } from "./source.js";
-import { streamedTextElement } from "./streamed-text.js";
+import { onceUnselected, streamedTextElement } from "./streamed-text.js";
 
-/** @param {Message} message @param {{continued?: boolean, actions?: Child}} options */
+/**
+ * Drawn again by `sync`, it changes in place: what is marked `lasting` here is left as she has it.
+ * @param {Message} message @param {{continued?: boolean, actions?: Child}} options
+ */
 export function messageElement(message, { continued, actions }) {
-  const { author, replyTo, state } = message;
+  const { author, createdAt, replyTo, state } = message;
+  const byline = h("div", continued ? "unseen" : "byline", nameplate(author), time(createdAt, "clock"));
   return h(
     "article",
     {
@@ -33,8 +39,8 @@ export function messageElement(message, { continued, actions }) {
     h(
       "div",
       "grow",
-      h("div", continued ? "unseen" : "byline", nameplate(author), time(message.createdAt, "clock")),
-      replyTo && quote(replyTo),
+      lasting(byline, [author, continued]),
+      replyTo && lasting(quote(replyTo), replyTo),
       // Above the text, whose growth would move it from under a finger.
       state === "STREAMING" && stopButton(author),
       messageBody(message),
@@ -44,19 +50,32 @@ export function messageElement(message, { continued, actions }) {
   );
 }
 
-/** @param {Message} message @param {{blocks?: Block[], foldsText?: boolean}} options */
-export function messageBody(message, { blocks = message.blocks, foldsText } = {}) {
-  if (message.state === "STREAMING") return h("div", "message-body", streamedTextElement(message));
+/** @param {Message} message @param {{blocks?: Block[], foldsText?: boolean, highlights?: string[]}} options */
+export function messageBody(message, { blocks = message.blocks, foldsText, highlights = [] } = {}) {
+  if (message.state === "STREAMING") return h("div", "message-body", marked(streamedTextElement(message), highlights));
   const remark = {
     DELETED: "This message was deleted.",
     INTERRUPTED: "Interrupted before it was finished.",
     PUBLISHED: message.editedAt && "(edited)",
   }[message.state];
-  const drawn = asksLast(blocks, (block) => {
-    const element = blockElement(message, block);
-    return foldsText && block.__typename === "TextBlock" ? foldedIfLong(message, block.text, element) : element;
+  const undecided = blocks.some((block) => block.__typename === "Ask" && block.state === "PENDING");
+  const drawn = asksLast(blocks).map((block) => {
+    const element = marked(blockElement(message, block), highlights);
+    // An ask's card follows its ask by itself.
+    const data = [message.id, block.__typename === "Ask" ? block.id : block, highlights];
+    if (block.__typename !== "TextBlock") return lasting(undecided ? asContext(block, element) : element, data);
+    const text = foldsText ? foldedIfLong(message, block.text, element) : element;
+    // Bare Markdown lasts paragraph by paragraph.
+    return onceUnselected(message, foldsText || highlights.length ? lasting(text, data) : text);
   });
   return h("div", "message-body", drawn, remark && h("p", "remark", remark));
+}
+
+/** Marks the words that a search found, also in text that loads later. @param {HTMLElement} element @param {string[]} words */
+function marked(element, words) {
+  highlight(element, words);
+  element.addEventListener("fileloaded", ({ target }) => highlight(/** @type {HTMLElement} */ (target), words));
+  return element;
 }
 
 /** @param {Message} message @param {Block} block */

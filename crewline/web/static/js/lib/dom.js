@@ -1,3 +1,4 @@
+import { patch } from "./patch.js";
 import { withDirectionMarks } from "./words.js";
 
 /**
@@ -41,7 +42,7 @@ const drawn = new WeakMap();
 
 /**
  * Makes `parent` hold one element for each item, and draws only the items that changed.
- * The others keep their selection, typed text and scroll position.
+ * The others keep their selection, typed text and scroll position, and so do the parts that are marked `lasting`.
  * @template {{id: string}} Item
  * @param {Element} parent
  * @param {Item[]} items Everything that `draw` depends on.
@@ -59,9 +60,12 @@ export function sync(parent, items, draw) {
       before.delete(item.id);
       continue;
     }
-    const element = draw(item);
+    const fresh = draw(item);
+    const moveFocus = old?.element.contains(document.activeElement) && focusMover(old.element);
+    const element = old && patch(old.element, fresh) ? old.element : fresh;
+    if (element !== fresh) before.delete(item.id);
     after.set(item.id, { data, element });
-    if (old?.element.contains(document.activeElement)) refocus = focusMover(old.element, element);
+    if (moveFocus) refocus = () => moveFocus(element);
   }
   for (const { element } of before.values()) element.remove();
   let place = parent.firstElementChild;
@@ -73,12 +77,15 @@ export function sync(parent, items, draw) {
   refocus();
 }
 
-/** Moves the focus to the control in the same place. @param {HTMLElement} from @param {HTMLElement} to */
-function focusMover(from, to) {
+/** Moves the focus to the control in the same place, if its own has gone. @param {HTMLElement} from */
+function focusMover(from) {
   /** @param {HTMLElement} root */
   const controls = (root) => /** @type {HTMLElement[]} */ ([root, ...root.querySelectorAll("a, button, input")]);
-  const index = controls(from).findIndex((control) => control === document.activeElement);
-  return () => (controls(to)[index] ?? to).focus({ preventScroll: true });
+  const focused = document.activeElement;
+  const index = controls(from).findIndex((control) => control === focused);
+  return (/** @type {HTMLElement} */ to) => {
+    if (!focused?.isConnected) (controls(to)[index] ?? to).focus({ preventScroll: true });
+  };
 }
 
 /**

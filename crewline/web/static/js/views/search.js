@@ -3,7 +3,6 @@ import { onEvent, onMessage } from "../api/live.js";
 import { withoutAskState } from "../conversation/ask-card.js";
 import { messageBody, messageHeader } from "../conversation/message.js";
 import { fill, h } from "../lib/dom.js";
-import { highlight } from "../lib/highlight.js";
 import { go, replaceRoute } from "../lib/route.js";
 import { debounced } from "../lib/time.js";
 import { countOf } from "../lib/words.js";
@@ -129,10 +128,7 @@ export async function searchView(page, { query }, signal) {
 
 /** @param {SearchHit} found */
 function hit({ highlights, message }) {
-  const body = messageBody(message);
-  highlight(body, highlights);
-  body.addEventListener("fileloaded", ({ target }) => highlight(/** @type {HTMLElement} */ (target), highlights));
-  const card = h("article", "card hit", messageHeader(message), body);
+  const card = h("article", "card hit", messageHeader(message), messageBody(message, { highlights }));
   card.onclick = ({ target }) => {
     const inControl = target instanceof Element && target.closest("a, button, form, details, .document.open");
     if (!inControl && getSelection()?.isCollapsed) go(`message/${message.id}`);
