@@ -1,6 +1,7 @@
 """Renders a message's Markdown as HTML that is safe to put into a page."""
 
 import asyncio
+import re
 from collections.abc import Awaitable
 from concurrent.futures import ThreadPoolExecutor
 from hashlib import blake2b
@@ -41,6 +42,7 @@ _cleaner = nh3.Cleaner(
     url_schemes=set(LINK_SCHEMES),
     link_rel="noopener noreferrer nofollow",
 )
+_TASK = re.compile(r"\[([ xX])\] +(?=\S)")
 _MOST_COLOURED_CHARACTERS = 32_000
 _CACHED_CHARACTERS = 4_000_000
 # A text within both of these, and with no fence to colour, takes about a millisecond at most.
@@ -122,8 +124,17 @@ class _Renderer:
 
     def _item(self, blocks: list[Block], mentions: bool) -> str:
         if blocks and isinstance(first := blocks[0], Prose) and not first.heading_level:
-            return render_inline(first.text, mentions=mentions) + self.blocks(blocks[1:], mentions)
+            return _item_text(first.text, mentions) + self.blocks(blocks[1:], mentions)
         return self.blocks(blocks, mentions)
+
+
+def _item_text(text: str, mentions: bool) -> str:
+    """A task's box keeps its characters, so that a copy, or a page without styles, has them."""
+    if not (task := _TASK.match(text)):
+        return render_inline(text, mentions=mentions)
+    style = "task" if task[1] == " " else "task done"
+    rest = render_inline(text[task.end() :], mentions=mentions)
+    return f'<span class="{style}">[{task[1]}]</span> {rest}'
 
 
 def _table(table: Table, mentions: bool) -> str:

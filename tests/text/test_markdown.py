@@ -235,3 +235,22 @@ hostile = st.sampled_from(
 @example(["[a]() ![b]()"])
 def test_any_text_gives_safe_markup(pieces):
     SafeMarkup().feed(render_html("".join(pieces)))
+
+
+def test_a_task_list_keeps_the_characters_of_its_boxes():
+    html = render_html("- [ ] tell @bo\n- [x] *build*\n  1. [X] test")
+    assert re.findall(r'<span class="(task.*?)">(.*?)</span>', html) == [
+        ("task", "[ ]"),
+        ("task done", "[x]"),
+        ("task done", "[X]"),
+    ]
+    assert '<span class="mention">@bo</span>' in html
+    assert " ".join(shown(html).split()) == "[ ] tell @bo [x] build [X] test"
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["[x] a", "- [x]", "- [x]a", "- [y] a", "- a [x] b", "- `[x] a`", "- [x](https://x.test) a"],
+)
+def test_what_is_no_task(text):
+    assert "task" not in render_html(text)
