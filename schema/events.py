@@ -52,7 +52,7 @@ class MessagePosted(CommsEvent):
 
 @output()
 class MessageUpdated(CommsEvent):
-    """An edit, a streamed piece, a deletion, a move between topics, or a change to an ask."""
+    """An edit, a streamed piece, a deletion, a move, a reaction, a pin, or a change to an ask."""
 
     subject: Message = field("The message.", name="message")
 

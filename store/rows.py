@@ -120,6 +120,8 @@ class Message:
     blocks: list[Block]
     created_at: datetime
     edited_at: datetime | None
+    pinned: bool
+    reaction_count: int
 
 
 read_account = reader(Account)
@@ -159,6 +161,8 @@ def message_reader() -> Reader[Message]:
             blocks=_laid_out(record) if record["layout"] else [TextBlock(text)] if text else [],
             created_at=record["created_at"],
             edited_at=record["edited_at"],
+            pinned=record["pinned"],
+            reaction_count=record["reaction_count"],
         )
 
     return read

@@ -28,7 +28,7 @@ from crewline.core.names import DEFAULT_TOPIC
 from crewline.core.text_kinds import strip_colours
 from crewline.presentation.asks import why_cancelled
 from crewline.presentation.fleet import matching_tasks, pending_asks
-from crewline.presentation.messages import opening_text
+from crewline.presentation.messages import opening_text, reactions
 from crewline.presentation.work import standing
 
 
@@ -41,9 +41,12 @@ def message(one: Message, with_asks: bool = True) -> str:
         heading.append(f"({one['state'].lower()})")
     elif one["editedAt"]:
         heading.append("(edited)")
+    heading += ["(pinned)"] if one["pinned"] else []
     text, _ = opening_text(one)
     asks = [ask(block) for block in parts_of(one).asks if with_asks]
-    return section(" ".join(heading), [text, *_files_named(one), *_unknown_blocks(one), *asks])
+    reacted = [f"[{emoji} {', '.join(who)}]" for emoji, who in reactions(one).items()]
+    body = [text, *_files_named(one), *_unknown_blocks(one), *asks, " ".join(reacted)]
+    return section(" ".join(heading), body)
 
 
 def messages(found: Iterable[Message]) -> str:

@@ -39,6 +39,7 @@ from crewline.client.types import (
     PageInfo,
     PostMessageInput,
     Presence,
+    Reaction,
     RosterEntry,
     RosterScope,
     SentMessage,
@@ -439,7 +440,7 @@ def message_with_files(*, id: str, offset: int, limit: int) -> Request[MessageWi
     return Request(
         "query MessageWithFiles($id: ID!, $offset: Int!, $limit: Int!) { message(id: $id) { ...MessageWithFiles } }"
         + fragments(
-            "Account ChannelName Option Question Ask Block Message FileContent MessageWithFiles"
+            "Account ChannelName Option Question Ask Block Reaction Message FileContent MessageWithFiles"
         ),
         {"id": id, "offset": offset, "limit": limit},
     )
@@ -452,7 +453,7 @@ class SentMessageResult(TypedDict):
 def sent_message(*, id: str) -> Request[SentMessageResult]:
     return Request(
         "query SentMessage($id: ID!) { message(id: $id) { ...SentMessage } }"
-        + fragments("Account ChannelName Option Question Ask Block Message SentMessage"),
+        + fragments("Account ChannelName Option Question Ask Block Reaction Message SentMessage"),
         {"id": id},
     )
 
@@ -490,7 +491,7 @@ def history(
 ) -> Request[HistoryResult]:
     return Request(
         "query History($channel: ID!, $topic: String, $first: Int!, $after: String) { messages(channelId: $channel, topic: $topic, first: $first, after: $after) { nodes { ...Message } pageInfo { ...PageInfo } } }"
-        + fragments("PageInfo Account ChannelName Option Question Ask Block Message"),
+        + fragments("PageInfo Account ChannelName Option Question Ask Block Reaction Message"),
         {"channel": channel, "topic": topic, "first": first, "after": after},
     )
 
@@ -513,7 +514,7 @@ def newer_messages(
 ) -> Request[NewerMessagesResult]:
     return Request(
         "query NewerMessages($channel: ID!, $topic: String, $first: Int!, $message: ID, $unread: Boolean!) { messages( channelId: $channel topic: $topic first: $first afterMessage: $message fromUnread: $unread ) { nodes { ...Message } pageInfo { hasPreviousPage } } }"
-        + fragments("Account ChannelName Option Question Ask Block Message"),
+        + fragments("Account ChannelName Option Question Ask Block Reaction Message"),
         {"channel": channel, "topic": topic, "first": first, "message": message, "unread": unread},
     )
 
@@ -529,7 +530,7 @@ class PinsResult(TypedDict):
 def pins(*, channel: str) -> Request[PinsResult]:
     return Request(
         "query Pins($channel: ID!) { channel(id: $channel) { pins { ...Message } } }"
-        + fragments("Account ChannelName Option Question Ask Block Message"),
+        + fragments("Account ChannelName Option Question Ask Block Reaction Message"),
         {"channel": channel},
     )
 
@@ -558,6 +559,47 @@ def set_pinned(*, id: str, pinned: bool) -> Request[SetPinnedResult]:
     return Request(
         "mutation SetPinned($id: ID!, $pinned: Boolean!) { setPinned(messageId: $id, pinned: $pinned) { id } }",
         {"id": id, "pinned": pinned},
+    )
+
+
+class ReactionsResultViewerAccount(TypedDict):
+    handle: str
+
+
+class ReactionsResultViewer(TypedDict):
+    account: ReactionsResultViewerAccount
+
+
+class ReactionsResultMessage(TypedDict):
+    reactions: list[Reaction]
+
+
+class ReactionsResult(TypedDict):
+    viewer: ReactionsResultViewer
+    message: ReactionsResultMessage | None
+
+
+def reactions(*, id: str) -> Request[ReactionsResult]:
+    return Request(
+        "query Reactions($id: ID!) { viewer { account { handle } } message(id: $id) { reactions { ...Reaction } } }"
+        + fragments("Account Reaction"),
+        {"id": id},
+    )
+
+
+class SetReactionResultSetReaction(TypedDict):
+    reactions: list[Reaction]
+
+
+class SetReactionResult(TypedDict):
+    setReaction: SetReactionResultSetReaction
+
+
+def set_reaction(*, id: str, emoji: str, on: bool) -> Request[SetReactionResult]:
+    return Request(
+        "mutation SetReaction($id: ID!, $emoji: String!, $on: Boolean!) { setReaction(messageId: $id, emoji: $emoji, on: $on) { reactions { ...Reaction } } }"
+        + fragments("Account Reaction"),
+        {"id": id, "emoji": emoji, "on": on},
     )
 
 
@@ -599,7 +641,7 @@ def search(
 ) -> Request[SearchResult]:
     return Request(
         "query Search($query: String!, $channel: ID, $author: String, $first: Int!, $after: String) { searchMessages( query: $query channelId: $channel author: $author first: $first after: $after ) { nodes { message { ...Message } } pageInfo { ...PageInfo } } }"
-        + fragments("PageInfo Account ChannelName Option Question Ask Block Message"),
+        + fragments("PageInfo Account ChannelName Option Question Ask Block Reaction Message"),
         {"query": query, "channel": channel, "author": author, "first": first, "after": after},
     )
 
@@ -611,7 +653,7 @@ class PostMessageResult(TypedDict):
 def post_message(*, input: PostMessageInput) -> Request[PostMessageResult]:
     return Request(
         "mutation PostMessage($input: PostMessageInput!) { postMessage(input: $input) { ...SentMessage } }"
-        + fragments("Account ChannelName Option Question Ask Block Message SentMessage"),
+        + fragments("Account ChannelName Option Question Ask Block Reaction Message SentMessage"),
         {"input": input},
     )
 
@@ -653,7 +695,7 @@ class FinishStreamResult(TypedDict):
 def finish_stream(*, id: str, text: str) -> Request[FinishStreamResult]:
     return Request(
         "mutation FinishStream($id: ID!, $text: String!) { streamMessage(input: { id: $id, replace: $text, done: true }) { ...SentMessage } }"
-        + fragments("Account ChannelName Option Question Ask Block Message SentMessage"),
+        + fragments("Account ChannelName Option Question Ask Block Reaction Message SentMessage"),
         {"id": id, "text": text},
     )
 
@@ -666,7 +708,7 @@ def ask(*, id: str, wait: int = 0, seen: str | None = None) -> Request[AskResult
     return Request(
         "query Ask($id: ID!, $wait: Int! = 0, $seen: ID) { ask(id: $id, waitSeconds: $wait, repliesAfter: $seen) { ...AskWithReplies } }"
         + fragments(
-            "Account ChannelName Option Question Ask Block Message AskInContext AskWithReplies"
+            "Account ChannelName Option Question Ask Block Reaction Message AskInContext AskWithReplies"
         ),
         {"id": id, "wait": wait, "seen": seen},
     )
@@ -687,7 +729,7 @@ def pending_asks(
     return Request(
         "query PendingAsks($author: String, $forMe: Boolean!, $after: String) { asks(state: PENDING, author: $author, forMe: $forMe, first: 20, after: $after) { nodes { ...AskWithReplies } pageInfo { ...PageInfo } } }"
         + fragments(
-            "PageInfo Account ChannelName Option Question Ask Block Message AskInContext AskWithReplies"
+            "PageInfo Account ChannelName Option Question Ask Block Reaction Message AskInContext AskWithReplies"
         ),
         {"author": author, "forMe": for_me, "after": after},
     )
@@ -701,7 +743,7 @@ def answer_ask(*, id: str, answers: list[AnswerInput]) -> Request[AnswerAskResul
     return Request(
         "mutation AnswerAsk($id: ID!, $answers: [AnswerInput!]!) { respondToAsk(askId: $id, answers: $answers) { ...AskWithReplies } }"
         + fragments(
-            "Account ChannelName Option Question Ask Block Message AskInContext AskWithReplies"
+            "Account ChannelName Option Question Ask Block Reaction Message AskInContext AskWithReplies"
         ),
         {"id": id, "answers": answers},
     )
@@ -714,7 +756,7 @@ class CancelAskResult(TypedDict):
 def cancel_ask(*, id: str) -> Request[CancelAskResult]:
     return Request(
         "mutation CancelAsk($id: ID!) { cancelAsk(askId: $id) { ...AskInContext } }"
-        + fragments("Account ChannelName Option Question Ask Block Message AskInContext"),
+        + fragments("Account ChannelName Option Question Ask Block Reaction Message AskInContext"),
         {"id": id},
     )
 
@@ -733,7 +775,9 @@ def inbox(
 ) -> Request[InboxResult]:
     return Request(
         "query Inbox($first: Int!, $wait: Int! = 0, $reasons: [InboxReason!]) { inbox(first: $first, waitSeconds: $wait, reasons: $reasons) { nodes { ...InboxItem } pageInfo { ...PageInfo } } }"
-        + fragments("PageInfo Account ChannelName Option Question Ask Block Message InboxItem"),
+        + fragments(
+            "PageInfo Account ChannelName Option Question Ask Block Reaction Message InboxItem"
+        ),
         {"first": first, "wait": wait, "reasons": reasons},
     )
 
@@ -927,7 +971,7 @@ def events(
     return Request(
         "subscription Events($after: String, $channels: [ID!], $pieces: Boolean!, $presence: Boolean!) { comms(after: $after, channelIds: $channels, pieces: $pieces) { ...Event } }"
         + fragments(
-            "Account ChannelName Channel Group Option Question Ask Block Message Halt Task Board RosterEntry WorkItem Event"
+            "Account ChannelName Channel Group Option Question Ask Block Reaction Message Halt Task Board RosterEntry WorkItem Event"
         ),
         {"after": after, "channels": channels, "pieces": pieces, "presence": presence},
     )
@@ -971,7 +1015,9 @@ class SetAsideItemsResult(TypedDict):
 def set_aside_items(*, after: str | None = None) -> Request[SetAsideItemsResult]:
     return Request(
         "query SetAsideItems($after: String) { setAsideItems(after: $after) { pageInfo { ...PageInfo } nodes { ...SetAsideItem } } }"
-        + fragments("PageInfo Account ChannelName Option Question Ask Block Message SetAsideItem"),
+        + fragments(
+            "PageInfo Account ChannelName Option Question Ask Block Reaction Message SetAsideItem"
+        ),
         {"after": after},
     )
 

@@ -189,6 +189,11 @@ class BlockTextBlock(TypedDict):
 Block = BlockAsk | BlockFileBlock | BlockTextBlock
 
 
+class Reaction(TypedDict):
+    emoji: str
+    accounts: list[Account]
+
+
 MessageState = Literal["STREAMING", "PUBLISHED", "INTERRUPTED", "DELETED"]
 
 
@@ -210,6 +215,8 @@ class Message(TypedDict):
     channel: ChannelName
     topic: MessageTopic
     replyTo: MessageReplyTo | None
+    pinned: bool
+    reactions: list[Reaction]
     blocks: list[Block]
 
 
@@ -255,6 +262,8 @@ class SentMessage(TypedDict):
     channel: ChannelName
     topic: MessageTopic
     replyTo: MessageReplyTo | None
+    pinned: bool
+    reactions: list[Reaction]
     blocks: list[Block]
     position: int
     delivery: SentMessageDelivery | None
@@ -285,6 +294,8 @@ class MessageWithFiles(TypedDict):
     channel: ChannelName
     topic: MessageTopic
     replyTo: MessageReplyTo | None
+    pinned: bool
+    reactions: list[Reaction]
     blocks: list[Block]
     contents: list[FileContent]
 
@@ -914,7 +925,8 @@ _FRAGMENTS = {
     "Question": "fragment Question on Question { key text allowMultiple recommended options { ...Option } answer { optionKeys text } }",
     "Ask": "fragment Ask on Ask { id state to { ...Account } ref expiresAt questions { ...Question } answeredBy { ...Account } cancelReason cancelledBy { ...Account } }",
     "Block": "fragment Block on Block { type: __typename ... on FileBlock { name length document opening: content(limit: 400) } ... on Ask { ...Ask } }",
-    "Message": "fragment Message on Message { id text state createdAt editedAt author { ...Account } channel { ...ChannelName } topic { name } replyTo { id } blocks { ...Block } }",
+    "Reaction": "fragment Reaction on Reaction { emoji accounts { ...Account } }",
+    "Message": "fragment Message on Message { id text state createdAt editedAt author { ...Account } channel { ...ChannelName } topic { name } replyTo { id } pinned reactions { ...Reaction } blocks { ...Block } }",
     "MessageLocation": "fragment MessageLocation on Message { id topic { name } channel { ...ChannelName } }",
     "SentMessage": "fragment SentMessage on Message { ...Message position delivery { told { account { ...Account } status } missed { handle reason } warnings } }",
     "FileContent": "fragment FileContent on Block { type: __typename ... on FileBlock { name length document content(offset: $offset, limit: $limit) } }",

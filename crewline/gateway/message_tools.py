@@ -81,6 +81,20 @@ def _with_cursor(page: Json) -> Json:
     return {"cursor" if name == "older" else name: value for name, value in page.items()}
 
 
+async def react(
+    call: Call,
+    message: str,
+    emoji: Annotated[str, about('Such as 👍. "pin" pins it in its channel.')],
+    remove: bool = False,
+) -> Json:
+    """React to a message, or pin it. Wakes nobody."""
+    api, on = call.client.messages, not remove
+    if emoji.strip().lower() == "pin":
+        return {"id": message, "pinned": on} | messages.unchanged_note(await api.pin(message, on))
+    changed = await api.react(message, emoji, on)
+    return {"id": message, "reacted": on} | messages.unchanged_note(changed)
+
+
 async def search(
     call: Call,
     query: Annotated[str, about('All words must match. "a phrase", or, -word.')],
@@ -121,6 +135,7 @@ async def acknowledge(call: Call, items: Annotated[Strings, about("Item or messa
 TOOLS = [
     Tool(send),
     Tool(read, read_only=True),
+    Tool(react),
     Tool(search, read_only=True),
     Tool(inbox, read_only=True),
     Tool(acknowledge),

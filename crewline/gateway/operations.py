@@ -51,6 +51,16 @@ class EarlierMessageReplyTo(TypedDict):
     id: str
 
 
+class EarlierMessageReactionsAccounts(TypedDict):
+    handle: str
+    kind: AccountKind
+
+
+class EarlierMessageReactions(TypedDict):
+    emoji: str
+    accounts: list[EarlierMessageReactionsAccounts]
+
+
 class EarlierMessageBlocksAskTo(TypedDict):
     handle: str
     kind: AccountKind
@@ -126,6 +136,8 @@ class EarlierMessage(TypedDict):
     channel: EarlierMessageChannel
     topic: EarlierMessageTopic
     replyTo: EarlierMessageReplyTo | None
+    pinned: bool
+    reactions: list[EarlierMessageReactions]
     blocks: list[EarlierMessageBlocks]
     position: int
     delivery: SentMessageDelivery | None
@@ -245,7 +257,7 @@ def last_message(*, channel: str, offset: int = 0, limit: int) -> Request[LastMe
     return Request(
         "query LastMessage($channel: ID!, $offset: Int! = 0, $limit: Int!) { viewer { account { handle } } messages(channelId: $channel, first: 1) { nodes { ...EarlierMessage } } }fragment EarlierMessage on Message { ...SentMessage ...MessageWithFiles }"
         + fragments(
-            "Account ChannelName Option Question Ask Block Message SentMessage FileContent MessageWithFiles"
+            "Account ChannelName Option Question Ask Block Reaction Message SentMessage FileContent MessageWithFiles"
         ),
         {"channel": channel, "offset": offset, "limit": limit},
     )
@@ -303,7 +315,7 @@ def earlier_asks(*, author: str, offset: int = 0, limit: int) -> Request[Earlier
     return Request(
         "query EarlierAsks($author: String!, $offset: Int! = 0, $limit: Int!) { asks(author: $author, state: PENDING, first: 20) { nodes { ...EarlierAsk } } }fragment EarlierMessage on Message { ...SentMessage ...MessageWithFiles }fragment EarlierAsk on Ask { id createdAt expiresAt message { ...EarlierMessage } }"
         + fragments(
-            "Account ChannelName Option Question Ask Block Message SentMessage FileContent MessageWithFiles"
+            "Account ChannelName Option Question Ask Block Reaction Message SentMessage FileContent MessageWithFiles"
         ),
         {"author": author, "offset": offset, "limit": limit},
     )

@@ -34,16 +34,32 @@ def message(found: Message) -> Json:
             "reply_to": found["replyTo"] and found["replyTo"]["id"],
             "state": found["state"] != "PUBLISHED" and found["state"].lower(),
             "edited": bool(found["editedAt"]),
+            "pinned": found["pinned"],
             "text": text,
             "truncated": is_cut,
             "files": [_file(one) for one in parts.files],
             "asks": [ask(one) for one in parts.asks],
             "unknown_blocks": parts.unknown,
+            "reactions": reactions(found),
             "cut": parts.files
             and any(one["state"] == "PENDING" for one in parts.asks)
             and f"Files not shown. Read message {found['id']} before answering.",
         }
     )
+
+
+def reactions(found: Message, most: int | None = MOST_NAMED) -> dict[str, list[str]]:
+    """Handles by emoji. Those past the `most` are only counted."""
+    shown = {}
+    for one in found["reactions"]:
+        named = [account["handle"] for account in one["accounts"][:most]]
+        others = len(one["accounts"]) - len(named)
+        shown[one["emoji"]] = [*named, f"{others} more"] if others else named
+    return shown
+
+
+def unchanged_note(changed: bool) -> Json:
+    return {} if changed else {"note": "That was already so. Nothing changed."}
 
 
 def opening_text(found: Message) -> tuple[str, bool]:

@@ -38,7 +38,7 @@ END $$;
 CREATE VIEW message_rows AS
 SELECT m.id, m.channel_id, m.position, topic, author, m.reply_to_id, m.state, m.text, m.layout,
     CASE WHEN m.layout IS NOT NULL THEN asks_in(m.id) END AS asks, m.created_at, m.edited_at,
-    m.topic_id, m.author_id
+    m.pinned, m.reaction_count, m.topic_id, m.author_id
 FROM messages m
 JOIN topic_rows topic ON topic.id = m.topic_id
 JOIN profiles author ON author.id = m.author_id;

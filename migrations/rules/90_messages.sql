@@ -11,10 +11,12 @@ CREATE FUNCTION erase_message(message bigint, actor bigint) RETURNS void LANGUAG
 DECLARE
     channel bigint;
 BEGIN
-    UPDATE messages SET state = 'DELETED', text = '', layout = NULL, words = NULL
+    UPDATE messages SET state = 'DELETED', text = '', layout = NULL, words = NULL,
+        pinned = false, reaction_count = 0
     WHERE id = message
     RETURNING channel_id INTO channel;
     DELETE FROM files WHERE message_id = message;
+    DELETE FROM reactions WHERE message_id = message;
     DELETE FROM missed_mentions WHERE message_id = message;
     UPDATE asks SET questions = '[]' WHERE message_id = message;
     PERFORM void_answer(id, actor) FROM asks

@@ -5,6 +5,7 @@ from typing import Annotated
 import strawberry
 from strawberry import ID
 
+from crewline.core.emoji import clean_emoji
 from crewline.core.errors import invalid
 from crewline.core.kinds import SearchOrder
 from crewline.core.names import message_text, not_negative, parse_id, parse_optional_id
@@ -24,7 +25,16 @@ from crewline.schema.messages.messages import Message, SearchHit
 from crewline.schema.messages.posts import PostMessageInput, StreamMessageInput
 from crewline.schema.pages import Connection
 from crewline.store import rows
-from crewline.store.messages import editing, messages, pins, posting, search, streaming, unread
+from crewline.store.messages import (
+    editing,
+    messages,
+    pins,
+    posting,
+    reactions,
+    search,
+    streaming,
+    unread,
+)
 from crewline.store.paging import MAX_PAGE_SIZE, Page, Window
 
 
@@ -139,6 +149,19 @@ class Mutation:
     async def delete_message(info: Info, id: MessageId) -> rows.Message:
         """For its author, the channel's creator or an admin, if users. Leaves a tombstone."""
         return await info.context.write(editing.delete, parse_id(id))
+
+    @resolved(Message)
+    @staticmethod
+    async def set_reaction(
+        info: Info,
+        message_id: MessageId,
+        emoji: Annotated[str, about("One emoji, or a name such as `+1`, `eyes` or `check`.")],
+        on: Annotated[bool, about("False takes it back.")] = True,
+    ) -> rows.Message:
+        """For any participant. It wakes nobody. A repeat changes nothing, and is free."""
+        info.context.require_caller()
+        message = parse_id(message_id)
+        return await info.context.write(reactions.set_reaction, message, clean_emoji(emoji), on)
 
     @resolved(Message)
     @staticmethod

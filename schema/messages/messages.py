@@ -19,9 +19,10 @@ from crewline.schema.messages.asks import Ask
 from crewline.schema.messages.delivery import Delivery, Receipt
 from crewline.store import rows
 from crewline.store.channels import channels
-from crewline.store.messages import delivery, inbox, messages, pins, search
+from crewline.store.messages import delivery, inbox, messages, reactions, search
 
 _WHOLE_FILE = 2**29  # one limit for all, so that a page's documents are loaded together
+_CHARACTERS_AN_ACCOUNT = 100
 
 
 @output(rows.TextBlock)
@@ -86,6 +87,14 @@ Block = Annotated[
 ]
 
 
+@output()
+class Reaction:
+    """All who reacted to a message with one emoji."""
+
+    emoji: str = field("One emoji.")
+    accounts: list[Account] = field("In the order that they reacted.", metadata={"size": 2})
+
+
 @output(row_cost=20)
 class Message:
     """A post in a channel's topic."""
@@ -100,6 +109,7 @@ class Message:
     blocks: list[Block] = field("Its parts in order. A tombstone has none.", metadata={"size": 1})
     created_at: datetime = field("When it was posted.")
     edited_at: datetime | None = field("When its author last edited it.")
+    pinned: bool = field("Whether it is among its channel's pins.")
 
     @resolved(Channel, shared=True)
     @staticmethod
@@ -113,11 +123,19 @@ class Message:
         """The message that it answers, which is in the same topic unless one was moved."""
         return info.context.load(messages.lookup.visible, root.reply_to_id)
 
-    @resolved(bool, shared=True)
+    @resolved(
+        list[Reaction],
+        name="reactions",
+        shared=True,
+        size=1,
+        characters=lambda message: message.reaction_count * _CHARACTERS_AN_ACCOUNT,
+    )
     @staticmethod
-    def pinned(root: rows.Message, info: Info) -> Loaded[bool]:
-        """Whether it is among its channel's pins."""
-        return info.context.load(pins.are_pinned, root.id)
+    def reaction_list(
+        root: rows.Message, info: Info
+    ) -> list[reactions.Reaction] | Loaded[list[reactions.Reaction]]:
+        """By emoji, the oldest first."""
+        return info.context.load(reactions.of_messages, root.id) if root.reaction_count else []
 
     @resolved(list[Receipt] | None, size=5)
     @staticmethod

@@ -17,7 +17,7 @@ from tests.support.talk import ask, ask_block, post_asks, until_listening
 REACHED_BY = {
     "Message.replyTo": "message(id: $message) { %s }",
     "Message.channel": "message(id: $message) { %s }",
-    "Message.pinned": "message(id: $message) { %s }",
+    "Message.reactions": "message(id: $message) { %s }",
     "Ask.message": "ask(id: $ask) { %s }",
     "Ask.channel": "ask(id: $ask) { %s }",
     "Ask.replies": "ask(id: $ask) { %s }",
@@ -64,7 +64,7 @@ async def hidden(ana, bo):
         ana, room, {"text": "classified"}, file, ask_block(), replyTo=quoted
     )
     await bo.post(room, "classified", replyTo=message)
-    await ana.mutate("setPinned", "id", messageId=message)
+    await ana.mutate("setReaction", "id", messageId=message, emoji="👍")
     return {"room": room, "quoted": quoted, "message": message, "ask": ask_id}
 
 
@@ -92,7 +92,7 @@ async def test_every_shared_field_is_judged_when_it_is_loaded(server, ana, bo, h
         return {
             name
             for name, reply in replies.items()
-            if re.search("classified|: true}", json.dumps(reply))
+            if re.search('classified|"emoji"', json.dumps(reply))
         }
 
     assert await shown(asyncio.sleep(0)) == selections.keys()

@@ -167,6 +167,7 @@ async def test_each_agent_write_costs_exactly_a_thousand_and_the_free_ones_nothi
     )
     for step in [{"append": "a"}, {"replace": "b"}, {"done": True}]:
         await paid("streamMessage", input={"id": stream["id"], **step})
+    await paid("setReaction", messageId=stream["id"], emoji="👍")
     await paid("setPinned", messageId=stream["id"])
     await paid("updateTopic", id=stream["topic"]["id"], name="renamed")
     await paid("moveMessages", "count", messageId=stream["id"], topic="moved")

@@ -80,6 +80,7 @@ async def writes(server, receiver):
         "updateTopic": {"id": message["topic"]["id"], "name": "new"},
         "moveMessages": {"messageId": message["id"], "topic": "moved"},
         "postMessage": {"input": {"channelId": room, "text": "new"}},
+        "setReaction": {"messageId": message["id"], "emoji": "👍"},
         "setPinned": {"messageId": message["id"]},
         "markRead": {"messageId": message["id"]},
         "cancelAsk": {"askId": await ask(scout, room)},

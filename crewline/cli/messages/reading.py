@@ -1,4 +1,4 @@
-"""`crewline read`, `pin`, `file` and `search`."""
+"""`crewline read`, `file` and `search`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -57,18 +57,6 @@ def read(
         return client.messages.mark_read(newer.messages, topic)
     page = client.messages.history(joined, topic=topic, limit=limit, older=older)
     return _show_page(page, messages.history(joined, page), as_json)
-
-
-def pin(
-    message: Annotated[str, typer.Argument(metavar="MESSAGE", help="The message's id.")],
-    remove: Annotated[bool, typer.Option("--remove", help="Unpin it.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Pin a message in its channel. `read --pins` prints those that are."""
-    changed = as_account().messages.pin(message, not remove)
-    shown: Json = {"id": message, "pinned": not remove}
-    shown |= {} if changed else {"note": "That was already so. Nothing changed."}
-    report(shown, as_json, f"Message {message} is {'not ' * remove}pinned.")
 
 
 def file(

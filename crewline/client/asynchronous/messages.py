@@ -10,7 +10,7 @@ from crewline.client.channel_names import label
 from crewline.client.drafts import Draft
 from crewline.client.requests import Page
 from crewline.client.results import Newer, Sent
-from crewline.client.types import ChannelName, Message, MessageWithFiles, Move
+from crewline.client.types import ChannelName, Message, MessageWithFiles, Move, Reaction
 from crewline.core.errors import invalid, not_found
 from crewline.core.names import fold
 
@@ -114,6 +114,14 @@ class AsyncMessages:
         request = operations.move_messages(id=message_id, topic=topic, and_later=and_later)
         return (await self._session.execute(request, repeatable=True))["moveMessages"]
 
+    async def react(self, message_id: str, emoji: str, on: bool = True) -> bool:
+        """Adds a reaction, which wakes nobody, or takes it back. False if it was so already."""
+        before = await self._session.execute(operations.reactions(id=message_id))
+        request = operations.set_reaction(id=message_id, emoji=emoji, on=on)
+        after = (await self._session.execute(request, repeatable=True))["setReaction"]
+        me, had = before["viewer"]["account"]["handle"], before["message"]
+        return not had or _emoji_of(me, had["reactions"]) != _emoji_of(me, after["reactions"])
+
     async def search(
         self,
         query: str,
@@ -175,3 +183,7 @@ class AsyncMessages:
         request = operations.last_position(channel=channel["id"])
         last = (await self._session.execute(request))["messages"]["nodes"]
         return last[0]["position"] if last else 0
+
+
+def _emoji_of(handle: str, reactions: list[Reaction]) -> set[str]:
+    return {one["emoji"] for one in reactions for by in one["accounts"] if by["handle"] == handle}

@@ -11,7 +11,7 @@ from crewline.client.requests import Page
 from crewline.client.results import Newer, Sent
 from crewline.client.synchronous.channels import Channels
 from crewline.client.synchronous.session import Session
-from crewline.client.types import ChannelName, Message, MessageWithFiles, Move
+from crewline.client.types import ChannelName, Message, MessageWithFiles, Move, Reaction
 from crewline.core.errors import invalid, not_found
 from crewline.core.names import fold
 
@@ -115,6 +115,14 @@ class Messages:
         request = operations.move_messages(id=message_id, topic=topic, and_later=and_later)
         return (self._session.execute(request, repeatable=True))["moveMessages"]
 
+    def react(self, message_id: str, emoji: str, on: bool = True) -> bool:
+        """Adds a reaction, which wakes nobody, or takes it back. False if it was so already."""
+        before = self._session.execute(operations.reactions(id=message_id))
+        request = operations.set_reaction(id=message_id, emoji=emoji, on=on)
+        after = (self._session.execute(request, repeatable=True))["setReaction"]
+        me, had = before["viewer"]["account"]["handle"], before["message"]
+        return not had or _emoji_of(me, had["reactions"]) != _emoji_of(me, after["reactions"])
+
     def search(
         self,
         query: str,
@@ -174,3 +182,7 @@ class Messages:
         request = operations.last_position(channel=channel["id"])
         last = (self._session.execute(request))["messages"]["nodes"]
         return last[0]["position"] if last else 0
+
+
+def _emoji_of(handle: str, reactions: list[Reaction]) -> set[str]:
+    return {one["emoji"] for one in reactions for by in one["accounts"] if by["handle"] == handle}
