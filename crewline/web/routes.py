@@ -44,7 +44,7 @@ _NEVER_KEEP = {**_HEADERS, "Cache-Control": "no-store"}
 # Later ones override earlier ones.
 STYLE_SHEETS = (
     *("theme", "controls", "overlays", "shell", "pages", "steady-list", "fleet"),
-    *("conversation", "blocks", "asks", "work"),
+    *("conversation", "blocks", "reactions", "asks", "work"),
 )
 _SCRIPT = "text/javascript"
 # For a browser that kept an earlier version's page, but not its script.

@@ -10,9 +10,9 @@ from tests.support.waiting import PATIENCE
 
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 ACCEPT = {"Accept": "application/json, text/event-stream"}
-TOOLS = """whoami send react read search inbox acknowledge ask wait_for_answer resolve_ask update_board
+TOOLS = """whoami send read search inbox acknowledge ask wait_for_answer resolve_ask update_board
     list_boards roster channels create_channel create_channel_group create_agent retire_agent
-    answer_challenge work lease"""
+    answer_challenge work lease react"""
 
 
 async def status_of(server, **headers):

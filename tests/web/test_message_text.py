@@ -2,10 +2,11 @@
 
 import asyncio
 
+import pytest
 from playwright.async_api import expect
 
 from tests.support.talk import ask, reasons
-from tests.web.conftest import PHONE
+from tests.web.conftest import PHONE, PLAIN_HTTP_HOST
 from tests.web.steps import composer, press, question, say
 
 CLIPBOARD = ["clipboard-read", "clipboard-write"]
@@ -154,3 +155,19 @@ async def test_the_sender_is_told_whom_a_post_an_edit_or_a_reply_missed(ana, bo,
     await page.locator(".message").last.hover()
     await press(page, "Who has seen it")
     await expect(page.get_by_role("dialog")).to_contain_text("@nobody")
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", PLAIN_HTTP_HOST])
+async def test_code_and_task_lists_are_copied_as_they_were_sent(ana, visit, host):
+    channel = await ana.channel("ops")
+    code = "if a < b:\n\tprint('&amp;')"
+    await ana.post(channel, f"```python\n{code}\n```\n\n- [x] build\n- [ ] ship")
+    page = await visit(ana, f"/#/channel/{channel}", host, permissions=CLIPBOARD)
+    await press(page, "Copy code")
+    await expect(page.get_by_text("Copied")).to_be_visible()
+    await composer(page).press("Control+v")
+    await expect(composer(page)).to_have_value(code)
+
+    await expect(page.locator(".task.done")).to_have_count(1)
+    await page.locator(".markdown ul").select_text()
+    assert (await page.evaluate("String(getSelection())")).strip() == "[x] build\n[ ] ship"

@@ -109,3 +109,32 @@ async def test_a_phone_keeps_the_rarer_actions_in_a_menu(ana, visit):
     await press(page.get_by_role("dialog", name="Message actions"), "Delete")
     await press(page.get_by_role("dialog", name="Delete this message?"), "Delete")
     await expect(page.locator(".message-body")).to_have_text("This message was deleted.")
+
+
+async def test_a_reaction_and_a_pin_leave_all_that_she_has_begun(ana, bo, visit):
+    channel = await ana.channel("ops", bo)
+    log = {"file": {"name": "build.log", "content": "wide " * 200}}
+    filed = await bo.post(channel, blocks=[{"text": f"Keep these words\n\n{WIDE_CODE}"}, log])
+    own = await ana.post(channel, "Hers")
+    page = await visit(ana, f"/#/channel/{channel}")
+    await page.get_by_text("build.log").click()
+    await expect(page.locator("pre")).to_have_count(2)
+    for code in await page.locator("pre").all():
+        await scroll_sideways(code)
+    await page.get_by_text("Keep these words").evaluate(SELECT, "these")
+
+    async def mark(message, count):
+        await bo.mutate("setReaction", "id", messageId=message, emoji="👍")
+        await bo.mutate("setPinned", "id", messageId=message)
+        await expect(page.locator(".message.pinned .reaction")).to_have_count(count)
+
+    await mark(filed, 1)
+    assert await selection(page) == "these"
+    assert [await is_scrolled(code) for code in await page.locator("pre").all()] == [True, True]
+
+    await texts(page).last.hover()
+    await press(page, "Edit")
+    await page.get_by_label("Text", exact=True).fill("half typed")
+    await mark(own, 2)
+    await page.keyboard.type(" on")
+    await expect(page.get_by_label("Text", exact=True)).to_have_value("half typed on")

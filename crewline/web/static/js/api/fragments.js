@@ -21,6 +21,7 @@ export const FRAGMENTS = [
   // No field of a message differs between callers, so the server renders its event once for all browsers.
   `fragment Message on Message {
     id channelId position state text createdAt editedAt topic { id name } author { ...Account }
+    pinned reactions { emoji accounts { id handle } }
     replyTo { id text state author { ...Account } blocks { __typename ... on Ask { questions { text } } } }
     blocks { __typename ... on TextBlock { text html } ... on FileBlock { name length document } ...Ask } }`,
   "fragment MessageDelivery on Message { id channelId delivery { warnings } }",

@@ -19,6 +19,7 @@ import { showError } from "../ui/toast.js";
 import { composer } from "./composer.js";
 import { History } from "./history.js";
 import { editMessage, isEditable } from "./message-actions.js";
+import { openPins } from "./pins.js";
 import { readMarker } from "./read-marker.js";
 import { timeline } from "./timeline.js";
 import { topicBar, topicsOf } from "./topics.js";
@@ -138,6 +139,7 @@ function header(id, signal) {
           "aria-label": countOf(channel.members.totalCount, "member"),
         }),
         channel.joined && [
+          iconButton("pin", "Pinned messages", () => openPins(channel)),
           h(
             "a",
             { class: "icon-button", href: href("search", { in: id }), "aria-label": "Search this channel" },

@@ -2,6 +2,7 @@ import { h } from "../lib/dom.js";
 import { lasting } from "../lib/patch.js";
 import { withDirectionMarks } from "../lib/words.js";
 import { me } from "../state/viewer.js";
+import { copy, iconButton } from "../ui/controls.js";
 
 /** A table of up to so many columns wraps its cells to fit any screen. */
 const FITTING_COLUMNS = 4;
@@ -10,6 +11,7 @@ const FITTING_COLUMNS = 4;
 export function markdown(html) {
   const element = h("div", "markdown");
   element.innerHTML = html;
+  element.querySelectorAll("pre").forEach(addCopyButton);
   const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
   while (texts.nextNode()) texts.currentNode.nodeValue = withDirectionMarks(texts.currentNode.nodeValue ?? "");
   element.querySelectorAll("table").forEach(fitOrMark);
@@ -22,6 +24,18 @@ export function markdown(html) {
   // An edit leaves alone the paragraphs and code that it does not change.
   for (const part of element.children) lasting(part, part.outerHTML);
   return element;
+}
+
+/** @param {HTMLPreElement} code */
+function addCopyButton(code) {
+  // With its last line end, a command would run as soon as it was pasted.
+  const text = (code.textContent ?? "").replace(/\n$/, "");
+  const holder = h("div", "code");
+  code.replaceWith(holder);
+  holder.append(
+    code,
+    iconButton("copy", "Copy code", () => copy(text)),
+  );
 }
 
 /** A phone draws no scroll bar, so a table that is too wide says so. @param {HTMLTableElement} table */

@@ -12,6 +12,8 @@ import { labelled } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { accountRow } from "../ui/people.js";
 import { sendsOnEnter } from "./composer.js";
+import { setPinned } from "./pins.js";
+import { mayReact, openReactions } from "./reactions.js";
 import { copyText, hasSource, viewSource } from "./source.js";
 
 /** @typedef {{icon: IconName, label: string, run: () => unknown, frequent?: boolean}} Action */
@@ -23,12 +25,15 @@ export function messageActions(message, onReply) {
   const mine = isMe(message.author);
   const moderates =
     channel && (isMe(channel.createdBy) || organizationsAsAdmin().some(({ id }) => id === channel.organizationId));
+  const mayPin = !channel?.archived && message.state !== "STREAMING";
   /** @type {(Action | false | undefined)[]} */
   const offered = [
+    mayReact(message) && { icon: "smile", label: "React", run: () => openReactions(message), frequent: true },
     { icon: "reply", label: "Reply", run: () => onReply(message), frequent: true },
     hasSource(message) && { icon: "copy", label: "Copy text", run: () => copyText(message), frequent: true },
     hasSource(message) && { icon: "source", label: "View source", run: () => viewSource(message) },
     { icon: "link", label: "Copy link", run: () => copy(`${baseUrl}/${href(`message/${message.id}`)}`) },
+    mayPin && { icon: "pin", label: message.pinned ? "Unpin" : "Pin", run: () => setPinned(message, !message.pinned) },
     mine && { icon: "seen", label: "Who has seen it", run: () => showReceipts(message) },
     isEditable(message) && { icon: "edit", label: "Edit", run: () => editMessage(message), frequent: true },
     (mine || moderates) && { icon: "trash", label: "Delete", run: () => deleteMessage(message) },

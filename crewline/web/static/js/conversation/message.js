@@ -18,6 +18,8 @@ import { deliveryNote } from "./delivery-note.js";
 import { documentBlock } from "./document-block.js";
 import { fileBlock } from "./file-block.js";
 import { markdown } from "./markdown.js";
+import { pinMark } from "./pins.js";
+import { reactionRow } from "./reactions.js";
 import { hasSource, viewSource } from "./source.js";
 import { onceUnselected, streamedTextElement } from "./streamed-text.js";
 
@@ -31,7 +33,7 @@ export function messageElement(message, { continued, actions }) {
   return h(
     "article",
     {
-      class: classes("message", continued && "continued", state.toLowerCase()),
+      class: classes("message", continued && "continued", message.pinned && "pinned", state.toLowerCase()),
       tabindex: -1,
       "aria-busy": state === "STREAMING" && "true",
     },
@@ -44,8 +46,10 @@ export function messageElement(message, { continued, actions }) {
       // Above the text, whose growth would move it from under a finger.
       state === "STREAMING" && stopButton(author),
       messageBody(message),
+      reactionRow(message),
       isMe(author) && deliveryNote(message),
     ),
+    message.pinned && pinMark(),
     actions,
   );
 }
