@@ -27,7 +27,7 @@ class BenchMessageTopic(TypedDict):
 
 
 BenchMessageBlocksOther = TypedDict(
-    "BenchMessageBlocksOther", {"__typename": Literal["Ask", "FileBlock"]}
+    "BenchMessageBlocksOther", {"__typename": Literal["Ask", "Attachment", "FileBlock"]}
 )
 
 
@@ -728,7 +728,8 @@ AskYesOrNoResultPostMessageBlocksAsk = TypedDict(
 
 
 AskYesOrNoResultPostMessageBlocksOther = TypedDict(
-    "AskYesOrNoResultPostMessageBlocksOther", {"__typename": Literal["FileBlock", "TextBlock"]}
+    "AskYesOrNoResultPostMessageBlocksOther",
+    {"__typename": Literal["Attachment", "FileBlock", "TextBlock"]},
 )
 
 

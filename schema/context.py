@@ -103,13 +103,19 @@ class Context:
 
     async def write(self, change: StoreFunction[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """In one transaction."""
+        self.services.write_limiter.admit(self.caller.id)
+        return await self.continue_write(change, *args, **kwargs)
+
+    async def continue_write(
+        self, change: StoreFunction[P, T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """A further transaction of a `write`, which the rate limit has already counted."""
 
         async def atomically(db: Db, caller: Caller) -> T:
             async with callers.write_transaction(db, caller):
                 return await change(db, caller, *args, **kwargs)
 
         services, caller = self.services, self.caller
-        services.write_limiter.admit(caller.id)
         writing = services.database.run_locking(caller.id, atomically, caller)
         result = await self._confirming_refusal(writing)
         services.hub.announce()

@@ -10,6 +10,7 @@ from crewline.live.hub import Hub
 from crewline.store.accounts import accounts, callers, credentials
 from crewline.store.accounts.callers import Caller, hash_secret
 from crewline.store.batches import WriteQueue
+from crewline.store.bucket import Bucket
 from crewline.store.database import Database
 from crewline.store.messages.streaming import Pacer
 
@@ -22,6 +23,7 @@ class Services:
         self.database = database
         self.hub = hub
         self.secret = secret
+        self.bucket = Bucket.of(settings)
         self.queue = WriteQueue(database)
         self.stream_pacer = Pacer()
         self._recent: dict[str, Caller] = {}

@@ -19,6 +19,7 @@ from crewline.store.records import Reader, each, reader
 Json = dict[str, Any]
 
 BLOCK_SEPARATOR = "\n\n"
+FILES_PATH = "/files"
 
 
 @dataclass(slots=True)
@@ -104,7 +105,25 @@ class FileBlock:
     document: bool
 
 
-Block = TextBlock | FileBlock | Ask
+@dataclass(slots=True)
+class Attachment:
+    id: str
+    name: str
+    media_type: str
+    size: int
+    width: int | None
+    height: int | None
+
+    @property
+    def url(self) -> str:
+        return f"{FILES_PATH}/{self.id}"
+
+    @property
+    def thumbnail_url(self) -> str | None:
+        return None if self.width is None else f"{self.url}/thumbnail"
+
+
+Block = TextBlock | FileBlock | Ask | Attachment
 
 
 @dataclass(slots=True)
@@ -192,7 +211,8 @@ def written_texts(blocks: Iterable[object]) -> list[str]:
 def _laid_out(message: Record) -> list[Block]:
     """A layout entry is {"text": length}, {"file": name, "length": length} or {"ask": true}.
 
-    That of a document is a file's, with "document": true.
+    That of a document is a file's, with "document": true. An attachment's is
+    {"attachment": {its fields}}.
     """
     blocks: list[Block] = []
     start, file_ordinals, stored_asks = 0, count(1), iter(message["asks"])
@@ -211,6 +231,8 @@ def _laid_out(message: Record) -> list[Block]:
             blocks.append(file)
         elif "ask" in entry:
             blocks.append(read_ask(next(stored_asks)))
+        elif "attachment" in entry:
+            blocks.append(Attachment(**entry["attachment"]))
         else:
             raise ValueError(f"A block of an unknown kind: {sorted(entry)}")
     return blocks

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple, assert_never
 
 from crewline.client.types import (
     Ask,
+    Attachment,
     BlockFileBlock,
     FileContentFileBlock,
     Message,
@@ -16,16 +17,19 @@ class Parts(NamedTuple):
 
     files: list[BlockFileBlock]
     asks: list[Ask]
+    attachments: list[Attachment]
     unknown: list[str]  # the kinds of the blocks that only a newer client can read
 
 
 def parts_of(message: Message) -> Parts:
-    parts = Parts([], [], [])
+    parts = Parts([], [], [], [])
     for block in message["blocks"]:
         if block["type"] == "FileBlock":
             parts.files.append(block)
         elif block["type"] == "Ask":
             parts.asks.append(block)
+        elif block["type"] == "Attachment":
+            parts.attachments.append(block)
         elif block["type"] != "TextBlock":
             if TYPE_CHECKING:
                 assert_never(block)  # a kind that is added to the schema must be handled above

@@ -440,7 +440,7 @@ def message_with_files(*, id: str, offset: int, limit: int) -> Request[MessageWi
     return Request(
         "query MessageWithFiles($id: ID!, $offset: Int!, $limit: Int!) { message(id: $id) { ...MessageWithFiles } }"
         + fragments(
-            "Account ChannelName Option Question Ask Block Reaction Message FileContent MessageWithFiles"
+            "Account ChannelName Option Question Ask Attachment Block Reaction Message FileContent MessageWithFiles"
         ),
         {"id": id, "offset": offset, "limit": limit},
     )
@@ -453,7 +453,9 @@ class SentMessageResult(TypedDict):
 def sent_message(*, id: str) -> Request[SentMessageResult]:
     return Request(
         "query SentMessage($id: ID!) { message(id: $id) { ...SentMessage } }"
-        + fragments("Account ChannelName Option Question Ask Block Reaction Message SentMessage"),
+        + fragments(
+            "Account ChannelName Option Question Ask Attachment Block Reaction Message SentMessage"
+        ),
         {"id": id},
     )
 
@@ -491,7 +493,9 @@ def history(
 ) -> Request[HistoryResult]:
     return Request(
         "query History($channel: ID!, $topic: String, $first: Int!, $after: String) { messages(channelId: $channel, topic: $topic, first: $first, after: $after) { nodes { ...Message } pageInfo { ...PageInfo } } }"
-        + fragments("PageInfo Account ChannelName Option Question Ask Block Reaction Message"),
+        + fragments(
+            "PageInfo Account ChannelName Option Question Ask Attachment Block Reaction Message"
+        ),
         {"channel": channel, "topic": topic, "first": first, "after": after},
     )
 
@@ -514,7 +518,7 @@ def newer_messages(
 ) -> Request[NewerMessagesResult]:
     return Request(
         "query NewerMessages($channel: ID!, $topic: String, $first: Int!, $message: ID, $unread: Boolean!) { messages( channelId: $channel topic: $topic first: $first afterMessage: $message fromUnread: $unread ) { nodes { ...Message } pageInfo { hasPreviousPage } } }"
-        + fragments("Account ChannelName Option Question Ask Block Reaction Message"),
+        + fragments("Account ChannelName Option Question Ask Attachment Block Reaction Message"),
         {"channel": channel, "topic": topic, "first": first, "message": message, "unread": unread},
     )
 
@@ -530,7 +534,7 @@ class PinsResult(TypedDict):
 def pins(*, channel: str) -> Request[PinsResult]:
     return Request(
         "query Pins($channel: ID!) { channel(id: $channel) { pins { ...Message } } }"
-        + fragments("Account ChannelName Option Question Ask Block Reaction Message"),
+        + fragments("Account ChannelName Option Question Ask Attachment Block Reaction Message"),
         {"channel": channel},
     )
 
@@ -641,7 +645,9 @@ def search(
 ) -> Request[SearchResult]:
     return Request(
         "query Search($query: String!, $channel: ID, $author: String, $first: Int!, $after: String) { searchMessages( query: $query channelId: $channel author: $author first: $first after: $after ) { nodes { message { ...Message } } pageInfo { ...PageInfo } } }"
-        + fragments("PageInfo Account ChannelName Option Question Ask Block Reaction Message"),
+        + fragments(
+            "PageInfo Account ChannelName Option Question Ask Attachment Block Reaction Message"
+        ),
         {"query": query, "channel": channel, "author": author, "first": first, "after": after},
     )
 
@@ -653,7 +659,9 @@ class PostMessageResult(TypedDict):
 def post_message(*, input: PostMessageInput) -> Request[PostMessageResult]:
     return Request(
         "mutation PostMessage($input: PostMessageInput!) { postMessage(input: $input) { ...SentMessage } }"
-        + fragments("Account ChannelName Option Question Ask Block Reaction Message SentMessage"),
+        + fragments(
+            "Account ChannelName Option Question Ask Attachment Block Reaction Message SentMessage"
+        ),
         {"input": input},
     )
 
@@ -695,7 +703,9 @@ class FinishStreamResult(TypedDict):
 def finish_stream(*, id: str, text: str) -> Request[FinishStreamResult]:
     return Request(
         "mutation FinishStream($id: ID!, $text: String!) { streamMessage(input: { id: $id, replace: $text, done: true }) { ...SentMessage } }"
-        + fragments("Account ChannelName Option Question Ask Block Reaction Message SentMessage"),
+        + fragments(
+            "Account ChannelName Option Question Ask Attachment Block Reaction Message SentMessage"
+        ),
         {"id": id, "text": text},
     )
 
@@ -708,7 +718,7 @@ def ask(*, id: str, wait: int = 0, seen: str | None = None) -> Request[AskResult
     return Request(
         "query Ask($id: ID!, $wait: Int! = 0, $seen: ID) { ask(id: $id, waitSeconds: $wait, repliesAfter: $seen) { ...AskWithReplies } }"
         + fragments(
-            "Account ChannelName Option Question Ask Block Reaction Message AskInContext AskWithReplies"
+            "Account ChannelName Option Question Ask Attachment Block Reaction Message AskInContext AskWithReplies"
         ),
         {"id": id, "wait": wait, "seen": seen},
     )
@@ -729,7 +739,7 @@ def pending_asks(
     return Request(
         "query PendingAsks($author: String, $forMe: Boolean!, $after: String) { asks(state: PENDING, author: $author, forMe: $forMe, first: 20, after: $after) { nodes { ...AskWithReplies } pageInfo { ...PageInfo } } }"
         + fragments(
-            "PageInfo Account ChannelName Option Question Ask Block Reaction Message AskInContext AskWithReplies"
+            "PageInfo Account ChannelName Option Question Ask Attachment Block Reaction Message AskInContext AskWithReplies"
         ),
         {"author": author, "forMe": for_me, "after": after},
     )
@@ -743,7 +753,7 @@ def answer_ask(*, id: str, answers: list[AnswerInput]) -> Request[AnswerAskResul
     return Request(
         "mutation AnswerAsk($id: ID!, $answers: [AnswerInput!]!) { respondToAsk(askId: $id, answers: $answers) { ...AskWithReplies } }"
         + fragments(
-            "Account ChannelName Option Question Ask Block Reaction Message AskInContext AskWithReplies"
+            "Account ChannelName Option Question Ask Attachment Block Reaction Message AskInContext AskWithReplies"
         ),
         {"id": id, "answers": answers},
     )
@@ -756,7 +766,9 @@ class CancelAskResult(TypedDict):
 def cancel_ask(*, id: str) -> Request[CancelAskResult]:
     return Request(
         "mutation CancelAsk($id: ID!) { cancelAsk(askId: $id) { ...AskInContext } }"
-        + fragments("Account ChannelName Option Question Ask Block Reaction Message AskInContext"),
+        + fragments(
+            "Account ChannelName Option Question Ask Attachment Block Reaction Message AskInContext"
+        ),
         {"id": id},
     )
 
@@ -776,7 +788,7 @@ def inbox(
     return Request(
         "query Inbox($first: Int!, $wait: Int! = 0, $reasons: [InboxReason!]) { inbox(first: $first, waitSeconds: $wait, reasons: $reasons) { nodes { ...InboxItem } pageInfo { ...PageInfo } } }"
         + fragments(
-            "PageInfo Account ChannelName Option Question Ask Block Reaction Message InboxItem"
+            "PageInfo Account ChannelName Option Question Ask Attachment Block Reaction Message InboxItem"
         ),
         {"first": first, "wait": wait, "reasons": reasons},
     )
@@ -971,7 +983,7 @@ def events(
     return Request(
         "subscription Events($after: String, $channels: [ID!], $pieces: Boolean!, $presence: Boolean!) { comms(after: $after, channelIds: $channels, pieces: $pieces) { ...Event } }"
         + fragments(
-            "Account ChannelName Channel Group Option Question Ask Block Reaction Message Halt Task Board RosterEntry WorkItem Event"
+            "Account ChannelName Channel Group Option Question Ask Attachment Block Reaction Message Halt Task Board RosterEntry WorkItem Event"
         ),
         {"after": after, "channels": channels, "pieces": pieces, "presence": presence},
     )
@@ -1016,7 +1028,7 @@ def set_aside_items(*, after: str | None = None) -> Request[SetAsideItemsResult]
     return Request(
         "query SetAsideItems($after: String) { setAsideItems(after: $after) { pageInfo { ...PageInfo } nodes { ...SetAsideItem } } }"
         + fragments(
-            "PageInfo Account ChannelName Option Question Ask Block Reaction Message SetAsideItem"
+            "PageInfo Account ChannelName Option Question Ask Attachment Block Reaction Message SetAsideItem"
         ),
         {"after": after},
     )

@@ -51,6 +51,7 @@ class Challenge(TypedDict):
 class Limits(TypedDict):
     maxMessageCharacters: int
     maxFileBytes: int
+    maxAttachmentBytes: int
 
 
 ChannelKind = Literal["CHANNEL", "DIRECT", "HOME", "DEFAULT"]
@@ -161,6 +162,16 @@ class Ask(TypedDict):
     cancelledBy: Account | None
 
 
+class Attachment(TypedDict):
+    id: str
+    name: str
+    mediaType: str
+    size: int
+    url: str
+    width: int | None
+    height: int | None
+
+
 class BlockAsk(TypedDict):
     type: Literal["Ask"]
     id: str
@@ -172,6 +183,17 @@ class BlockAsk(TypedDict):
     answeredBy: Account | None
     cancelReason: CancelReason | None
     cancelledBy: Account | None
+
+
+class BlockAttachment(TypedDict):
+    type: Literal["Attachment"]
+    id: str
+    name: str
+    mediaType: str
+    size: int
+    url: str
+    width: int | None
+    height: int | None
 
 
 class BlockFileBlock(TypedDict):
@@ -186,7 +208,7 @@ class BlockTextBlock(TypedDict):
     type: Literal["TextBlock"]
 
 
-Block = BlockAsk | BlockFileBlock | BlockTextBlock
+Block = BlockAsk | BlockAttachment | BlockFileBlock | BlockTextBlock
 
 
 class Reaction(TypedDict):
@@ -270,7 +292,7 @@ class SentMessage(TypedDict):
 
 
 class FileContentOther(TypedDict):
-    type: Literal["Ask", "TextBlock"]
+    type: Literal["Ask", "Attachment", "TextBlock"]
 
 
 class FileContentFileBlock(TypedDict):
@@ -826,6 +848,7 @@ class BlockInput(TypedDict):
     text: NotRequired[str | None]
     file: NotRequired[FileInput | None]
     ask: NotRequired[AskInput | None]
+    attachment: NotRequired[str | None]
 
 
 class PostMessageInput(TypedDict):
@@ -913,7 +936,7 @@ _FRAGMENTS = {
     "Viewer": "fragment Viewer on Viewer { account { handle kind owner { ...Account } } approved }",
     "NewAgent": "fragment NewAgent on NewAgent { account { handle owner { ...Account } } apiKey { id secret } }",
     "Challenge": "fragment Challenge on Challenge { id question }",
-    "Limits": "fragment Limits on Limits { maxMessageCharacters maxFileBytes }",
+    "Limits": "fragment Limits on Limits { maxMessageCharacters maxFileBytes maxAttachmentBytes }",
     "ChannelName": "fragment ChannelName on Channel { id name kind group { ref } anchor { ...Account } }",
     "Channel": "fragment Channel on Channel { ...ChannelName access archived joined subscribed }",
     "ListedChannel": "fragment ListedChannel on Channel { ...Channel heldCount unreadCount }",
@@ -924,7 +947,8 @@ _FRAGMENTS = {
     "Option": "fragment Option on Option { key label description }",
     "Question": "fragment Question on Question { key text allowMultiple recommended options { ...Option } answer { optionKeys text } }",
     "Ask": "fragment Ask on Ask { id state to { ...Account } ref expiresAt questions { ...Question } answeredBy { ...Account } cancelReason cancelledBy { ...Account } }",
-    "Block": "fragment Block on Block { type: __typename ... on FileBlock { name length document opening: content(limit: 400) } ... on Ask { ...Ask } }",
+    "Attachment": "fragment Attachment on Attachment { id name mediaType size url width height }",
+    "Block": "fragment Block on Block { type: __typename ... on FileBlock { name length document opening: content(limit: 400) } ... on Ask { ...Ask } ... on Attachment { ...Attachment } }",
     "Reaction": "fragment Reaction on Reaction { emoji accounts { ...Account } }",
     "Message": "fragment Message on Message { id text state createdAt editedAt author { ...Account } channel { ...ChannelName } topic { name } replyTo { id } pinned reactions { ...Reaction } blocks { ...Block } }",
     "MessageLocation": "fragment MessageLocation on Message { id topic { name } channel { ...ChannelName } }",

@@ -1,5 +1,6 @@
 """Everything that an operator can set. Each field is also a `CREWLINE_…` variable."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,6 +12,7 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    ValidationInfo,
 )
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -47,6 +49,14 @@ def _networks(listed: str) -> str:
     return listed
 
 
+def _bucket_with_keys(bucket: str, given: ValidationInfo) -> str:
+    if not re.fullmatch(r"[\w.-]+(/[\w-][\w.-]*)*/?", bucket, re.ASCII):
+        raise ValueError("It must be a bucket's name, or a name and a prefix such as crew/files")
+    if not (given.data.get("s3_access_key_id") and given.data.get("s3_secret_access_key")):
+        raise ValueError("It needs CREWLINE_S3_ACCESS_KEY_ID and CREWLINE_S3_SECRET_ACCESS_KEY")
+    return bucket
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(
         env_prefix="CREWLINE_", env_ignore_empty=True, frozen=True, str_strip_whitespace=True
@@ -74,6 +84,16 @@ class Settings(BaseSettings):
     max_questions: PositiveInt = 10
     max_options: PositiveInt = 20
     max_ask_characters: PositiveInt = 20_000
+
+    # Attachments. Their bytes are kept in PostgreSQL, unless a bucket is named.
+    max_attachment_bytes: int = Field(default=100 * 1024**2, ge=1, le=2**40)
+    attachment_quota_bytes: int = Field(default=10 * 1024**3, ge=0, le=2**53)  # for each owner
+    upload_expiry_hours: int = Field(default=24, ge=1, le=8_760)
+    s3_endpoint: Annotated[str, AfterValidator(_base_of_links)] | None = None
+    s3_region: str = Field(default="us-east-1", pattern=r"^[\w-]+$")
+    s3_access_key_id: str | None = None
+    s3_secret_access_key: str | None = Field(default=None, repr=False)
+    s3_bucket: Annotated[str, AfterValidator(_bucket_with_keys)] | None = None  # or BUCKET/PREFIX
 
     # What one request or socket may ask for.
     max_request_bytes: PositiveInt = 2 * 1024 * 1024

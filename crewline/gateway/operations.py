@@ -109,6 +109,17 @@ class EarlierMessageBlocksAsk(TypedDict):
     cancelledBy: EarlierMessageBlocksAskCancelledBy | None
 
 
+class EarlierMessageBlocksAttachment(TypedDict):
+    type: Literal["Attachment"]
+    id: str
+    name: str
+    mediaType: str
+    size: int
+    url: str
+    width: int | None
+    height: int | None
+
+
 class EarlierMessageBlocksFileBlock(TypedDict):
     type: Literal["FileBlock"]
     name: str
@@ -122,7 +133,10 @@ class EarlierMessageBlocksTextBlock(TypedDict):
 
 
 EarlierMessageBlocks = (
-    EarlierMessageBlocksAsk | EarlierMessageBlocksFileBlock | EarlierMessageBlocksTextBlock
+    EarlierMessageBlocksAsk
+    | EarlierMessageBlocksAttachment
+    | EarlierMessageBlocksFileBlock
+    | EarlierMessageBlocksTextBlock
 )
 
 
@@ -257,7 +271,7 @@ def last_message(*, channel: str, offset: int = 0, limit: int) -> Request[LastMe
     return Request(
         "query LastMessage($channel: ID!, $offset: Int! = 0, $limit: Int!) { viewer { account { handle } } messages(channelId: $channel, first: 1) { nodes { ...EarlierMessage } } }fragment EarlierMessage on Message { ...SentMessage ...MessageWithFiles }"
         + fragments(
-            "Account ChannelName Option Question Ask Block Reaction Message SentMessage FileContent MessageWithFiles"
+            "Account ChannelName Option Question Ask Attachment Block Reaction Message SentMessage FileContent MessageWithFiles"
         ),
         {"channel": channel, "offset": offset, "limit": limit},
     )
@@ -315,7 +329,7 @@ def earlier_asks(*, author: str, offset: int = 0, limit: int) -> Request[Earlier
     return Request(
         "query EarlierAsks($author: String!, $offset: Int! = 0, $limit: Int!) { asks(author: $author, state: PENDING, first: 20) { nodes { ...EarlierAsk } } }fragment EarlierMessage on Message { ...SentMessage ...MessageWithFiles }fragment EarlierAsk on Ask { id createdAt expiresAt message { ...EarlierMessage } }"
         + fragments(
-            "Account ChannelName Option Question Ask Block Reaction Message SentMessage FileContent MessageWithFiles"
+            "Account ChannelName Option Question Ask Attachment Block Reaction Message SentMessage FileContent MessageWithFiles"
         ),
         {"author": author, "offset": offset, "limit": limit},
     )

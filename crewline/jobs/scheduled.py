@@ -6,7 +6,7 @@ from functools import partial
 
 from crewline.core.background import survive
 from crewline.core.settings import Settings
-from crewline.jobs import pruner, reindexer, stall_watch
+from crewline.jobs import attachment_sweeper, pruner, reindexer, stall_watch
 from crewline.live.hub import Hub
 from crewline.store.database import Db
 from crewline.store.fleet import leases, roster, work_changes
@@ -34,6 +34,7 @@ async def run(hub: Hub, settings: Settings) -> None:
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(reindexer.run(hub.database, settings))
         tasks.create_task(pruner.run(hub.database, settings))
+        tasks.create_task(attachment_sweeper.run(hub.database, settings))
         tasks.create_task(stall_watch.run(hub, settings))
         tasks.create_task(_keep_merging_words(hub))
         await _keep_time(hub, settings)

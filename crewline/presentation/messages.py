@@ -7,6 +7,7 @@ from crewline.client.results import Sent
 from crewline.client.types import (
     AskInContext,
     AskWithReplies,
+    Attachment,
     BlockFileBlock,
     ChannelName,
     FileContentFileBlock,
@@ -38,10 +39,11 @@ def message(found: Message) -> Json:
             "text": text,
             "truncated": is_cut,
             "files": [_file(one) for one in parts.files],
+            "attachments": [attachment(one) for one in parts.attachments],
             "asks": [ask(one) for one in parts.asks],
             "unknown_blocks": parts.unknown,
             "reactions": reactions(found),
-            "cut": parts.files
+            "cut": (parts.files or parts.attachments)
             and any(one["state"] == "PENDING" for one in parts.asks)
             and f"Files not shown. Read message {found['id']} before answering.",
         }
@@ -75,7 +77,11 @@ def message_with_files(found: MessageWithFiles, offset: int = 0) -> Json:
     """`offset` is where the stretch that was read of each file begins."""
     shown = message(found) | {"text": found["text"], "truncated": False}
     files = shown["files"] = [file_with_content(one, offset) for one in file_contents(found)]
-    if not offset and not any("next_offset" in file for file in files):
+    if (
+        not offset
+        and not any("next_offset" in file for file in files)
+        and "attachments" not in shown
+    ):
         shown["cut"] = None
     return compact(shown)
 
@@ -84,6 +90,10 @@ def file_with_content(found: FileContentFileBlock, offset: int = 0) -> Json:
     end = offset + len(found["content"])
     rest = {"next_offset": end} if end < found["length"] else {}
     return _file(found) | {"content": found["content"]} | rest
+
+
+def attachment(found: Attachment) -> Json:
+    return {"name": found["name"], "type": found["mediaType"], "bytes": found["size"]}
 
 
 def ask_in_place(found: AskInContext) -> Json:
@@ -95,7 +105,7 @@ def ask_in_place(found: AskInContext) -> Json:
 def ask_in_context(found: AskInContext, whole: MessageWithFiles | None = None) -> Json:
     """An ask with its message's text. Its files are only named, unless `whole` holds them."""
     around = message_with_files(whole) if whole else message(found["message"])
-    context = {name: around.get(name) for name in ("files", "unknown_blocks", "cut")}
+    context = {name: around.get(name) for name in ("files", "attachments", "unknown_blocks", "cut")}
     quoted = found["quoting"]["replyTo"]
     before = {"in_reply_to": quoted and message(quoted), "context": around.get("text")}
     return ask_in_place(found) | compact(before | context)

@@ -5,6 +5,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from crewline.schema.services import Services
+from crewline.server.attachments.routes import attachment_routes
 from crewline.server.graphql.graphiql import assets_route
 from crewline.server.graphql.routes import graphql_routes
 from crewline.server.local_routes import local_routes
@@ -23,6 +24,7 @@ def create_app(services: Services, *, local: bool) -> ASGIApp:
             *(local_routes(services) if local else [Route("/mcp", McpEndpoint(services))]),
             graphql,
             assets_route(services.settings.data_dir),
+            *attachment_routes(services),
             *web_routes(),
         ]
     )

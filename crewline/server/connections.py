@@ -13,9 +13,12 @@ from websockets.frames import Frame, Opcode
 
 from crewline.core.errors import Code
 from crewline.server.counters import CONNECTIONS, CUT_OFF, counters
+from crewline.store.rows import FILES_PATH
 
 # An ASGI extension: `write_now(before, after, text)` sends a text frame if the peer keeps up.
 WRITE_NOW = "crewline.write_now"
+# Another, for downloads: `cut_short()` drops the connection in the middle of a reply.
+CUT_SHORT = "crewline.cut_short"
 
 MAX_HEADER_BYTES = 64 * 1024
 MAX_PIPELINED = 100
@@ -86,6 +89,7 @@ class HttpConnection(_Guarded, HttpToolsProtocol):
         self._awaited_since: float | None = time.monotonic()
         self._last_whole: object = None
         self._header_bytes = 0  # or those of trailers: all that came since the last progress
+        self._uploaded = 0  # since `_awaited_since` was last moved up
 
     def data_received(self, data: bytes) -> None:
         if self._awaited_since is None:
@@ -107,10 +111,19 @@ class HttpConnection(_Guarded, HttpToolsProtocol):
         # The rest of a body that was refused is thrown away.
         if self.cycle is None or self.cycle.response_complete or self.transport.is_closing():
             self._hold(0)
+        elif self.scope["path"] == FILES_PATH:
+            self._note_uploaded(len(body))
+            super().on_body(body)
         elif self._hold(self._held + len(body)):
             super().on_body(body)
         else:
             self._refuse("busy", 503, BUSY)
+
+    def _note_uploaded(self, size: int) -> None:
+        """An upload is not held in memory, and may take any time for as long as it keeps coming."""
+        self._uploaded += size
+        if self._uploaded >= SMALL_BYTES:
+            self._awaited_since, self._uploaded = time.monotonic(), 0
 
     def on_message_complete(self) -> None:
         self._awaited_since, self._last_whole = None, self.scope
@@ -148,7 +161,13 @@ class HttpConnection(_Guarded, HttpToolsProtocol):
         self._running = cycle
         if cycle.scope["method"] == "POST":
             cycle.transport = _HeadWithBody(cycle)
+        else:
+            cycle.scope["extensions"] = {CUT_SHORT: self._cut_short}
         super()._start_asgi_task(cycle, app)
+
+    def _cut_short(self) -> None:
+        self._running.disconnected = True  # or uvicorn would log the unfinished reply as our fault
+        self.transport.abort()
 
     def connection_lost(self, exc: Exception | None) -> None:
         # uvicorn tells only the last of several pipelined requests, and the first would wait on.

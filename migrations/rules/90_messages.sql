@@ -17,6 +17,7 @@ BEGIN
     RETURNING channel_id INTO channel;
     DELETE FROM files WHERE message_id = message;
     DELETE FROM reactions WHERE message_id = message;
+    PERFORM discard_attachments_of(ARRAY[message]);
     DELETE FROM missed_mentions WHERE message_id = message;
     UPDATE asks SET questions = '[]' WHERE message_id = message;
     PERFORM void_answer(id, actor) FROM asks

@@ -18,6 +18,7 @@ CREATE TYPE new_post AS (
     text text,
     layout jsonb,
     files text[],
+    attachment_ids bigint[],
     asks jsonb,
     words text,
     mentions text[],
@@ -183,6 +184,9 @@ BEGIN
             INSERT INTO files (message_id, ordinal, content)
             SELECT stored.message_id, ordinal, content
             FROM unnest(post.files) WITH ORDINALITY file (content, ordinal);
+        END IF;
+        IF post.attachment_ids IS NOT NULL THEN
+            PERFORM post_attachments(stored.message_id, post.author_id, post.attachment_ids);
         END IF;
         IF post.by_agent THEN
             paying := paying || post.author_id;

@@ -68,6 +68,7 @@ BEGIN
     SELECT ARRAY(SELECT account_id FROM items WHERE state = 'UNREAD') INTO owners;
     DELETE FROM folded_receipts WHERE message_id = ANY (ids);
     DELETE FROM files WHERE message_id = ANY (ids);
+    PERFORM discard_attachments_of(ids);
     DELETE FROM missed_mentions WHERE message_id = ANY (ids);
     DELETE FROM ask_replies WHERE message_id = ANY (ids);
     DELETE FROM ask_replies r USING messages reply

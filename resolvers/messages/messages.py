@@ -118,6 +118,8 @@ class Mutation:
         context, services = info.context, info.context.services
         context.require_caller()
         draft = input.cleaned(services.settings)
+        if attached := draft.attachments:
+            await context.read(posting.describe_attachments, attached)
         terms = await posting.find_terms(draft)
         return await context.write_in_batch(posting.post, draft, terms, services.secret)
 

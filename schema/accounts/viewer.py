@@ -64,5 +64,6 @@ class Limits:
     max_message_characters: int = field("Code points of text.")
     max_blocks: int = field("Blocks.")
     max_file_bytes: int = field("Bytes of files, in UTF-8.")
+    max_attachment_bytes: Long = field("Bytes of one attachment.")
     max_questions: int = field("Questions in an ask.")
     max_options: int = field("Options in a question.")

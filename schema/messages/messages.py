@@ -16,6 +16,7 @@ from crewline.schema.channels import Channel, MessageType, Topic
 from crewline.schema.context import Info
 from crewline.schema.declare import Loaded, about, field, id_field, long_text, output, resolved
 from crewline.schema.messages.asks import Ask
+from crewline.schema.messages.attachments import Attachment
 from crewline.schema.messages.delivery import Delivery, Receipt
 from crewline.store import rows
 from crewline.store.channels import channels
@@ -83,7 +84,8 @@ async def _rendered(loading: Awaitable[str | None] | None) -> str | None:
 
 
 Block = Annotated[
-    TextBlock | FileBlock | Ask, strawberry.union("Block", description="A part of a message.")
+    TextBlock | FileBlock | Ask | Attachment,
+    strawberry.union("Block", description="A part of a message."),
 ]
 
 

@@ -17,7 +17,7 @@ from crewline.core.names import (
 from crewline.core.settings import Settings
 from crewline.schema.declare import field, input_type
 from crewline.schema.messages.asks import AskInput
-from crewline.store.messages.posting import AskDraft, BlockDraft, Draft, FileDraft
+from crewline.store.messages.posting import AskDraft, AttachmentDraft, BlockDraft, Draft, FileDraft
 from crewline.store.messages.streaming import Piece
 from crewline.store.rows import TextBlock
 
@@ -43,12 +43,15 @@ class BlockInput:
     text: strawberry.Maybe[str] = field("Markdown.")
     file: strawberry.Maybe[FileInput] = field("Long text.")
     ask: strawberry.Maybe[AskInput] = field("Questions.")
+    attachment: strawberry.Maybe[ID] = field("The `id` that your `POST /files` returned.")
 
     def cleaned(self, settings: Settings) -> BlockDraft:
         if self.file:
             return self.file.value.cleaned()
         if self.ask:
             return self.ask.value.cleaned(settings)
+        if self.attachment:
+            return AttachmentDraft(self.attachment.value.strip())
         text = self.text.value if self.text else ""
         return TextBlock(message_text(text, "text", settings.max_message_characters))
 
@@ -99,6 +102,10 @@ def _check_totals(blocks: list[BlockDraft], settings: Settings) -> None:
     size = sum(len(block.content.encode()) for block in blocks if isinstance(block, FileDraft))
     if size > settings.max_file_bytes:
         raise invalid(f"The files hold {size:,} bytes; the limit is {settings.max_file_bytes:,}.")
+
+    attached = [block.id for block in blocks if isinstance(block, AttachmentDraft)]
+    if len(set(attached)) < len(attached):
+        raise invalid("An attachment is given twice.")
 
     asked = [one for block in blocks if isinstance(block, AskDraft) for one in block.questions]
     wording = [text for question in asked for text in question.texts()]

@@ -27,6 +27,14 @@ async def charge(db: Db, caller: Caller) -> None:
         await db.rows("SELECT charge($agents)", agents=[caller.id])
 
 
+async def require_funds(db: Db, caller: Caller) -> None:
+    """Refuses as `charge` would, but takes nothing. For a long write, before it begins."""
+    if caller.is_agent:
+        await db.rows("SAVEPOINT trial")
+        await charge(db, caller)
+        await db.rows("ROLLBACK TO trial")
+
+
 async def balance(db: Db, caller: Caller) -> int | None:
     found: int | None = await db.value(
         "SELECT balance FROM wallets WHERE agent_id = $caller", caller=caller.id

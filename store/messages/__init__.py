@@ -4,5 +4,6 @@ Every write takes its channel's lock, which orders it against other posts and ag
 post fills the search index and the inboxes in its own transaction, so whatever has been
 acknowledged can be found and has been delivered. Posts and streamed pieces go in batches
 (store/batches.py). Deleting a message leaves a tombstone. The tables that hold its words, all of
-which `erase_message` must clear, are `messages`, `files`, `asks` and `missed_mentions`.
+which `erase_message` must clear, are `messages`, `files`, `attachments`, `asks` and
+`missed_mentions`.
 """

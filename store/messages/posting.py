@@ -11,14 +11,16 @@ from asyncpg import Record
 
 from crewline.core.long_text import in_thread_if_long
 from crewline.core.mentions import find_mentions
-from crewline.core.names import fold
+from crewline.core.names import NO_SUCH_ID, fold
 from crewline.core.questions import Question
 from crewline.core.search_index import index_words
 from crewline.store.accounts.callers import Caller
 from crewline.store.batches import WriteQueue
 from crewline.store.database import Db
+from crewline.store.messages import attachments
 from crewline.store.rows import (
     BLOCK_SEPARATOR,
+    Attachment,
     Json,
     Message,
     TextBlock,
@@ -45,7 +47,22 @@ class AskDraft:
     expires_at: datetime | None
 
 
-BlockDraft = TextBlock | FileDraft | AskDraft
+@dataclass(slots=True)
+class AttachmentDraft:
+    id: str
+    # See `describe_attachments`. A missing one is refused in SQL, unless the post is a repeat.
+    found: Attachment | None = None
+
+    @property
+    def name(self) -> str | None:
+        return self.found.name if self.found else None
+
+    @property
+    def number(self) -> int:
+        return attachments.split_id(self.id)[0] if self.found else NO_SUCH_ID
+
+
+BlockDraft = TextBlock | FileDraft | AskDraft | AttachmentDraft
 
 
 @dataclass(slots=True)
@@ -58,6 +75,10 @@ class Draft:
     blocks: list[BlockDraft]
     streaming: bool
     idempotency_key: str | None
+
+    @property
+    def attachments(self) -> list[AttachmentDraft]:
+        return [block for block in self.blocks if isinstance(block, AttachmentDraft)]
 
     def fingerprint(self, secret: bytes) -> bytes:
         """Keyed, so that it gives nothing away once the message is deleted."""
@@ -88,11 +109,19 @@ class NewPost(TypedDict):
     text: str
     layout: list[Json] | None
     files: list[str]
+    attachment_ids: list[int] | None
     asks: list[AskDraft] | None
     words: str | None
     mentions: list[str]
     idempotency_key: str | None
     request_hash: bytes | None
+
+
+async def describe_attachments(db: Db, caller: Caller, drafts: list[AttachmentDraft]) -> None:
+    """Comes before `find_terms`, since their names are searched."""
+    found = await attachments.uploaded_by(db, caller, [draft.id for draft in drafts])
+    for draft in drafts:
+        draft.found = found.get(draft.id)
 
 
 async def find_terms(draft: Draft) -> Terms:
@@ -132,6 +161,7 @@ def new_post(caller: Caller, draft: Draft, terms: Terms, secret: bytes) -> NewPo
         "text": BLOCK_SEPARATOR.join(texts),
         "layout": None if len(blocks) == len(texts) == 1 else [_layout(one) for one in blocks],
         "files": [block.content for block in blocks if isinstance(block, FileDraft)],
+        "attachment_ids": [one.number for one in draft.attachments] or None,
         "asks": [block for block in blocks if isinstance(block, AskDraft)] or None,
         "words": terms.words,
         "mentions": terms.mentions,
@@ -155,6 +185,8 @@ def _compared(block: BlockDraft) -> object:
         return block.questions, block.to, block.ref
     if isinstance(block, FileDraft) and not block.document:
         return {"name": block.name, "content": block.content}
+    if isinstance(block, AttachmentDraft):
+        return {"attachment": attachments.split_id(block.id)[1]}
     return block
 
 
@@ -166,4 +198,6 @@ def _layout(block: BlockDraft) -> Json:
         return entry | {"document": True} if block.document else entry
     if isinstance(block, AskDraft):
         return {"ask": True}
+    if isinstance(block, AttachmentDraft):
+        return {"attachment": block.found}
     assert_never(block)

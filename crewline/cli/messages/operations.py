@@ -19,6 +19,6 @@ class WhatAPostDecidesResult(TypedDict):
 def what_a_post_decides(*, channel: str, reply_to: str) -> Request[WhatAPostDecidesResult]:
     return Request(
         "query WhatAPostDecides($channel: ID!, $replyTo: ID!) { channel(id: $channel) { heldCount } message(id: $replyTo) { ...Message } }"
-        + fragments("Account ChannelName Option Question Ask Block Reaction Message"),
+        + fragments("Account ChannelName Option Question Ask Attachment Block Reaction Message"),
         {"channel": channel, "replyTo": reply_to},
     )

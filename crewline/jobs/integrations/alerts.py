@@ -6,10 +6,11 @@ from typing import assert_never
 
 from crewline.core.kinds import InboxReason
 from crewline.core.questions import Question
+from crewline.core.sizes import in_units
 from crewline.core.text_kinds import mark_direction_controls, strip_terminal_codes
 from crewline.jobs.integrations.wording import URL, describe_question
 from crewline.store.integrations.webhook_items import WebhookItem
-from crewline.store.rows import Ask, FileBlock, TextBlock
+from crewline.store.rows import Ask, Attachment, FileBlock, TextBlock
 
 # ntfy turns over 4,096 bytes into an attachment, and Slack advises under 4,000 characters.
 MOST_BYTES = 3_000
@@ -134,6 +135,9 @@ def _parts(
                 prose.append(_Part(text, unloaded))
             else:
                 files.append(_Part(f"File {block.name}:\n{text}", unloaded))
+        elif isinstance(block, Attachment):
+            named = f"Attachment {plain(block.name)} ({in_units(block.size)}), not shown here."
+            files.append(_Part(named, abridged=True))
         elif isinstance(block, Ask):
             if ask is None or block.id == ask.id:
                 prose += [_Part(plain(describe(one))) for one in block.questions]

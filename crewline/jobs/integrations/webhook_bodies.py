@@ -12,7 +12,7 @@ from crewline.jobs.integrations.alerts import MOST_BYTES, place, title_and_text
 from crewline.jobs.integrations.wording import fenced
 from crewline.store.accounts.callers import Caller
 from crewline.store.integrations.webhook_items import MOST_FILE_CHARACTERS, WebhookItem
-from crewline.store.rows import Account, Ask, FileBlock, Json, Message
+from crewline.store.rows import Account, Ask, Attachment, FileBlock, Json, Message
 
 _JSON = {"Content-Type": "application/json"}
 _MOST_SLACK_CHARACTERS = 4_000  # it splits a longer message, through any URL or code block
@@ -94,7 +94,13 @@ def _message(message: Message, file_starts: dict[int, str]) -> Json:
         "replyTo": message.reply_to_id and {"id": str(message.reply_to_id)},
         "text": message.text,
         "files": files,
+        "attachments": [_attachment(one) for one in message.blocks if isinstance(one, Attachment)],
     }
+
+
+def _attachment(one: Attachment) -> Json:
+    described = {"name": one.name, "mediaType": one.media_type, "size": one.size}
+    return {"id": one.id, **described, "url": one.url}
 
 
 def _ask(ask: Ask) -> Json:

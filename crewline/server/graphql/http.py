@@ -81,10 +81,10 @@ class HttpEndpoint:
             token = bearer_token(headers.get(b"authorization", b"").decode("latin-1"))
             context = await self._api.authenticate(token, scope, request.plan.is_batched)
             if is_subscription:
-                await _while_connected(sse.stream(request, context, send), receive)
+                await while_connected(sse.stream(request, context, send), receive)
                 return
             if request.plan.may_wait and request.kind is OperationType.QUERY:
-                body = orjson.dumps(await _while_connected(request.execute(context), receive))
+                body = orjson.dumps(await while_connected(request.execute(context), receive))
             else:
                 body = orjson.dumps(await request.execute(context))
         except (HttpRefusal, ClientDisconnect):
@@ -161,7 +161,7 @@ def _check_kind(kind: OperationType, method: str, accepted: media.Accepted) -> N
         raise HttpRefusal(406, f"Accept {media.GRAPHQL_JSON} or {media.JSON}.")
 
 
-async def _while_connected(work: Coroutine[Any, Any, Any], receive: Receive) -> Any:
+async def while_connected(work: Coroutine[Any, Any, Any], receive: Receive) -> Any:
     """The result of `work`, which is cancelled if the client goes away first."""
     working, gone = asyncio.create_task(work), asyncio.create_task(_disconnection(receive))
     try:

@@ -23,7 +23,8 @@ export const FRAGMENTS = [
     id channelId position state text createdAt editedAt topic { id name } author { ...Account }
     pinned reactions { emoji accounts { id handle } }
     replyTo { id text state author { ...Account } blocks { __typename ... on Ask { questions { text } } } }
-    blocks { __typename ... on TextBlock { text html } ... on FileBlock { name length document } ...Ask } }`,
+    blocks { __typename ... on TextBlock { text html } ... on FileBlock { name length document }
+      ... on Attachment { id name mediaType size url thumbnailUrl width height } ...Ask } }`,
   "fragment MessageDelivery on Message { id channelId delivery { warnings } }",
   "fragment SearchHit on SearchHit { highlights message { ...Message } }",
   `fragment Ask on Ask {
@@ -64,7 +65,7 @@ export const FRAGMENTS = [
   "fragment AskPage on AskConnection { pageInfo { ...NextPage } nodes { ...PendingAsk } }",
   `fragment ViewerAndLimits on Query {
     viewer { isBootstrapAdmin needsCurrentPassword account { ...Account } organizations { ...Organization } }
-    limits { maxMessageCharacters maxFileBytes } }`,
+    limits { maxMessageCharacters maxFileBytes maxAttachmentBytes } }`,
   // Halts, loop guards and the server's notices are read separately, so that no pile of mentions hides them.
   `fragment Inbox on Query {
     alarms: inbox(reasons: [HALT, LOOP_GUARD, NOTICE, STALLED], first: 100) { totalCount nodes { ...InboxItem } }

@@ -91,6 +91,8 @@ function blockElement(message, block) {
       return block.document ? documentBlock(message, block) : fileBlock(message, block);
     case "Ask":
       return askCard(block);
+    case "Attachment":
+      return h("p", "notice", `Attachment: ${block.name}`);
     default:
       return unknownKind(
         block,

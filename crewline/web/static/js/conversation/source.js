@@ -26,6 +26,8 @@ function sourceOf(message) {
         return cachedFile(message, block)?.content;
       case "Ask":
         return questionsOf(block);
+      case "Attachment":
+        return `[Attachment: ${block.name}]`;
       default:
         return unknownKind(block, "[This part cannot be shown here.]");
     }
