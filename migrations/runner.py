@@ -10,7 +10,7 @@ import logging
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import asyncpg
@@ -73,7 +73,7 @@ async def open_schema(url: str) -> AsyncIterator["Schema"]:
     """On a connection of its own. Whatever the database refuses is raised as StartupError."""
     address = read_database_url(url)
     if address.warning:
-        logger.warning(address.warning)
+        _warn_once(url, address.warning)
     connect = partial(_connect, address)
     engine = create_async_engine("postgresql+asyncpg://", async_creator=connect, poolclass=NullPool)
     try:
@@ -92,6 +92,12 @@ async def open_schema(url: str) -> AsyncIterator["Schema"]:
         raise StartupError(f"Cannot use the database: {cause.splitlines()[0]}") from error
     finally:
         await engine.dispose()
+
+
+@cache
+def _warn_once(_url: str, warning: str) -> None:
+    """A server opens the schema again after a restore, every few seconds until that works."""
+    logger.warning(warning)
 
 
 async def _connect(url: DatabaseUrl) -> Driver:

@@ -59,7 +59,6 @@ async def test_neons_url_serves_backs_up_and_restores(
     async with with_tls(database, certificate) as url:
         url += "?sslmode=require&channel_binding=require"
         server = await deployment.start(database_url=url)
-        assert "cannot do channel_binding=require" in caplog.text
         ana = await server.user("ana")
         channel = await ana.channel("log")
         await ana.post(channel, "kept")
@@ -67,6 +66,7 @@ async def test_neons_url_serves_backs_up_and_restores(
         assert "the database crew" in await terminal.text("backup", tmp_path / "one.zip", *place)
         await terminal.text("restore", tmp_path / "one.zip", "--replace", *place)
         assert await ana.texts(channel) == ["kept"]
+        assert caplog.text.count("cannot do channel_binding=require") == 1
         await server.stop()
 
 
