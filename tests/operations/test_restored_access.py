@@ -78,9 +78,10 @@ async def test_every_kind_of_revocation_outlasts_a_restore(server, ana, bo, back
                 *[("@ana", "WEBHOOK"), ("@ana", "CODE"), ("Main", "REPOSITORY")],
                 *[("@cy", "KEY"), ("@cy", "SESSION"), ("@cy", "PASSWORD")],
                 *[("@paused", "APPROVAL"), ("@bo", "MEMBER"), ("@di", "ADMIN")],
+                ("@di", "CHANNEL"),
             }
             if turn == 0:
-                assert again == {("@di", "CHANNEL"), ("@retired", "AGENT"), ("@retired", "CHANNEL")}
+                assert again == {("@retired", "AGENT"), ("@retired", "CHANNEL")}
             assert [await works(one) for one in (leaked, retired, cy, phone)] == [False] * 4
             assert await works(laptop)
             assert await ana.query("webhooks", "id") == [{"id": kept["id"]}]
@@ -88,6 +89,7 @@ async def test_every_kind_of_revocation_outlasts_a_restore(server, ana, bo, back
             assert await ana.query("linkedRepositories", "id") == []
             assert await below.query("viewer", "approved") == {"approved": False}
             assert await bo.texts(plans) == [] and not await bo.sees(plans)
+            assert not await di.sees(plans)
             [role] = (await di.query("viewer", "organizations { viewerRole }"))["organizations"]
             assert role == {"viewerRole": "MEMBER"}
             assert await signed_in(server, "cy", "the second")
@@ -173,12 +175,12 @@ async def test_where_revocations_are_unknown_the_credentials_are_named(
     assert f"@scout: API key {scout.key_id}" in said
 
 
-async def test_the_report_says_which_channel_is_open_again(server, ana, bo, back_up, terminal):
-    plans = await ana.channel("plans", bo)
+async def test_the_report_says_which_channel_is_open_again(server, ana, scout, back_up, terminal):
+    plans = await ana.channel("plans", scout)
     file = await back_up(server)
-    await ana.change_members(plans, remove=[bo])
+    await ana.mutate("retireAgent", "id", handle="scout")
     report = await terminal.text("restore", file, "--replace", *on(server))
-    assert f"@bo: place in channel {plans}" in report
+    assert f"place in channel {plans}" in report.partition("work again")[2]
 
 
 async def test_a_browser_is_still_pushed_to_unless_it_unsubscribed(server, ana, back_up, restore):

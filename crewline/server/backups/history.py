@@ -15,6 +15,8 @@ from crewline.store.database import Db
 class History:
     shared_until: datetime | None  # the database had all that the backup has from before this
     changed_accounts: list[int]  # those that changed in the database in ways the backup lacks
+    shared_position: int | None = None  # the database's later events are not in the backup
+    is_pruned: bool = False  # some of those may be gone
 
 
 async def compare(db: Db, taken_at: datetime, last_position: int) -> History:
@@ -28,7 +30,8 @@ async def compare(db: Db, taken_at: datetime, last_position: int) -> History:
         last=last_position,
     )
     if pruned:
-        return History(taken_at, await db.column("SELECT id FROM accounts"))
+        accounts = await db.column("SELECT id FROM accounts")
+        return History(taken_at, accounts, last_position, is_pruned=True)
     shared = await db.row(
         """
         SELECT position, restored.occurred_at
@@ -49,7 +52,7 @@ async def compare(db: Db, taken_at: datetime, last_position: int) -> History:
         position=position,
     )
     went_on = position == last_position and await _written_since(db, taken_at)
-    return History(taken_at if went_on else occurred_at, changed)
+    return History(taken_at if went_on else occurred_at, changed, position)
 
 
 async def _written_since(db: Db, moment: datetime) -> bool:

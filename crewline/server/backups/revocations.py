@@ -8,6 +8,7 @@ from crewline.core.kinds import Role
 from crewline.server.backups import access, history
 from crewline.server.backups.access import CREDENTIAL_KINDS, Access, AccessReport
 from crewline.store.accounts import callers, organization_setup
+from crewline.store.channels import members
 from crewline.store.database import Db
 from crewline.store.integrations import repositories
 
@@ -34,9 +35,16 @@ async def keep(db: Db, taken_at: datetime, last_position: int) -> AccessReport:
     await _keep_passwords(db)
     await _keep_pauses(db, past.changed_accounts)
     await _keep_removals(db, past.changed_accounts)
+    before_leaving = await access.listed(db, "crewline")
+    await _keep_channel_removals(db, past)
 
     now = await access.listed(db, "crewline")
-    ended = [one for key, one in in_backup.items() if key not in now and one.kind != "CHANNEL"]
+    # Channels that were lost with an organization need no mention of their own.
+    ended = [
+        one
+        for key, one in in_backup.items()
+        if key not in now and (one.kind != "CHANNEL" or key in before_leaving)
+    ]
     gained = [one for key, one in in_backup.items() if key in now and key not in before]
     return AccessReport(ended, await _worth_telling(db, gained))
 
@@ -152,6 +160,33 @@ async def _keep_removals(db: Db, changed: list[int]) -> None:
             await organization_setup.remove_user(db, admin, organization_id, handle)
         else:
             await organization_setup.add_user(db, admin, organization_id, handle, Role.MEMBER)
+
+
+async def _keep_channel_removals(db: Db, past: history.History) -> None:
+    """A retired agent comes back with its channels, unless its owner has left them too."""
+    admin = await callers.bootstrap_admin(db)
+    for channel in await db.rows(
+        f"""
+        SELECT p.channel_id, array_agg(a.id) AS leavers
+        FROM {_SAME_ACCOUNTS}
+        JOIN participants p ON p.account_id = a.id
+        JOIN channels c ON c.id = p.channel_id
+        WHERE replaced.retired_at IS NULL AND c.kind <> 'DIRECT' AND c.membership <> 'TREE'
+            AND NOT (c.kind = 'HOME' AND c.created_by_id = a.id)
+            AND (c.id, c.created_at) IN (SELECT id, created_at FROM crewline_replaced.channels)
+            AND (a.id, c.id) NOT IN (
+                SELECT account_id, channel_id FROM crewline_replaced.participants)
+            AND ($is_pruned OR (a.id, c.id) IN (
+                SELECT scope_id, subject_id FROM crewline_replaced.events
+                WHERE position > $position AND kind = 'ChannelLeft'
+                UNION ALL SELECT scope_id, subject_id FROM crewline_replaced.pending_events
+                WHERE kind = 'ChannelLeft'))
+        GROUP BY p.channel_id
+        """,
+        position=past.shared_position,
+        is_pruned=past.is_pruned,
+    ):
+        await members.apply(db, admin, channel["channel_id"], remove=channel["leavers"])
 
 
 async def _worth_telling(db: Db, gained: list[Access]) -> list[Access]:
