@@ -98,7 +98,6 @@ async def test_she_adds_reassigns_and_cancels_work(ana, scout, visit):
 
 
 async def test_stalls_and_work_reach_needs_me_and_the_digest(deployment, ana, scout, visit):
-    await deployment.start(stall_seconds=1, tick_seconds=0.01)
     patient = await ana.agent("patient")
     await ana.agent("gone")
     home = await scout.home()
@@ -107,6 +106,7 @@ async def test_stalls_and_work_reach_needs_me_and_the_digest(deployment, ana, sc
     await expect(page.get_by_text("Nothing needs you")).to_be_visible()
     left = await page.evaluate("Date.now()")
 
+    await deployment.start(stall_seconds=1, tick_seconds=0.01)
     await answer(ana, await ask(scout, home))
     for title, state in (("Port it", "DONE"), ("Test it", "FAILED")):
         item = await add(scout, home, title)
