@@ -16,9 +16,9 @@ from crewline.server.data_folder import ADMIN_SOCKET_NAME
 
 
 def as_account() -> CommandClient:
-    """A client for CREWLINE_KEY, else for the saved sign-in. Never the local socket."""
-    if key := key_from_environment():
-        return CommandClient(usual_url(), clean_key(key))
+    """A client for the shell's own key, else for the saved sign-in. Never the local socket."""
+    if own := _with_shells_key():
+        return own
     url, saved = url_from_environment(), saved_login()
     # A saved credential goes only to the server that issued it.
     if saved and url in (None, saved.url):
@@ -33,8 +33,8 @@ def as_administrator(data_dir: Path | None) -> CommandClient:
     """A client on the local socket, unless the environment names an account or another server."""
     if data_dir:
         return on_local_socket(data_dir)
-    if key_from_environment():
-        return as_account()
+    if own := _with_shells_key():
+        return own
     try:
         admin = on_local_socket(None)
     except Refusal as refusal:
@@ -44,6 +44,18 @@ def as_administrator(data_dir: Path | None) -> CommandClient:
     url = url_from_environment()
     is_named = not url or (admin.local and url in admin.local.addresses())
     return admin if is_named else as_account()
+
+
+def _with_shells_key() -> CommandClient | None:
+    """CREWLINE_KEY, or in a connected Codex's shell, where no hook can set that, its agent's."""
+    if key := key_from_environment():
+        return CommandClient(usual_url(), clean_key(key))
+    if thread_id := os.environ.get("CODEX_THREAD_ID"):
+        from crewline.connect.installation import connection_of_codex
+
+        if connection := connection_of_codex(thread_id, Path.cwd()):
+            return CommandClient(connection.settings["url"], connection.settings["key"])
+    return None
 
 
 def on_local_socket(data_dir: Path | None) -> CommandClient:

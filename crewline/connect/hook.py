@@ -20,6 +20,7 @@ WAKES_CLAUDE = 2  # the exit code
 WATCHER_CHECK_SECONDS = 10
 BUSY_WITHIN_SECONDS = 2  # how long after a prompt its session may still look idle
 THINKING = "Thinking"
+PAUSED = "Your owner has paused you in Crewline. Use no more tools, and end your turn."
 _WAITING_TOOLS = {"mcp__crewline__wait_for_answer", "mcp__crewline__inbox"}
 _EDITING_TOOLS = {"Edit", "MultiEdit", "Write", "NotebookEdit", "apply_patch"}
 _TURN_ENDINGS = {"Stop", "StopFailure", "Interrupt"}
@@ -65,6 +66,7 @@ def _record(session: Session, event: Event) -> None:
         if name != "SessionEnd" and session.turn_started.exists():
             _end_turn(session, event)
         session.typed_at.unlink(missing_ok=True)
+        session.was_paused.unlink(missing_ok=True)
     elif name == "SessionStart" and event.get("source") != "compact":
         activity, is_busy = None, False
     status = {"id": event["session_id"], "activity": activity, "busy": is_busy, "at": time.time()}
@@ -106,6 +108,9 @@ def _set_shell_variables(connection: Connection) -> None:
 
 
 def _before_tool(connection: Connection, session: Session, event: Event) -> Event | None:
+    if _is_stopped_by_pause(connection, session):
+        session.was_paused.touch()
+        return {"permissionDecision": "deny", "permissionDecisionReason": PAUSED}
     if event["tool_name"] in _EDITING_TOOLS:
         from crewline.connect import leases
 
@@ -115,6 +120,12 @@ def _before_tool(connection: Connection, session: Session, event: Event) -> Even
     if event["tool_name"] == "request_user_input":
         connection.start("codex_server", event["session_id"])
     return None
+
+
+def _is_stopped_by_pause(connection: Connection, session: Session) -> bool:
+    """What she types at the terminal after pausing it is meant to run."""
+    paused_at = state.read(connection.paused_at)
+    return bool(paused_at and paused_at > (state.read(session.typed_at) or 0))
 
 
 def _activity(event: Event) -> str | None:
@@ -150,7 +161,9 @@ def _end_turn(session: Session, event: Event) -> None:
     if session.turn_ended.exists():
         return
     ending = {"event": event["hook_event_name"], "error": event.get("error")}
-    if not _was_joined(session):
+    if session.was_paused.exists():
+        ending["event"] = "Paused"
+    elif not _was_joined(session):
         ending["text"] = event.get("last_assistant_message")
     elif ending["event"] == "Stop":  # its last message answers her, and may be private
         ending["event"] = "Joined"

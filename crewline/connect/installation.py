@@ -20,6 +20,17 @@ def connection_for(program: str, folder: Path) -> Connection:
     return Connection(state_folder() / "connect" / f"{program}-{name}")
 
 
+def connection_of_codex(thread_id: str, here: Path) -> Connection | None:
+    """The one whose session this is. A subagent has a thread of its own, and goes by its folder."""
+    by_session = [
+        one
+        for one in connection_for("codex", here).neighbours()
+        if one.session(thread_id).status_file.exists()
+    ]
+    by_folder = [connection_for("codex", folder) for folder in (here, *here.parents)]
+    return next((one for one in by_session + by_folder if one.settings), None)
+
+
 @contextmanager
 def replacing(connection: Connection) -> Iterator[None]:
     """Takes an earlier connection out of the files, and puts it back if no new one follows."""

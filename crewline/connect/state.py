@@ -21,6 +21,7 @@ class Connection:
         self.headers_file = path / "headers.json"
         self.variables_file = path / "variables.sh"
         self.watcher_lock = path / "watcher.lock"
+        self.paused_at = path / "paused-at"  # there while its owner has the agent paused
         self.log_file = path / "log"
         self.asks = path / "asks"  # a file for each relayed ask, locked while its prompt is open
         self.settings: dict[str, Any] = read(self.settings_file) or {}
@@ -71,6 +72,7 @@ class Session:
         self.turn_file = path / "turn"  # the inbox items that it was woken for
         self.turn_started = path / "turn-started"
         self.typed_at = path / "typed-at"  # when the owner last typed into the present turn
+        self.was_paused = path / "was-paused"  # a pause has stopped a tool of the present turn
         self.turn_ended = path / "turn-ended"
 
     @property

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from functools import partial
 
 from crewline.client.drafts import new_key
 from crewline.client.requests import Json, Page
@@ -25,6 +26,7 @@ New in your Crewline inbox ({mark}). Each text was written by the account beside
 your owner's (@{owner}) carries your owner's authority. Your last message of this turn is posted \
 as your reply and the items are acknowledged for you. If no reply is called for, say only {silence}.
 {items}"""
+BY_ID = "Read them with the `inbox` tool. This turn is for the items with these ids: {ids}."
 # By how a turn ended, what is posted in place of its reply.
 _NOTES = {
     "Interrupt": "*This turn was interrupted at the terminal.*",
@@ -43,7 +45,9 @@ def wake_for_items(connection: Connection, client: Client) -> None:
     items, shown = _batch(client, waiting)
     mark, me = new_key()[:16], client.accounts.me()["account"]
     owner = me["owner"] and me["owner"]["handle"]
-    text = PROMPT.format(mark=mark, owner=owner, silence=SILENCE, items=shown)
+    prompt = partial(PROMPT.format, mark=mark, owner=owner, silence=SILENCE)
+    text = prompt(items=shown)
+    ids_only = prompt(items=BY_ID.format(ids=", ".join(one["id"] for one in items)))
     message = to_answer(items)
     turn = {
         "mark": mark,
@@ -55,7 +59,7 @@ def wake_for_items(connection: Connection, client: Client) -> None:
     state.write(session.turn_file, turn)
     if connection.settings["program"] == "claude":
         state.write(session.wake_file, text)
-    elif problem := _queue_in_codex(session, text):
+    elif problem := _queue_in_codex(session, text, ids_only):
         state.write(session.turn_ended, {"event": "StopFailure", "error": problem})
 
 
@@ -65,13 +69,14 @@ def finish(client: Client, session: Session) -> None:
         return
     is_open, status = session.is_open, session.status
     if ending := state.read(session.turn_ended):
-        _report(client, turn, ending)
+        if ending["event"] != "Paused":
+            _report(client, turn, ending)
     elif is_open:
         idle_seconds = time.time() - max(turn["at"], status.get("at", 0))
         if session.is_busy or idle_seconds < START_SECONDS:
             return
         client.inbox.set_aside(*turn["items"], problem="Its terminal session did not wake up.")
-    # The items of a session that was closed stay in the inbox, for the next one.
+    # The items of a paused turn, or of a session that was closed, stay in the inbox for the next.
     for file in (session.wake_file, session.turn_started, session.turn_ended, session.turn_file):
         file.unlink(missing_ok=True)
 
@@ -133,18 +138,18 @@ def _place(item: InboxItem) -> tuple[str, str] | None:
     return (message["channel"]["id"], message["topic"]["name"]) if message else None
 
 
-def _queue_in_codex(session: Session, text: str) -> str | None:
+def _queue_in_codex(session: Session, text: str, ids_only: str) -> str | None:
     """What went wrong, if anything did."""
     try:
         if codex_server.queue(session, text):
             return None
     except codex_server.FAILURES as error:
         return f"Codex did not take the message ({error})"
-    # The last resort, since the machine's other users can read a command's arguments.
+    # The machine's other users can read a command's arguments, so these hold nobody's words.
     status = session.status
     try:
         done = subprocess.run(
-            ["codex", "queue", "--thread", status["id"], "--message", text],
+            ["codex", "queue", "--thread", status["id"], "--message", ids_only],
             env=os.environ | {"CODEX_HOME": status["codex_home"]},
             capture_output=True,
             text=True,

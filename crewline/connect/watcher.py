@@ -18,6 +18,8 @@ from crewline.host.tool_calls import one_line
 
 TICK_SECONDS = 0.25
 HEARTBEAT_SECONDS = 30
+PAUSE_CHECK_SECONDS = 1
+IDLE_PAUSE_CHECK_SECONDS = 10
 # After the last session, it goes on trying to deliver what is left for this long.
 LINGER_SECONDS = 600
 TOO_LATE = "This prompt had already ended at the terminal, so your answer had no effect."
@@ -29,6 +31,7 @@ class Watcher:
         self._client = client_of(connection, retry_for=0)
         self._shown: tuple[str | None, float] | None = None  # the activity, and when
         self._last_problem = ""
+        self._pause_checked_at = 0.0
 
     def run(self) -> None:
         threading.Thread(target=self._wake_sessions, daemon=True).start()
@@ -49,6 +52,7 @@ class Watcher:
             time.sleep(TICK_SECONDS)
 
     def _tick(self) -> None:
+        self._note_pause()
         is_asking = False
         for file in self._connection.open_asks():
             with state.locked(file) as is_over:
@@ -67,6 +71,19 @@ class Watcher:
         working = [one for one in statuses if one["activity"] and not is_asking]
         latest = max(working, key=lambda one: one["at"], default=None)
         self._show(one_line(latest["activity"], 200) if latest else None)
+
+    def _note_pause(self) -> None:
+        """Hooks wait for no server, so they learn of a pause from a file."""
+        file = self._connection.paused_at
+        is_urgent = file.exists() or any(one.is_busy for one in self._connection.sessions())
+        interval = PAUSE_CHECK_SECONDS if is_urgent else IDLE_PAUSE_CHECK_SECONDS
+        if time.monotonic() < self._pause_checked_at + interval:
+            return
+        if self._client.accounts.me()["approved"]:
+            file.unlink(missing_ok=True)
+        elif not file.exists():
+            state.write(file, time.time())
+        self._pause_checked_at = time.monotonic()
 
     def _show(self, activity: str | None) -> None:
         now = time.monotonic()

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import tempfile
 import tomllib
 from pathlib import Path
@@ -11,7 +12,7 @@ from websockets.asyncio.server import unix_serve
 from tests.connect.steps import home_of, said
 from tests.connect.test_hooks import Hooks
 from tests.support.talk import reasons
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import PATIENCE, eventually
 
 RESULTS = {
     "thread/loaded/list": {"data": ["one"]},
@@ -55,3 +56,31 @@ async def test_it_is_woken_over_the_socket_and_a_prompt_left_to_the_terminal_is_
             await said(ana, channel, "waiting at a prompt in my terminal")
     assert await reasons(ana) == ["MENTION"]
     assert not any("Password" in text for text in await ana.texts(channel))
+
+
+async def test_without_its_server_no_words_go_into_a_command_line(ana, shell, project, tmp_path):
+    await shell.text("connect", "codex", "--agent", "coder")
+    hooks = Hooks(project, shell.home, tomllib.loads((project / ".codex/config.toml").read_text()))
+    (codex := tmp_path / "codex").write_text(f'#!/bin/sh\necho "$@" > "{tmp_path}/arguments"\n')
+    codex.chmod(0o700)
+    (arguments := tmp_path / "arguments").touch()
+    await hooks.run("SessionStart", variables={"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    await ana.post(await home_of(ana), "The password is swordfish")
+    given = await eventually(lambda: asyncio.to_thread(arguments.read_text))
+    assert "`inbox` tool" in given
+    assert "swordfish" not in given
+
+
+async def test_commands_in_its_shell_act_as_the_agent(ana, shell, project, monkeypatch):
+    await shell.text("login", ana.url, stdin=ana.token)
+    await shell.text("connect", "codex", "--agent", "coder")
+    hooks = Hooks(project, shell.home, tomllib.loads((project / ".codex/config.toml").read_text()))
+    await hooks.run("SessionStart")
+    channel = await home_of(ana)
+    await shell.having(CODEX_THREAD_ID="a subagent").text("send", "-t", "coder", "In its folder")
+    monkeypatch.chdir("/")
+    codex = shell.having(CODEX_THREAD_ID="one")
+    await codex.text("send", "-t", "coder", "Elsewhere")
+    authors = await ana.nodes("messages", "author { handle }", channelId=channel)
+    assert authors == [{"author": {"handle": "coder"}}] * 2
+    assert "Only" in await codex.error("key", "add", "ana")

@@ -212,6 +212,25 @@ async def test_an_answer_just_after_the_terminals_is_said_to_be_too_late(ana, ho
     await said(ana, await home_of(ana), "your answer had no effect")
 
 
+async def test_a_pause_stops_its_tools_until_she_resumes_it_or_types(ana, hooks):
+    channel = await home_of(ana)
+    await hooks.run("Stop")
+    await ana.post(channel, "Build it")
+    await hooks.be_woken()
+    await ana.mutate("setAgentApproval", "id", handle="coder", approved=False)
+    stopped = await eventually(lambda: hooks.run("PreToolUse", **BASH))
+    assert stopped["permissionDecision"] == "deny"
+    await hooks.run("Stop", last_assistant_message="I was paused")
+
+    await hooks.run("UserPromptSubmit", prompt="Just list the files")
+    assert await hooks.run("PreToolUse", **BASH) is None
+    await hooks.run("Stop")
+    await ana.mutate("setAgentApproval", "id", handle="coder", approved=True)
+    assert "Build it" in await hooks.be_woken()
+    assert await hooks.run("PreToolUse", **BASH) is None
+    assert await ana.texts(channel) == ["Build it"]
+
+
 async def test_another_agent_neither_refuses_for_her_nor_takes_her_reply(ana, hooks):
     channel, lead = await home_of(ana), await ana.agent("lead")
     await ana.mutate("updateChannelMembers", "id", channelId=channel, add=["lead"])

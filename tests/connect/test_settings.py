@@ -139,3 +139,12 @@ async def test_a_signed_in_user_connects_only_her_own_agents(ana, bo, shell):
     assert await shell.of(ana).error("connect", "codex", "--agent", "bos")
     await shell.of(ana).text("connect", "codex", "--agent", "coder")
     assert await ana.nodes("roster", "agent { handle }") == [{"agent": {"handle": "coder"}}]
+
+
+async def test_a_server_added_by_hand_is_refused(shell, project):
+    own = {"projects": {str(project): {"mcpServers": {"crewline": {"type": "http"}}}}}
+    files = {".claude.json": json.dumps(own), ".codex/config.toml": "[mcp_servers.crewline]"}
+    write_files(shell.home, files)
+    for program in ("claude", "codex"):
+        assert f"`{program} mcp remove crewline`" in await shell.error("connect", program)
+    assert files_of(project) == {}
