@@ -113,6 +113,7 @@ ListenResultCommsOther = TypedDict(
             "CaughtUp",
             "ChannelChanged",
             "ChannelGroupChanged",
+            "ChannelGroupRemoved",
             "ChannelLeft",
             "InboxChanged",
             "LeasesChanged",
@@ -212,6 +213,7 @@ EveryEventResultCommsOther = TypedDict(
     {
         "__typename": Literal[
             "CaughtUp",
+            "ChannelGroupRemoved",
             "ChannelLeft",
             "InboxChanged",
             "LeasesChanged",
@@ -330,6 +332,7 @@ FollowPostsResultCommsOther = TypedDict(
             "CaughtUp",
             "ChannelChanged",
             "ChannelGroupChanged",
+            "ChannelGroupRemoved",
             "ChannelLeft",
             "InboxChanged",
             "LeasesChanged",
@@ -383,6 +386,7 @@ FollowPresenceResultCommsOther = TypedDict(
             "CaughtUp",
             "ChannelChanged",
             "ChannelGroupChanged",
+            "ChannelGroupRemoved",
             "ChannelLeft",
             "InboxChanged",
             "LeasesChanged",

@@ -7,7 +7,7 @@ from strawberry import ID
 
 from crewline.core.errors import invalid
 from crewline.core.group_refs import clean_group_name
-from crewline.core.kinds import ChannelOrder
+from crewline.core.kinds import ChannelOrder, GroupVisibility
 from crewline.core.names import (
     clean_name,
     clean_optional_name,
@@ -32,6 +32,7 @@ from crewline.store.channels import (
     channel_setup,
     channels,
     direct_channels,
+    group_changes,
     groups,
     members,
 )
@@ -39,6 +40,7 @@ from crewline.store.messages import retention
 from crewline.store.paging import Page, Window, fetch_page
 
 IncludeArchived = Annotated[bool, about("Also archived ones.")]
+GroupId = Annotated[ID, about("A group's id.")]
 NewName = Annotated[str | None, about("A new name of 1 to 64 characters.")]
 Archived = Annotated[bool | None, about("Archives it, or brings it back.")]
 
@@ -113,6 +115,44 @@ class Mutation:
             organization_id=parse_optional_id(input.organization_id),
         )
 
+    @resolved(ChannelGroup)
+    @staticmethod
+    async def update_channel_group(
+        info: Info,
+        id: GroupId,
+        name: NewName = None,
+        parent_id: Annotated[ID | None, about("Moves it into this group.")] = None,
+        to_top: Annotated[bool, about("Moves it to the top level.")] = False,
+        visibility: Annotated[
+            GroupVisibility | None, about("Who sees it afterwards. Needed if a move changes that.")
+        ] = None,
+    ) -> rows.Group:
+        """For its owner or an admin: renames a group, or moves it with all that it holds."""
+        info.context.require_caller()
+        if to_top and parent_id is not None:
+            raise invalid("Give parentId or toTop, not both.")
+        return await info.context.write(
+            group_changes.update,
+            parse_id(id),
+            name=None if name is None else clean_group_name(name),
+            parent_id=parse_optional_id(parent_id),
+            to_top=to_top,
+            visibility=visibility,
+        )
+
+    @resolved(bool)
+    @staticmethod
+    async def delete_channel_group(
+        info: Info,
+        id: GroupId,
+        move_contents: Annotated[bool, about("What it holds moves up a level.")] = False,
+    ) -> bool:
+        """For its owner or an admin. It deletes no channel, and shows none to anyone new.
+
+        So channels that move out of a top-level OWNER group become PRIVATE.
+        """
+        return await info.context.write(group_changes.delete, parse_id(id), move_contents)
+
     @resolved(Channel)
     @staticmethod
     async def create_channel(
@@ -142,7 +182,11 @@ class Mutation:
         display_name: Annotated[str | None, about('Up to 128 characters; "" clears it.')] = None,
         archived: Archived = None,
     ) -> rows.Channel:
-        """For a user who takes part: renames or archives a channel."""
+        """For a user who takes part: renames or archives a channel.
+
+        A direct channel's new name is only the caller's, and shows as its `displayName`.
+        `archived: false` also takes back a channel that is `reclaimable`.
+        """
         if display_name:
             display_name = clean_optional_name(display_name, "displayName") or ""
         change = _new_name(name), display_name, archived
@@ -165,8 +209,8 @@ class Mutation:
     @resolved(Channel)
     @staticmethod
     async def join_channel(info: Info, channel_id: ChannelId) -> rows.Channel:
-        """Joins a PUBLIC channel, with all its history."""
-        return await info.context.write(members.join, parse_id(channel_id))
+        """Joins a PUBLIC channel, with all its history, or takes back one that is `reclaimable`."""
+        return await info.context.write(channel_setup.join, parse_id(channel_id))
 
     @resolved(Channel | None)
     @staticmethod

@@ -8,7 +8,7 @@ from strawberry import ID
 from crewline.core.addresses import clean_url
 from crewline.core.forges import clean_base_url, clean_repository, clean_token
 from crewline.core.kinds import WebhookFormat
-from crewline.core.names import parse_id, parse_optional_id
+from crewline.core.names import clean_optional_name, parse_id, parse_optional_id
 from crewline.core.ntfy import clean_topic_url
 from crewline.schema.context import Info
 from crewline.schema.declare import Handle, InOrganization, about, resolved
@@ -16,6 +16,7 @@ from crewline.schema.integrations import LinkedRepository, LinkRepositoryInput, 
 from crewline.store.integrations import destinations, repositories, webhooks
 
 WebhookId = Annotated[ID, about("A webhook's id.")]
+Label = Annotated[str | None, about("Up to 64 characters that tell it from others.")]
 Mentions = Annotated[
     bool, about("Whether NTFY or SLACK also gets mentions, replies and direct messages.")
 ]
@@ -77,6 +78,7 @@ class Mutation:
         url: Annotated[str, about("Where to POST.")],
         format: Annotated[WebhookFormat, about("What to send.")] = WebhookFormat.STANDARD,
         mentions: Mentions = False,
+        label: Label = None,
     ) -> webhooks.NewWebhook:
         """Sends the new inbox items of the caller, or of one of its agents, to a URL."""
         info.context.require_caller()
@@ -85,7 +87,15 @@ class Mutation:
             address = clean_topic_url(url, networks)
         else:
             address = clean_url(url, "url", networks)
-        return await info.context.write(webhooks.create, handle, address, format, mentions)
+        label = clean_optional_name(label, "label", 64)
+        return await info.context.write(webhooks.create, handle, address, format, mentions, label)
+
+    @resolved(str | None)
+    @staticmethod
+    async def set_webhook_label(info: Info, id: WebhookId, label: Label = None) -> str | None:
+        """For a user. A blank one clears it. Returns the new label."""
+        label = clean_optional_name(label, "label", 64)
+        return await info.context.write(webhooks.set_label, parse_id(id), label)
 
     @resolved(bool)
     @staticmethod

@@ -24,7 +24,7 @@ from crewline.schema.declare import (
 from crewline.schema.pages import Connection
 from crewline.store import rows
 from crewline.store.accounts import accounts
-from crewline.store.channels import channels, groups, topics
+from crewline.store.channels import channels, direct_channels, groups, topics
 from crewline.store.messages import inbox, messages, pins, retention, unread
 from crewline.store.paging import Page, Window, fetch_pages
 
@@ -90,12 +90,36 @@ class Channel:
     id: ID = id_field()
     organization_id: ID = field("Where it belongs.")
     name: str = field("Unique in its place, among the channels that its creator saw.")
-    display_name: str | None = field("A longer name.")
     kind: ChannelKind = field("What it is for.")
     access: ChannelAccess = field("What the audience of its place may do.")
     membership: MembershipMode = field("How its members are decided.")
     created_at: datetime = field("When it was made.")
     archived: bool = field("An archived channel can be read and searched, and refuses posts.")
+    deserted: bool = field(
+        "Archived since nobody was left in it, or in a direct one only one party. Its name is free."
+    )
+
+    @resolved(str | None)
+    @staticmethod
+    def display_name(root: rows.Channel, info: Info) -> Loaded[str] | str:
+        """A longer name. That of a direct channel is the caller's own."""
+        if root.kind == ChannelKind.DIRECT:
+            return info.context.load(channels.participation, root.id, "title")
+        return root.display_name
+
+    @resolved(list[Account], size=2)
+    @staticmethod
+    def parties(root: rows.Channel, info: Info) -> Loaded[list[rows.Account]] | list[rows.Account]:
+        """Whom a direct channel is between, by handle, also once they have left. Else empty."""
+        if root.kind == ChannelKind.DIRECT:
+            return info.context.load(direct_channels.parties, root.id)
+        return []
+
+    @resolved(bool)
+    @staticmethod
+    def reclaimable(root: rows.Channel, info: Info) -> Loaded[bool] | bool:
+        """Whether the caller was the last to leave it, and so may take it back."""
+        return root.deserted and info.context.load(channels.reclaimable, root.id)
 
     @resolved(ChannelGroup | None)
     @staticmethod

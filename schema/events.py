@@ -98,14 +98,21 @@ class InboxChanged(CommsEvent):
 
 @output()
 class ChannelGroupChanged(CommsEvent):
-    """A new group."""
+    """A group is new, renamed or moved, or has come into the caller's sight."""
 
     subject: ChannelGroup = field("The group.", name="group")
 
 
 @output()
+class ChannelGroupRemoved(CommsEvent):
+    """A group was deleted, or hidden from the caller. Its lists of channels may be out of date."""
+
+    subject_id: ID = field("The group.", name="groupId")
+
+
+@output()
 class AccountChanged(CommsEvent):
-    """An account is new, moved, paused, resumed or retired, or its organizations changed."""
+    """An account is new, renamed, moved, paused, resumed or retired, or in other organizations."""
 
     subject: Account = field("The account.", name="account")
 

@@ -67,6 +67,7 @@ class Webhook:
     format: WebhookFormat = field("What is sent.")
     mentions: bool = field("Whether it gets mentions, replies and direct messages too.")
     origin: str = field("The URL's scheme and host. The rest is often secret, and never shown.")
+    label: str | None = field("Tells it from others with the same origin.")
     created_at: datetime = field("When it was added.")
 
     @resolved(DeliveryStatus | None)

@@ -61,6 +61,7 @@ class Channel:
     created_by_id: int | None
     created_at: datetime
     archived: bool
+    deserted: bool
 
 
 @dataclass(slots=True)

@@ -23,6 +23,7 @@ from crewline.client.types import (
     Digest,
     Event,
     Group,
+    GroupVisibility,
     Halt,
     InboxItem,
     InboxReason,
@@ -39,6 +40,7 @@ from crewline.client.types import (
     PageInfo,
     PostMessageInput,
     Presence,
+    Profile,
     Reaction,
     RosterEntry,
     RosterScope,
@@ -119,6 +121,20 @@ class FundAgentResult(TypedDict):
 def fund_agent(*, handle: str) -> Request[FundAgentResult]:
     return Request(
         "mutation FundAgent($handle: String!) { grantTokens(handle: $handle) }", {"handle": handle}
+    )
+
+
+class UpdateAccountResult(TypedDict):
+    updateAccount: Profile
+
+
+def update_account(
+    *, handle: str, new_handle: str | None = None, display_name: str | None = None
+) -> Request[UpdateAccountResult]:
+    return Request(
+        "mutation UpdateAccount($handle: String!, $newHandle: String, $displayName: String) { updateAccount(handle: $handle, newHandle: $newHandle, displayName: $displayName) { ...Profile } }"
+        + fragments("Account Profile"),
+        {"handle": handle, "newHandle": new_handle, "displayName": display_name},
     )
 
 
@@ -310,11 +326,11 @@ class GroupByRefResult(TypedDict):
     channelGroup: Group | None
 
 
-def group_by_ref(*, ref: str) -> Request[GroupByRefResult]:
+def group_by_ref(*, ref: str, organization: str | None = None) -> Request[GroupByRefResult]:
     return Request(
-        "query GroupByRef($ref: String!) { channelGroup(ref: $ref) { ...Group } }"
+        "query GroupByRef($ref: String!, $organization: ID) { channelGroup(ref: $ref, organizationId: $organization) { ...Group } }"
         + fragments("Group"),
-        {"ref": ref},
+        {"ref": ref, "organization": organization},
     )
 
 
@@ -342,6 +358,36 @@ def create_group(*, input: CreateChannelGroupInput) -> Request[CreateGroupResult
     )
 
 
+class UpdateGroupResult(TypedDict):
+    updateChannelGroup: Group
+
+
+def update_group(
+    *,
+    id: str,
+    name: str | None = None,
+    parent: str | None = None,
+    to_top: bool,
+    visibility: GroupVisibility | None = None,
+) -> Request[UpdateGroupResult]:
+    return Request(
+        "mutation UpdateGroup($id: ID!, $name: String, $parent: ID, $toTop: Boolean!, $visibility: GroupVisibility) { updateChannelGroup( id: $id name: $name parentId: $parent toTop: $toTop visibility: $visibility ) { ...Group } }"
+        + fragments("Group"),
+        {"id": id, "name": name, "parent": parent, "toTop": to_top, "visibility": visibility},
+    )
+
+
+class DeleteGroupResult(TypedDict):
+    deleteChannelGroup: bool
+
+
+def delete_group(*, id: str, move_contents: bool) -> Request[DeleteGroupResult]:
+    return Request(
+        "mutation DeleteGroup($id: ID!, $moveContents: Boolean!) { deleteChannelGroup(id: $id, moveContents: $moveContents) }",
+        {"id": id, "moveContents": move_contents},
+    )
+
+
 class OpenDirectChannelResult(TypedDict):
     openDirectChannel: Channel
 
@@ -359,12 +405,16 @@ class UpdateChannelResult(TypedDict):
 
 
 def update_channel(
-    *, id: str, name: str | None = None, archived: bool | None = None
+    *,
+    id: str,
+    name: str | None = None,
+    display_name: str | None = None,
+    archived: bool | None = None,
 ) -> Request[UpdateChannelResult]:
     return Request(
-        "mutation UpdateChannel($id: ID!, $name: String, $archived: Boolean) { updateChannel(id: $id, name: $name, archived: $archived) { ...Channel } }"
+        "mutation UpdateChannel($id: ID!, $name: String, $displayName: String, $archived: Boolean) { updateChannel( id: $id name: $name displayName: $displayName archived: $archived ) { ...Channel } }"
         + fragments("Account ChannelName Channel"),
-        {"id": id, "name": name, "archived": archived},
+        {"id": id, "name": name, "displayName": display_name, "archived": archived},
     )
 
 

@@ -17,6 +17,12 @@ class Account(TypedDict):
     kind: AccountKind
 
 
+class Profile(TypedDict):
+    handle: str
+    kind: AccountKind
+    displayName: str
+
+
 class ViewerAccount(TypedDict):
     handle: str
     kind: AccountKind
@@ -78,10 +84,12 @@ class Channel(TypedDict):
     kind: ChannelKind
     group: ChannelNameGroup | None
     anchor: Account | None
+    displayName: str | None
     access: ChannelAccess
     archived: bool
     joined: bool
     subscribed: bool
+    reclaimable: bool
 
 
 class ListedChannel(TypedDict):
@@ -90,10 +98,12 @@ class ListedChannel(TypedDict):
     kind: ChannelKind
     group: ChannelNameGroup | None
     anchor: Account | None
+    displayName: str | None
     access: ChannelAccess
     archived: bool
     joined: bool
     subscribed: bool
+    reclaimable: bool
     heldCount: int
     unreadCount: int
 
@@ -677,6 +687,12 @@ class EventChannelGroupChanged(TypedDict):
     group: Group
 
 
+class EventChannelGroupRemoved(TypedDict):
+    type: Literal["ChannelGroupRemoved"]
+    cursor: str
+    groupId: str
+
+
 class EventChannelLeft(TypedDict):
     type: Literal["ChannelLeft"]
     cursor: str
@@ -736,6 +752,7 @@ Event = (
     | EventOther
     | EventChannelChanged
     | EventChannelGroupChanged
+    | EventChannelGroupRemoved
     | EventChannelLeft
     | EventMessageGrew
     | EventMessagePosted
@@ -933,12 +950,13 @@ class StreamMessageInput(TypedDict):
 _FRAGMENTS = {
     "PageInfo": "fragment PageInfo on PageInfo { hasNextPage endCursor }",
     "Account": "fragment Account on Account { handle kind }",
+    "Profile": "fragment Profile on Account { ...Account displayName }",
     "Viewer": "fragment Viewer on Viewer { account { handle kind owner { ...Account } } approved }",
     "NewAgent": "fragment NewAgent on NewAgent { account { handle owner { ...Account } } apiKey { id secret } }",
     "Challenge": "fragment Challenge on Challenge { id question }",
     "Limits": "fragment Limits on Limits { maxMessageCharacters maxFileBytes maxAttachmentBytes }",
     "ChannelName": "fragment ChannelName on Channel { id name kind group { ref } anchor { ...Account } }",
-    "Channel": "fragment Channel on Channel { ...ChannelName access archived joined subscribed }",
+    "Channel": "fragment Channel on Channel { ...ChannelName displayName access archived joined subscribed reclaimable }",
     "ListedChannel": "fragment ListedChannel on Channel { ...Channel heldCount unreadCount }",
     "Topic": "fragment Topic on Topic { id name archived unreadCount }",
     "Move": "fragment Move on Move { count topic { ...Topic } }",
@@ -973,7 +991,7 @@ _FRAGMENTS = {
     "Lease": "fragment Lease on Lease { id holder { ...Account } scope paths granted note expiresAt }",
     "LeaseConflict": "fragment LeaseConflict on LeaseConflict { path lease { ...Lease } }",
     "Workload": "fragment Workload on Query { claimed: workItems(assignee: $handle, state: CLAIMED, first: 5) { nodes { ...WorkItem } totalCount } assigned: workItems(assignee: $handle, state: OPEN, first: 5) { nodes { ...WorkItem } totalCount } leases(holder: $handle) { ...Lease } }",
-    "Event": "fragment Event on CommsEvent { type: __typename cursor ... on MessagePosted { message { ...Message } } ... on MessageUpdated { message { ...Message } } ... on MessageGrew { messageId channelId at text } ... on TopicChanged { topic { id channelId name archived mergedInto { id name } } } ... on ChannelChanged { channel { ...Channel } } ... on ChannelLeft { channelId } ... on ChannelGroupChanged { group { ...Group } } ... on AccountChanged { account { ...Account } } ... on WorkItemChanged { workItem { ...WorkItem } } ... on AgentBoardChanged { board { ...Board } } ... on AgentPresenceChanged @include(if: $presence) { entry { ...RosterEntry } } }",
+    "Event": "fragment Event on CommsEvent { type: __typename cursor ... on MessagePosted { message { ...Message } } ... on MessageUpdated { message { ...Message } } ... on MessageGrew { messageId channelId at text } ... on TopicChanged { topic { id channelId name archived mergedInto { id name } } } ... on ChannelChanged { channel { ...Channel } } ... on ChannelLeft { channelId } ... on ChannelGroupChanged { group { ...Group } } ... on ChannelGroupRemoved { groupId } ... on AccountChanged { account { ...Account } } ... on WorkItemChanged { workItem { ...WorkItem } } ... on AgentBoardChanged { board { ...Board } } ... on AgentPresenceChanged @include(if: $presence) { entry { ...RosterEntry } } }",
     "SetAsideItem": "fragment SetAsideItem on SetAsideItem { id reason problem account { ...Account } from { ...Account } message { ...Message } }",
 }
 

@@ -61,6 +61,9 @@ class EventKind(Enum):
         "ChannelLeft", Audience.SELF, holds_while="NOT takes_part(scope, subject)"
     )
     GROUP_CHANGED = _Declaration("ChannelGroupChanged", Audience.VIEWERS, Subject.GROUP)
+    GROUP_REMOVED = _Declaration(
+        "ChannelGroupRemoved", Audience.SELF, holds_while="NOT sees_group(scope, subject)"
+    )
     INBOX_CHANGED = _Declaration("InboxChanged", Audience.SELF, merges=True)
     # One event for all who got an item for a message; the other participants do not hear it.
     INBOXES_FILLED = _Declaration("InboxesFilled", Audience.PARTICIPANTS, shown_as="InboxChanged")

@@ -42,6 +42,7 @@ class EventTypesResultCommsOther(TypedDict):
         "CaughtUp",
         "ChannelChanged",
         "ChannelGroupChanged",
+        "ChannelGroupRemoved",
         "ChannelLeft",
         "InboxChanged",
         "LeasesChanged",

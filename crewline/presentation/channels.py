@@ -17,6 +17,7 @@ def listing(channels: list[ListedChannel]) -> list[Json]:
         {"channel": name, "access": one["access"].lower()}
         | dict.fromkeys(flags(one), True)
         | compact({"unread": unread(one["unreadCount"]), "held": one["heldCount"]})
+        | compact({"title": own_title(one)})
         for name, one in named_apart(channels)
     ]
 
@@ -50,7 +51,14 @@ def named_apart(channels: list[ListedChannel]) -> list[tuple[str, ListedChannel]
 
 
 def flags(channel: Channel) -> list[str]:
-    return [flag for flag in ("joined", "subscribed", "archived") if channel.get(flag)]
+    return [
+        flag for flag in ("joined", "subscribed", "archived", "reclaimable") if channel.get(flag)
+    ]
+
+
+def own_title(channel: Channel) -> str | None:
+    """What the caller calls a direct channel."""
+    return channel["displayName"] if channel["kind"] == "DIRECT" else None
 
 
 def created(channel: Channel) -> Json:

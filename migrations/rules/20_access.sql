@@ -18,10 +18,20 @@ JOIN organization_members viewer USING (organization_id)
 WHERE c.access <> 'PRIVATE'
     AND (c.audience_owner_id IS NULL OR c.audience_owner_id = viewer.owner_id);
 
+-- A channel that nobody takes part in, for the user who left it last.
+CREATE VIEW reclaimable_channels AS
+SELECT c.last_user_id AS viewer_id, c.id AS channel_id
+FROM channels c
+WHERE c.last_user_id IS NOT NULL AND EXISTS (
+    SELECT FROM organization_members
+    WHERE account_id = c.last_user_id AND organization_id = c.organization_id);
+
 CREATE VIEW visible_channels AS
 SELECT account_id AS viewer_id, channel_id FROM participants
 UNION ALL
-SELECT viewer_id, channel_id FROM channel_audiences;
+SELECT viewer_id, channel_id FROM channel_audiences
+UNION ALL
+SELECT viewer_id, channel_id FROM reclaimable_channels;
 
 CREATE VIEW visible_accounts AS
 SELECT id AS viewer_id, id AS account_id FROM accounts
@@ -50,6 +60,12 @@ CREATE FUNCTION sees_channel(viewer bigint, channel bigint) RETURNS boolean
 LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN EXISTS (SELECT FROM visible_channels WHERE viewer_id = viewer AND channel_id = channel);
+END $$;
+
+CREATE FUNCTION sees_group(viewer bigint, channel_group bigint) RETURNS boolean
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN EXISTS (SELECT FROM visible_groups WHERE viewer_id = viewer AND group_id = channel_group);
 END $$;
 
 CREATE FUNCTION takes_part(account bigint, channel bigint) RETURNS boolean
@@ -127,10 +143,13 @@ BEGIN
     RETURN (lock_channels(ARRAY[writer], ARRAY[channel], true, what))[1];
 END $$;
 
-CREATE FUNCTION refuse_if_archived(archived boolean) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION refuse_if_archived(archived boolean, channel bigint DEFAULT NULL) RETURNS void
+LANGUAGE plpgsql AS $$
 BEGIN
     IF archived THEN
-        PERFORM refuse('FAILED_PRECONDITION',
-            'The channel is archived. A user in it can unarchive it.');
+        PERFORM refuse('FAILED_PRECONDITION', CASE
+            WHEN EXISTS (SELECT FROM channels WHERE id = channel AND kind = 'DIRECT' AND deserted)
+            THEN 'Nobody is left to write to in this direct channel, so it is archived.'
+            ELSE 'The channel is archived. A user in it can unarchive it.' END);
     END IF;
 END $$;

@@ -13,7 +13,7 @@ SELECT id, organization_id, name, ref, visibility, owner_id, parent_id FROM chan
 
 CREATE VIEW channel_rows AS
 SELECT id, organization_id, name, display_name, kind, access, membership, group_id, anchor_id,
-    created_by_id, created_at, archived
+    created_by_id, created_at, archived, deserted
 FROM channels;
 
 CREATE VIEW topic_rows AS SELECT id, channel_id, name, archived FROM topics;

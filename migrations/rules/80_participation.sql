@@ -1,6 +1,13 @@
 -- The caller of each function here that writes must hold the organization's lock, which
 -- organizations.lock() takes in the store. They take the channels' locks themselves.
 
+CREATE FUNCTION direct_name(parties bigint[]) RETURNS TABLE (name text, name_key text)
+LANGUAGE sql STABLE AS $$
+    SELECT 'dm-' || string_agg(handle, '-' ORDER BY handle_key),
+        'dm-' || string_agg(handle_key, '-' ORDER BY handle_key)
+    FROM accounts WHERE id = ANY (parties)
+$$;
+
 -- Who should take part in a channel: its live members, and their owners as overseers.
 CREATE FUNCTION entitled(channel channels) RETURNS TABLE (account_id bigint, overseer boolean)
 LANGUAGE sql STABLE AS $$
@@ -22,6 +29,38 @@ LANGUAGE sql STABLE AS $$
         WHERE o.organization_id = channel.organization_id AND o.account_id = named.id)
     GROUP BY claim.account_id
 $$;
+
+-- After its participants have changed: archives a channel that has none, or a direct one with fewer
+-- than two parties. One whose members are fixed by what it is opens again when they are back; any
+-- other waits for a user, since its name may have been taken. Returns whether it changed.
+CREATE FUNCTION sync_desertion(c channels, gone bigint[], actor bigint) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    too_few CONSTANT boolean := CASE c.kind
+        WHEN 'DIRECT' THEN 2 > (
+            SELECT count(*) FROM participants
+            WHERE channel_id = c.id AND account_id = ANY (c.direct_ids))
+        ELSE NOT EXISTS (SELECT FROM participants WHERE channel_id = c.id) END;
+BEGIN
+    IF too_few THEN
+        UPDATE channels SET deserted = true, archived = true,
+            was_archived = CASE WHEN deserted THEN was_archived ELSE archived END,
+            -- Of users who go at once, one has removed the others.
+            last_user_id = (
+                SELECT a.id FROM accounts a
+                WHERE a.id = ANY (gone) AND a.kind = 'USER' AND c.kind <> 'DIRECT'
+                ORDER BY a.id = (SELECT owner_id FROM accounts WHERE id = actor) DESC, a.id LIMIT 1)
+        WHERE id = c.id;
+    ELSIF NOT c.deserted THEN
+        RETURN false;
+    ELSIF c.kind = 'CHANNEL' AND c.membership = 'EXPLICIT' THEN
+        UPDATE channels SET last_user_id = NULL WHERE id = c.id;
+    ELSE
+        UPDATE channels SET last_user_id = NULL, deserted = false, archived = was_archived
+        WHERE id = c.id;
+    END IF;
+    RETURN true;
+END $$;
 
 -- The only writer of `participants`: makes it match `entitled`, and tells those concerned.
 -- With `quietly`, only newcomers hear of it.
@@ -58,7 +97,7 @@ BEGIN
     END IF;
 
     PERFORM emit_channel_left(account, channel, actor) FROM unnest(gone) account;
-    IF quietly THEN
+    IF NOT sync_desertion(c, gone, actor) AND quietly THEN
         PERFORM emit_own_channel_changed(account, channel, actor) FROM unnest(come) account;
     ELSE
         PERFORM emit_channel_changed(channel, actor);
@@ -77,13 +116,24 @@ END $$;
 
 -- Takes agents of one owner, just retired, out of their channels. The owner leaves with her last
 -- one, unless no other owner set takes part: then she becomes a member, or the history would be
--- lost to everybody.
+-- lost to everybody. A TREE channel that loses its anchor keeps the others, as a list of members.
 CREATE FUNCTION remove_retired(agents bigint[], owner bigint, actor bigint) RETURNS void
 LANGUAGE plpgsql AS $$
 DECLARE
     joined bigint[] := ARRAY(
         SELECT DISTINCT channel_id FROM participants WHERE account_id = ANY (agents));
 BEGIN
+    PERFORM FROM channels WHERE id = ANY (joined) ORDER BY id FOR NO KEY UPDATE;
+    WITH loosened AS (
+        UPDATE channels SET membership = 'EXPLICIT'
+        WHERE membership = 'TREE' AND anchor_id = ANY (agents)
+        RETURNING id
+    ), staying AS (
+        UPDATE participants SET joined_at = clock()
+        WHERE channel_id IN (TABLE loosened) AND account_id <> ALL (agents)
+        RETURNING channel_id, account_id)
+    INSERT INTO memberships (channel_id, account_id) TABLE staying;
+
     WITH dropped AS (DELETE FROM memberships WHERE account_id = ANY (agents) RETURNING channel_id)
     INSERT INTO memberships (channel_id, account_id)
     SELECT DISTINCT channel_id, owner FROM dropped

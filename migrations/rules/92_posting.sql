@@ -171,7 +171,7 @@ BEGIN
         message_ids := message_ids || stored.message_id;
         next_stored := next_stored + 1;
         IF stored.in_archived_channel OR 'everyone' = ANY (post.mentions) THEN
-            PERFORM refuse_if_archived(stored.in_archived_channel),
+            PERFORM refuse_if_archived(stored.in_archived_channel, post.channel_id),
                 refuse_mass_mention(post.channel_id, post.mentions);
         END IF;
         IF stored.in_archived_topic THEN

@@ -31,7 +31,14 @@ from crewline.schema.declare import After, First, Handle, about, resolved
 from crewline.schema.pages import Connection
 from crewline.schema.scalars import Long
 from crewline.store import rows
-from crewline.store.accounts import accounts, agents, organization_setup, organizations, wallets
+from crewline.store.accounts import (
+    accounts,
+    agents,
+    organization_setup,
+    organizations,
+    renaming,
+    wallets,
+)
 from crewline.store.accounts.callers import Caller
 from crewline.store.paging import Page, Window, fetch_page
 
@@ -144,6 +151,25 @@ class Mutation:
             organization_id=parse_optional_id(input.organization_id),
             approved=input.approved,
         )
+
+    @resolved(Account)
+    @staticmethod
+    async def update_account(
+        info: Info,
+        handle: Handle,
+        new_handle: Annotated[str | None, about("The old one is free at once.")] = None,
+        display_name: Annotated[str | None, about('Up to 128 characters; "" clears it.')] = None,
+    ) -> rows.Account:
+        """For a user: renames herself or one of her agents. Keys and sign-ins keep working.
+
+        Channels' names, groups' refs and boards' waits follow the handle. Messages' text does not.
+        """
+        info.context.require_caller()
+        if new_handle is not None:
+            new_handle = clean_handle(new_handle, "newHandle")
+        if display_name:
+            display_name = clean_optional_name(display_name, "displayName") or ""
+        return await info.context.write(renaming.update, handle, new_handle, display_name)
 
     @resolved(Account)
     @staticmethod

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from crewline.core.errors import not_found, taken
+from crewline.core.errors import Refusal, not_found, taken
 from crewline.core.kinds import AccountKind
 from crewline.core.names import handle_key, handle_keys
 from crewline.store.accounts.callers import Caller
@@ -151,5 +151,9 @@ async def insert(
         approved=approved,
     )
     if record is None:
-        raise taken(f"The handle {handle!r} is taken. Choose another.")
+        raise handle_taken(handle)
     return read_account(record)
+
+
+def handle_taken(handle: str) -> Refusal:
+    return taken(f"The handle {handle!r} is taken. Choose another.")

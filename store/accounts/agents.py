@@ -126,7 +126,8 @@ async def retire(db: Db, caller: Caller, handle: str, whole_subtree: bool) -> Ac
     )
     archived = await db.column(
         """
-        UPDATE channels SET archived = true WHERE agent_id = ANY ($retired) AND NOT archived
+        UPDATE channels SET archived = true, was_archived = true
+        WHERE agent_id = ANY ($retired) AND (deserted OR NOT archived)
         RETURNING id
         """,
         **values,

@@ -20,23 +20,29 @@ class StoredPassword:
         return self.hash is not None and not self.may_reset
 
 
-async def find(db: Db, handle: str, caller: Caller | None = None) -> StoredPassword | None:
+async def find(db: Db, handle: str) -> StoredPassword | None:
+    return await _read(db, "handle_key = $user", handle_key(handle), None)
+
+
+async def own(db: Db, caller: Caller) -> StoredPassword | None:
+    return await _read(db, "id = $user", caller.id, caller)
+
+
+async def _read(
+    db: Db, condition: str, user: int | str, caller: Caller | None
+) -> StoredPassword | None:
     record = await db.row(
-        """
+        f"""
         SELECT id AS user_id, password_hash AS hash,
             $local OR EXISTS (SELECT FROM credentials WHERE id = $credential AND may_reset_password)
                 AS may_reset
-        FROM accounts WHERE handle_key = $handle AND kind = 'USER'
+        FROM accounts WHERE {condition} AND kind = 'USER'
         """,
-        handle=handle_key(handle),
+        user=user,
         local=caller is not None and caller.credential_id is None,
         credential=caller and caller.credential_id,
     )
     return None if record is None else StoredPassword(**record)
-
-
-async def own(db: Db, caller: Caller) -> StoredPassword | None:
-    return await find(db, caller.handle, caller)
 
 
 async def sign_in(db: Db, checked: StoredPassword, device: str | None) -> credentials.SignIn | None:

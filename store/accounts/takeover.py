@@ -1,9 +1,8 @@
 """The first user takes over the agents that were made before there was anyone to own them."""
 
 from crewline.core.event_kinds import EventKind
-from crewline.core.names import fold, handle_key
 from crewline.store.accounts.callers import Caller
-from crewline.store.channels import direct_channels
+from crewline.store.channels import direct_channels, group_changes
 from crewline.store.database import Db
 from crewline.store.events.log import emit
 from crewline.store.rows import Account
@@ -29,8 +28,8 @@ async def take_over_agents(db: Db, admin: Caller, user: Account, organization_id
         **values,
     )
     await emit(db, EventKind.ACCOUNT_CHANGED, agents, actor_id=admin.id)
-    await _move_groups(db, admin, user, organization_id)
     channels = await _move_channels(db, admin, user, organization_id)
+    await _move_groups(db, admin, user, organization_id)
     # Before the admin leaves the channels, which would cancel the asks that name only it.
     await db.rows(
         """
@@ -68,20 +67,12 @@ async def _is_first_person(db: Db, admin: Caller, user: Account) -> bool:
 
 
 async def _move_groups(db: Db, admin: Caller, user: Account, organization_id: int) -> None:
-    moved = await db.column(
-        """
-        UPDATE channel_groups SET owner_id = $user,
-            ref = regexp_replace(ref, '^/~[^/]+', '/~' || $handle),
-            path_key = $key::text || path_key[2:],
-            path_hash = sha256(convert_to(array_to_string($key::text || path_key[2:], '/'), 'UTF8'))
-        WHERE organization_id = $organization RETURNING id
-        """,
+    await db.rows(
+        "UPDATE channel_groups SET owner_id = $user WHERE organization_id = $organization",
         user=user.id,
-        handle=user.handle,
-        key=handle_key(user.handle),
         organization=organization_id,
     )
-    await emit(db, EventKind.GROUP_CHANGED, moved, actor_id=admin.id)
+    await group_changes.follow_handle(db, admin, user.id)
 
 
 async def _move_channels(db: Db, admin: Caller, user: Account, organization_id: int) -> list[int]:
@@ -108,19 +99,5 @@ async def _move_channels(db: Db, admin: Caller, user: Account, organization_id: 
         channels=channels,
         **values,
     )
-    parties = await db.mapping(
-        """
-        SELECT id, ARRAY(SELECT handle FROM accounts WHERE id = ANY (direct_ids))
-        FROM channels WHERE organization_id = $organization AND $user = ANY (direct_ids)
-        """,
-        **values,
-    )
-    for channel, handles in parties.items():
-        name = direct_channels.name_for(handles)
-        await db.rows(
-            "UPDATE channels SET name = $name, name_key = $key WHERE id = $channel",
-            name=name,
-            key=fold(name),
-            channel=channel,
-        )
+    await direct_channels.follow_handle(db, admin, user.id)
     return channels

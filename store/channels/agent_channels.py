@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from crewline.core.errors import not_found
+from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import ChannelAccess, ChannelKind
 from crewline.core.names import handle_key
 from crewline.store.accounts import accounts, organizations
@@ -10,8 +11,11 @@ from crewline.store.accounts.callers import Caller
 from crewline.store.channels import channel_setup
 from crewline.store.channels.channel_setup import NewChannel
 from crewline.store.database import Db
+from crewline.store.events.log import emit
 from crewline.store.fleet import boards
 from crewline.store.rows import Account, Channel, read_channel
+
+_DEFAULT_PREFIX = "agent-"
 
 
 @dataclass(slots=True)
@@ -59,7 +63,7 @@ async def open_default(db: Db, caller: Caller, handle: str) -> Channel:
         raise not_found(f"The default channel of @{handle_key(handle)}")
     default = NewChannel(
         organization_id=organization_id,
-        name=f"agent-{agent.handle}",
+        name=_DEFAULT_PREFIX + agent.handle,
         display_name=agent.handle,
         kind=ChannelKind.DEFAULT,
         access=ChannelAccess.PUBLIC,
@@ -75,6 +79,26 @@ async def open_workspace(db: Db, caller: Caller, handle: str) -> Workspace:
     if agent is None or home is None:
         raise not_found(f"The workspace of @{handle_key(handle)}")
     return Workspace(f"workspace-{agent.id}", agent, home, await boards.view(db, caller, agent))
+
+
+async def follow_handle(db: Db, caller: Caller, agent: Account, old_handle: str) -> None:
+    """A name that someone has typed stays."""
+    renamed = await db.column(
+        """
+        UPDATE channels c SET
+            name = CASE c.name WHEN prefix || $old THEN prefix || $new ELSE c.name END,
+            name_key = CASE c.name WHEN prefix || $old THEN prefix || $key ELSE c.name_key END,
+            display_name = CASE c.display_name WHEN $old THEN $new ELSE c.display_name END
+        FROM (VALUES ('HOME', ''), ('DEFAULT', $prefix)) usual (kind, prefix)
+        WHERE c.agent_id = $agent AND c.kind = usual.kind RETURNING c.id
+        """,
+        agent=agent.id,
+        old=old_handle,
+        new=agent.handle,
+        key=handle_key(agent.handle),
+        prefix=_DEFAULT_PREFIX,
+    )
+    await emit(db, EventKind.CHANNEL_CHANGED, renamed, actor_id=caller.id)
 
 
 async def _find(

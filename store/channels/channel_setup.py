@@ -1,4 +1,4 @@
-"""Creating, renaming and archiving channels."""
+"""Creating, renaming and archiving channels, and taking back deserted ones."""
 
 from dataclasses import dataclass
 
@@ -72,7 +72,7 @@ async def create(
     is_tree = membership == MembershipMode.TREE
 
     anchor_id = audience_owner_id = implied = None
-    if group := await groups.named_parent(db, caller, group_id, group_ref, "group"):
+    if group := await groups.lock_parent(db, caller, group_id, group_ref, "group"):
         implied = group.organization_id
         audience_owner_id = group.owner_id if group.visibility == GroupVisibility.OWNER else None
     elif anchor is not None:
@@ -81,6 +81,8 @@ async def create(
             raise denied("anchor must be an agent of your own owner set.")
         anchor_id, audience_owner_id = agent.id, caller.owner_id
     organization = await organizations.lock(db, caller.id, organization_id, implied)
+    if anchor is not None:  # it may have been retired while this waited for the lock
+        await accounts.require(db, caller, anchor)
     invited = await members.require_addable(db, caller, organization.id, member_handles)
 
     channel = await insert(
@@ -102,7 +104,7 @@ async def create(
     )
     if is_tree and not await channels.takes_part(db, caller, channel.id):
         raise denied("You must take part in a TREE channel: anchor it on yourself or above you.")
-    await _require_free_name(db, caller, channel)
+    await require_free_names(db, caller, [channel.id])
     await wallets.charge(db, caller)
     return channel
 
@@ -116,13 +118,22 @@ async def update(
     archived: bool | None,
 ) -> Channel:
     before = await channels.lock_organization_of(db, caller, channel_id)
+    if archived is False and await channels.may_take_back(db, caller, before):
+        await members.apply(db, caller, channel_id, add=[caller.id])
     await channels.lock(db, caller, channel_id)
     caller.require_user("rename or archive a channel")
+    if before.kind == ChannelKind.DIRECT:
+        if before.deserted and archived is False:
+            await db.rows("SELECT refuse_if_archived(true, $channel)", channel=channel_id)
+        title = name if display_name is None and name != before.name else display_name
+        if title is not None:
+            await _set_own_title(db, caller, channel_id, title or None)
+        name = display_name = None
     name = name or before.name
     changed = await db.column(
         """
-        UPDATE channels
-        SET name = $name, name_key = $key, display_name = $display_name, archived = $archived
+        UPDATE channels SET name = $name, name_key = $key, display_name = $display_name,
+            archived = $archived, deserted = deserted AND $archived
         WHERE id = $channel
             AND (name, display_name, archived) IS DISTINCT FROM ($name, $display_name, $archived)
         RETURNING id
@@ -135,21 +146,60 @@ async def update(
     )
     await emit(db, EventKind.CHANNEL_CHANGED, changed, actor_id=caller.id)
     channel = await channels.require(db, caller, channel_id)
-    if channel.kind == ChannelKind.CHANNEL and fold(name) != fold(before.name):
-        await _require_free_name(db, caller, channel)
+    if fold(name) != fold(before.name) or channel.deserted != before.deserted:
+        await require_free_names(db, caller, [channel_id])
     return channel
 
 
-async def _require_free_name(db: Db, caller: Caller, channel: Channel) -> None:
+async def join(db: Db, caller: Caller, channel_id: int) -> Channel:
+    """The last to leave a channel takes it back. It stays archived if its name has been taken."""
+    channel = await channels.lock_organization_of(db, caller, channel_id)
+    if await channels.may_take_back(db, caller, channel):
+        await members.apply(db, caller, channel_id, add=[caller.id])
+        if not await _taken_name(db, caller, [channel_id]):
+            await db.rows(
+                """
+                UPDATE channels SET archived = was_archived, deserted = false
+                WHERE id = $channel AND deserted
+                """,
+                channel=channel_id,
+            )
+    else:
+        await members.join(db, caller, channel)
+    return await channels.require(db, caller, channel_id)
+
+
+async def require_free_names(db: Db, caller: Caller, channel_ids: list[int]) -> None:
+    if name := await _taken_name(db, caller, channel_ids):
+        raise taken(f"A channel named {name!r} is already there. Choose another name.")
+
+
+async def _taken_name(db: Db, caller: Caller, channel_ids: list[int]) -> str | None:
     """Only channels that the caller sees count, so a clash reveals no private one."""
-    clash = await db.value(
+    name: str | None = await db.value(
         """
-        SELECT true FROM channels own JOIN channels other USING (name_key, organization_id, kind)
-        WHERE own.id = $channel AND other.id <> own.id AND sees_channel($caller, other.id)
+        SELECT own.name
+        FROM channels own JOIN channels other USING (name_key, organization_id, kind)
+        WHERE own.id = ANY ($channels) AND own.kind = 'CHANNEL' AND other.id <> own.id
+            AND NOT other.deserted AND sees_channel($caller, other.id)
             AND (other.group_id, other.anchor_id) IS NOT DISTINCT FROM (own.group_id, own.anchor_id)
+        LIMIT 1
         """,
-        channel=channel.id,
+        channels=channel_ids,
         caller=caller.id,
     )
-    if clash:
-        raise taken(f"A channel named {channel.name!r} is already there. Choose another name.")
+    return name
+
+
+async def _set_own_title(db: Db, caller: Caller, channel_id: int, title: str | None) -> None:
+    changed = await db.column(
+        """
+        UPDATE participants SET title = $title
+        WHERE channel_id = $channel AND account_id = $caller AND title IS DISTINCT FROM $title
+        RETURNING channel_id
+        """,
+        channel=channel_id,
+        caller=caller.id,
+        title=title,
+    )
+    await emit(db, EventKind.OWN_CHANNEL_CHANGED, changed, scope_id=caller.id, actor_id=caller.id)

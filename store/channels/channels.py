@@ -19,6 +19,7 @@ _PARTICIPATION = {
     "joined": "p.account_id IS NOT NULL",
     "subscribed": "p.subscribed IS TRUE",
     "last_message_at": "c.last_message_at",
+    "title": "p.title",
 }
 
 
@@ -122,6 +123,23 @@ MEMBERS = Listing(  # the parent is a channel
 async def takes_part(db: Db, caller: Caller, channel_id: int) -> bool:
     check = "SELECT takes_part($caller, $channel)"
     return bool(await db.value(check, caller=caller.id, channel=channel_id))
+
+
+async def reclaimable(db: Db, caller: Caller, ids: list[int]) -> dict[int, bool]:
+    """Whether the caller was the last to leave each, and nobody has come since."""
+    return await db.mapping(
+        """
+        SELECT id, EXISTS (
+            SELECT FROM reclaimable_channels WHERE viewer_id = $caller AND channel_id = id)
+        FROM unnest($ids::bigint[]) id
+        """,
+        caller=caller.id,
+        ids=ids,
+    )
+
+
+async def may_take_back(db: Db, caller: Caller, channel: Channel) -> bool:
+    return channel.deserted and (await reclaimable(db, caller, [channel.id]))[channel.id]
 
 
 async def participation(db: Db, caller: Caller, ids: list[int], fact: str) -> dict[int, Any]:

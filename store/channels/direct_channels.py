@@ -1,6 +1,7 @@
 """Direct channels, which are found by who is in them."""
 
 from crewline.core.errors import denied
+from crewline.core.event_kinds import EventKind
 from crewline.core.kinds import (
     AccountKind,
     ChannelAccess,
@@ -11,7 +12,8 @@ from crewline.store.accounts.callers import Caller
 from crewline.store.channels import channel_setup, channels
 from crewline.store.channels.channel_setup import NewChannel
 from crewline.store.database import Db
-from crewline.store.rows import Channel
+from crewline.store.events.log import emit
+from crewline.store.rows import Account, Channel, read_account
 
 
 async def find_or_create(
@@ -29,12 +31,11 @@ async def find_or_create(
         )
     organization = await organizations.require(db, caller.id, organization_id)
     # Nearly every call finds the channel, and so need not wait for the organization's lock.
-    parties = await _parties(db, caller, organization.id, others)
-    if channel := await _find(db, caller, organization.id, sorted(parties)):
+    ids = await _party_ids(db, caller, organization.id, others)
+    if channel := await _find(db, caller, organization.id, ids):
         return channel
     await organizations.lock(db, caller.id, organization.id)
-    parties = await _parties(db, caller, organization.id, others)
-    ids = sorted(parties)
+    ids = await _party_ids(db, caller, organization.id, others)
     if channel := await _find(db, caller, organization.id, ids):
         return channel
     channel = await channel_setup.insert(
@@ -42,7 +43,7 @@ async def find_or_create(
         caller,
         NewChannel(
             organization_id=organization.id,
-            name=name_for(list(parties.values())),
+            name=await db.value("SELECT name FROM direct_name($ids)", ids=ids),
             kind=ChannelKind.DIRECT,
             access=ChannelAccess.PRIVATE,
             member_ids=ids,
@@ -53,19 +54,41 @@ async def find_or_create(
     return channel
 
 
-def name_for(handles: list[str]) -> str:
-    return "-".join(["dm", *sorted(handles, key=str.lower)])
+async def follow_handle(db: Db, caller: Caller, account_id: int) -> None:
+    """Names the account's direct channels after their parties again."""
+    renamed = await db.column(
+        """
+        UPDATE channels SET (name, name_key) = (SELECT * FROM direct_name(direct_ids))
+        WHERE direct_ids @> ARRAY[$account::bigint] RETURNING id
+        """,
+        account=account_id,
+    )
+    await emit(db, EventKind.CHANNEL_CHANGED, renamed, actor_id=caller.id)
 
 
-async def _parties(
-    db: Db, caller: Caller, organization_id: int, others: list[str]
-) -> dict[int, str]:
-    """Their handles by id, with the caller's."""
+async def parties(db: Db, caller: Caller, ids: list[int]) -> dict[int, list[Account]]:
+    """Those who have left too. By handle."""
+    records = await db.rows(
+        """
+        SELECT c.id, ARRAY(
+            SELECT profile(a.id) FROM accounts a WHERE a.id = ANY (c.direct_ids)
+            ORDER BY a.handle_key) AS parties
+        FROM channels c WHERE c.id = ANY ($ids) AND sees_channel($caller, c.id)
+        """,
+        ids=ids,
+        caller=caller.id,
+    )
+    found = {record["id"]: list(map(read_account, record["parties"])) for record in records}
+    return {id: found.get(id, []) for id in ids}
+
+
+async def _party_ids(db: Db, caller: Caller, organization_id: int, others: list[str]) -> list[int]:
+    """Sorted, with the caller's."""
     named = await accounts.require_all(db, caller, others, organization_id=organization_id)
     users = {account.id for account in named if account.kind == AccountKind.USER}
     if caller.is_agent and users - {caller.owner_id}:
         raise denied("An agent may open a direct channel only with agents and its own owner.")
-    return {caller.id: caller.handle} | {account.id: account.handle for account in named}
+    return sorted({caller.id, *(account.id for account in named)})
 
 
 async def _find(db: Db, caller: Caller, organization_id: int, ids: list[int]) -> Channel | None:

@@ -39,6 +39,12 @@ lookup = Lookup(
 )
 
 
+async def require(db: Db, caller: Caller, group_id: int) -> Group:
+    if group := (await lookup.visible(db, caller, [group_id])).get(group_id):
+        return group
+    raise not_found("The group")
+
+
 async def children(db: Db, caller: Caller, parent_ids: list[int]) -> dict[int, list[Group]]:
     found: dict[int | None, list[Group]] = defaultdict(list)
     for group in await _select(db, caller, "g.parent_id = ANY ($ids)", ids=parent_ids):
@@ -75,10 +81,13 @@ async def by_ref(
     return matches[0] if matches else None
 
 
-async def named_parent(
+async def lock_parent(
     db: Db, caller: Caller, group_id: int | None, ref: str | None, field: str
 ) -> Group | None:
-    """The group that a user gave as `<field>Id`, or an agent as `<field>Ref`."""
+    """The group that a user gave as `<field>Id`, or an agent as `<field>Ref`.
+
+    It is read under its organization's lock, so it cannot move or go before the commit.
+    """
     if caller.is_agent and group_id is not None:
         raise invalid(f"{field}Id is for users. Name the group in {field}Ref, such as eng/infra.")
     if not caller.is_agent and ref is not None:
@@ -91,7 +100,16 @@ async def named_parent(
         return None
     if group is None:
         raise not_found("The group")
-    return group
+    await organizations.lock(db, caller.id, group.organization_id)
+    return await require(db, caller, group.id)
+
+
+async def path_with_room(db: Db, parent: Group, levels: int) -> list[str]:
+    """The parent's path, if this many more levels fit under it."""
+    path = await db.value("SELECT path_key FROM channel_groups WHERE id = $id", id=parent.id)
+    if len(path) - 1 + levels > (most := db.settings.max_tree_depth):
+        raise wrong_state(f"Groups may nest {most} levels deep. Choose a higher parent.")
+    return list(path)
 
 
 async def create(
@@ -104,7 +122,7 @@ async def create(
     parent_ref: str | None,
     organization_id: int | None,
 ) -> Group:
-    parent = await named_parent(db, caller, parent_id, parent_ref, "parent")
+    parent = await lock_parent(db, caller, parent_id, parent_ref, "parent")
     implied = parent.organization_id if parent else None
     organization = await organizations.lock(db, caller.id, organization_id, implied)
     if parent is None:
@@ -113,9 +131,7 @@ async def create(
     else:
         if visibility not in (None, parent.visibility):
             raise invalid(f"visibility must be the parent's, {parent.visibility}. Leave it out.")
-        above = await db.value("SELECT path_key FROM channel_groups WHERE id = $id", id=parent.id)
-        if len(above) > (most := db.settings.max_tree_depth):
-            raise wrong_state(f"Groups may nest {most} levels deep. Choose a higher parent.")
+        above = await path_with_room(db, parent, levels=1)
         ref, path = f"{parent.ref}/{name}", [*above, fold(name)]
 
     group_id = await db.value(
@@ -139,4 +155,4 @@ async def create(
         raise taken(f"The group {ref} exists. Use it, or choose another name.")
     await emit(db, EventKind.GROUP_CHANGED, [group_id], actor_id=caller.id)
     await wallets.charge(db, caller)
-    return (await lookup.visible(db, caller, [group_id]))[group_id]
+    return await require(db, caller, group_id)

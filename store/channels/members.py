@@ -46,8 +46,9 @@ async def require_addable(
     return [account.id for account in added]
 
 
-async def join(db: Db, caller: Caller, channel_id: int) -> Channel:
-    channel = await channels.lock_organization_of(db, caller, channel_id)
+async def join(db: Db, caller: Caller, channel: Channel) -> None:
+    """Its organization must be locked."""
+    channel_id = channel.id
     may_join = channel.access == ChannelAccess.PUBLIC and await db.value(
         "SELECT true FROM channel_audiences WHERE viewer_id = $caller AND channel_id = $channel",
         caller=caller.id,
@@ -60,7 +61,6 @@ async def join(db: Db, caller: Caller, channel_id: int) -> Channel:
         if channel.membership == MembershipMode.TREE:
             raise denied("A TREE channel is for the agents under its anchor. Ask to be moved.")
         raise denied("This channel is joined by invitation. Ask one of its members to add you.")
-    return channel
 
 
 async def update(

@@ -123,6 +123,30 @@ async def update(db: Db, caller: Caller, patch: Patch) -> Board:
     return board
 
 
+async def follow_handle(db: Db, caller: Caller, account: Account, old_handle: str) -> None:
+    """Waits name an account by handle. Those of agents that see it go on meaning it."""
+    old = handle_key(old_handle)
+    waiters = await db.column(
+        """
+        SELECT agent_id FROM boards
+        WHERE agent_id IN (SELECT viewer_id FROM visible_accounts WHERE account_id = $account)
+            AND EXISTS (
+                SELECT FROM jsonb_path_query(tasks, '$[*].waiting[*]') wait
+                WHERE lower(wait ->> 'agent') = $old)
+        ORDER BY agent_id FOR NO KEY UPDATE
+        """,
+        account=account.id,
+        old=old,
+    )
+    for waiter, board in (await lookup.unchecked(db, waiters)).items():
+        for wait in (wait for task in board.tasks for wait in task.waiting):
+            if wait.agent and handle_key(wait.agent) == old:
+                wait.agent = account.handle
+        change = "UPDATE boards SET tasks = $tasks WHERE agent_id = $waiter"
+        await db.rows(change, tasks=board.tasks, waiter=waiter)
+    await emit(db, EventKind.BOARD_CHANGED, waiters, actor_id=caller.id)
+
+
 async def close(db: Db, caller: Caller, agent_ids: list[int]) -> None:
     """At retirement. The locks wait for patches under way, so that their halts go too."""
     await db.rows(

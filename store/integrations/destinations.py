@@ -5,7 +5,7 @@ from datetime import datetime
 
 from crewline.core import sealing
 from crewline.core.errors import not_found
-from crewline.core.kinds import DeliveryHealth
+from crewline.core.kinds import DeliveryHealth, DeliveryKind
 from crewline.store.accounts import wallets
 from crewline.store.accounts.callers import Caller
 from crewline.store.database import Db
@@ -40,7 +40,7 @@ class DeliveryStatus:
     def health(self) -> DeliveryHealth:
         if not self.has_key:
             return DeliveryHealth.WRONG_KEY
-        if self.failures:
+        if self.problem:
             return DeliveryHealth.FAILING
         return DeliveryHealth.WORKING if self.last_success_at else DeliveryHealth.UNTRIED
 
@@ -48,7 +48,12 @@ class DeliveryStatus:
     def problem(self) -> str | None:
         if not self.has_key:
             return sealing.WRONG_KEY
-        return self.failures[0].error if self.failures else None
+        return next((one.error for one in self.failures if not self._has_worked_since(one)), None)
+
+    def _has_worked_since(self, failure: DeliveryFailure) -> bool:
+        """A forge may take one kind of request and refuse another, so there a success says less."""
+        is_sent = failure.kind in (DeliveryKind.ITEM, DeliveryKind.TEST)
+        return is_sent and (self.last_success_at or failure.failed_at) > failure.failed_at
 
 
 async def store_secrets(db: Db, destination_id: int | None, **secrets: str) -> int:

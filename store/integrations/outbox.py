@@ -108,6 +108,14 @@ async def release(db: Db, leases: list[Lease]) -> None:
 async def finish(db: Db, job: Job, again_in: float | None, served: bool, rest: float) -> None:
     """A job that was queued again meanwhile stays due. `served`: the remote accepted a request."""
     await _note(db, job, served, rest)
+    if served:  # a test that failed has nothing left to say
+        await db.rows(
+            """
+            DELETE FROM outbox
+            WHERE destination_id = $destination AND kind = 'TEST' AND due_at IS NULL
+            """,
+            destination=job.destination_id,
+        )
     if again_in is None:
         change = "DELETE FROM outbox WHERE id = $id AND (version = $version OR kind = 'ITEM')"
     else:

@@ -30,6 +30,7 @@ class Webhook:
     format: str
     mentions: bool
     origin: str
+    label: str | None
     created_at: datetime
 
 
@@ -42,7 +43,7 @@ class NewWebhook:
 async def list_all(db: Db, caller: Caller, handle: str | None) -> list[Webhook]:
     records = await db.rows(
         f"""
-        SELECT profile(a.id) AS account, w.id, w.format, w.mentions, w.origin, d.created_at
+        SELECT profile(a.id) AS account, w.id, w.format, w.mentions, w.origin, w.label, d.created_at
         FROM webhooks w JOIN destinations d USING (id) JOIN accounts a ON a.id = w.account_id
         WHERE w.id {MANAGED_BY_CALLER} AND a.handle_key = coalesce($handle, a.handle_key)
         ORDER BY a.handle_key, w.id
@@ -54,7 +55,13 @@ async def list_all(db: Db, caller: Caller, handle: str | None) -> list[Webhook]:
 
 
 async def create(
-    db: Db, caller: Caller, handle: str, address: HttpUrl, format: WebhookFormat, mentions: bool
+    db: Db,
+    caller: Caller,
+    handle: str,
+    address: HttpUrl,
+    format: WebhookFormat,
+    mentions: bool,
+    label: str | None,
 ) -> NewWebhook:
     account = await accounts.require(db, caller, handle)
     if caller.id not in (account.id, account.owner_id):
@@ -72,8 +79,8 @@ async def create(
     webhook_id = await destinations.store_secrets(db, None, url=str(address), secret=secret)
     await db.rows(
         """
-        INSERT INTO webhooks (id, account_id, format, mentions, origin, made_by)
-        VALUES ($id, $account, $format, $mentions, $origin, maker($credential))
+        INSERT INTO webhooks (id, account_id, format, mentions, origin, label, made_by)
+        VALUES ($id, $account, $format, $mentions, $origin, $label, maker($credential))
         """,
         credential=caller.credential_id,
         id=webhook_id,
@@ -81,6 +88,7 @@ async def create(
         format=format,
         mentions=mentions or format == WebhookFormat.STANDARD,
         origin=origin_of(address),
+        label=label,
     )
     await wallets.charge(db, caller)
     return NewWebhook(webhook_id, secret)
@@ -96,6 +104,13 @@ async def set_mentions(db: Db, caller: Caller, webhook_id: int, mentions: bool) 
     ):
         raise wrong_state("A STANDARD webhook gets every item. Only NTFY and SLACK have a choice.")
     return mentions
+
+
+async def set_label(db: Db, caller: Caller, webhook_id: int, label: str | None) -> str | None:
+    caller.require_user("rename a webhook")
+    await _require_managed(db, caller, webhook_id)
+    await db.rows("UPDATE webhooks SET label = $label WHERE id = $id", id=webhook_id, label=label)
+    return label
 
 
 async def delete(db: Db, caller: Caller, webhook_id: int) -> bool:

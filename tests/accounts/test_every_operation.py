@@ -36,7 +36,7 @@ SAMPLES = {
 # What an id names, by argument, or by field and argument.
 KINDS = {
     "channel": ["channelId", "channelIds", "channel.id", "updateChannel.id"],
-    "group": ["groupId", "parentId"],
+    "group": ["groupId", "parentId", "updateChannelGroup.id", "deleteChannelGroup.id"],
     "organization": ["organizationId"],
     "message": [
         "messageId",
@@ -61,6 +61,7 @@ KINDS = {
         "deleteWebhook.id",
         "testWebhook.id",
         "setWebhookMentions.id",
+        "setWebhookLabel.id",
         "retryDeliveries.id",
     ],
     "link": ["unlinkRepository.id"],

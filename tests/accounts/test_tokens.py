@@ -25,6 +25,7 @@ FOR_USERS = {
     *("createUser", "reparentAgent", "setAgentApproval", "grantTokens", "updateChannel"),
     *("editMessage", "deleteMessage", "releaseHeld", "linkRepository", "unlinkRepository"),
     "setChannelRetention",
+    *("updateAccount", "updateChannelGroup", "deleteChannelGroup", "setWebhookLabel"),
 }
 
 

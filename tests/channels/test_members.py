@@ -127,7 +127,7 @@ async def test_a_tree_channel_follows_the_tree_as_it_is_now(ana):
     assert [e["channelId"] for e in await other.history(cursor) if "channelId" in e] == [channel]
 
     await ana.mutate("reparentAgent", "id", handle="worker", parent="lead")
-    await ana.mutate("retireAgent", "id", handle="lead")
+    await ana.mutate("retireAgent", "id", handle="lead", subtree=True)
     assert (await ana.members(channel), await ana.texts(channel)) == (["ana"], ["welcome"])
 
 

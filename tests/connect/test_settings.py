@@ -148,3 +148,14 @@ async def test_a_server_added_by_hand_is_refused(shell, project):
     for program in ("claude", "codex"):
         assert f"`{program} mcp remove crewline`" in await shell.error("connect", program)
     assert files_of(project) == {}
+
+
+async def test_a_renamed_agent_stays_the_one_that_is_connected(shell, project):
+    await shell.text("connect", "claude", "--agent", "first")
+    key = saved_key(shell)
+    await shell.text("agent", "rename", "first", "second")
+    await shell.text("agent", "add", "first")
+    assert (await shell.json("connect", "claude"))["handle"] == "second"
+    assert saved_key(shell) == key
+    await shell.text("agent", "rename", "second", "third")
+    assert "agent retire third" in await shell.text("disconnect", "claude")

@@ -216,3 +216,16 @@ async def test_work_wakes_it_and_a_lease_stops_its_edit(ana, scout, tmp_path):
     assert (held.read_text(), await ana.nodes("asks", "id")) == ("small", [])
     assert await last_said(scout, await scout.home()) == "On it."
     assert await lead.nodes("inbox", "id") == []
+
+
+async def test_a_running_agent_is_told_its_new_handle_and_its_owners(ana, scout, tmp_path):
+    home = await scout.home()
+    async with running(scout, tmp_path) as host:
+        for renames in ({}, {"scout": "rover", "ana": "zoe"}, {}):
+            for handle, new in renames.items():
+                await ana.mutate("updateAccount", "id", handle=handle, newHandle=new)
+            await ana.post(home, "say Here.")
+            await host.reports("handled")
+    first, second, third = noted(tmp_path, "prompt")
+    assert "You are @scout" in first and "You are" not in third
+    assert "You are @rover" in second and "Your owner is @zoe" in second

@@ -62,3 +62,14 @@ async def test_a_webhook_is_added_tested_retried_and_removed(
     await terminal.text("webhook", "remove", "bot", made["id"])
     await terminal.text("webhook", "remove", "bot")
     assert [one["format"] for one in await terminal.json("webhook", "list", "ana")] == ["NTFY"]
+
+
+async def test_labels_tell_webhooks_apart(terminal, ana, receiver):
+    add = ("webhook", "add", "ana", receiver.url, "--format", "ntfy")
+    await terminal.text(*add, "--label", " Phone ")
+    second = (await terminal.json(*add))["id"]
+    assert "'Phone'" in await terminal.error("webhook", "set", "ana", "--label", "Laptop")
+    await terminal.text("webhook", "set", "ana", second, "--label", "Laptop")
+    listed = await terminal.json("webhook", "list", "ana")
+    assert [one["label"] for one in listed] == ["Phone", "Laptop"]
+    assert "has no label" in await terminal.text("webhook", "set", "ana", second, "--label", "")

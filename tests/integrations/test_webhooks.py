@@ -226,3 +226,17 @@ async def test_a_server_with_another_key_says_so_and_loses_nothing(deployment, r
     await deployment.start(**networks, secret_key=key_file.read_text())
     await receiver.received()
     assert texts(receiver) == ["kept"]
+
+
+async def test_one_that_works_again_is_not_failing_and_keeps_what_it_missed(ana, bot, receiver):
+    hook, home = (await add_webhook(bot, receiver.url))["id"], await bot.home()
+    receiver.scripted += [web.Response(status=410), web.Response(status=404)]
+    await ana.post(home, "missed")
+    await status(ana, hook, health="FAILING", failureCount=1)
+    await ana.mutate("testWebhook", id=hook)
+    await status(ana, hook, health="FAILING", failureCount=2)
+    await ana.post(home, "arrives")
+    await status(ana, hook, health="WORKING", problem=None, failureCount=1)
+    assert await ana.mutate("retryDeliveries", id=hook) == 1
+    await status(ana, hook, health="WORKING", failureCount=0, waitingCount=0)
+    assert receiver.requests[-1].json["data"]["message"]["text"] == "missed"

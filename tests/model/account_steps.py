@@ -112,7 +112,11 @@ def retire_agent(step, fits=lambda _: True):
     subtree = step.chance(0.3)
     yield "retireAgent", "id", {"handle": agent.handle, "subtree": subtree}
     below = [a for a in world.accounts.values() if agent.handle in world.above(a.handle)]
-    for leaver in [agent, *below] if subtree else [agent]:
+    leavers = [agent, *below] if subtree else [agent]
+    for channel in world.channels.values():
+        if channel.tree and channel.anchor in [leaver.handle for leaver in leavers]:
+            channel.members, channel.tree = world.participants(channel), False
+    for leaver in leavers:
         _retire(world, leaver)
 
 
@@ -140,7 +144,7 @@ def _retire(world, agent):
             if not world.participants(channel):
                 channel.members.add(agent.owner)  # or nobody could read what it wrote
         if channel.kind in ("HOME", "DEFAULT") and agent.handle in channel.founders:
-            channel.archived = True
+            channel.archived = channel.was_archived = True
 
 
 @operation(4)

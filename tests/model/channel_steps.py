@@ -26,13 +26,20 @@ def _invited(step, org):
     return handle
 
 
-def _refuse_taken_name(step, channel, name):
+def _is_taken(step, channel, name):
     def place(of):
-        return of.org, of.group, of.anchor
+        return of.kind, of.org, of.group, of.anchor
 
-    for other in step.world.seen_channels(step.me):
-        rival = other.kind == "CHANNEL" and other is not channel and place(other) == place(channel)
-        step.refuse(TAKEN, rival and other.name == name)
+    return channel.kind == "CHANNEL" and any(
+        other is not channel
+        and not other.deserted
+        and (place(other), other.name) == (place(channel), name)
+        for other in step.world.seen_channels(step.me)
+    )
+
+
+def _refuse_taken_name(step, channel, name):
+    step.refuse(TAKEN, _is_taken(step, channel, name))
 
 
 @operation(3)
@@ -89,24 +96,36 @@ def update_channel(step):
         yield "updateChannel", "id", {"id": channel.id, "name": name}
         channel.name = name
     else:
+        # With false, the last to leave would take it back, which `join_channel` tries.
         archived = not channel.archived and step.chance(0.5)
+        archived |= step.world.may_take_back(step.me, channel)
+        if channel.deserted and not archived:
+            step.refuse(FORBIDDEN_NOW, channel.kind == "DIRECT")
+            _refuse_taken_name(step, channel, channel.name)
         yield "updateChannel", "id", {"id": channel.id, "archived": archived}
         channel.archived = archived
+        channel.deserted &= archived
 
 
 @operation(3)
 def join_channel(step):
     world = step.world
     channel = step.pick(
-        world.channels.values(), lambda c: c.access != "PRIVATE" and world.sees_channel(step.me, c)
+        world.channels.values(),
+        lambda c: (c.access != "PRIVATE" or c.deserted) and world.sees_channel(step.me, c),
     )
     step.hide(channel.id, MISSING_ID, not world.sees_channel(step.me, channel))
-    is_open = channel.access == "PUBLIC" and world.in_audience(step.me, channel)
+    takes_back = world.may_take_back(step.me, channel)
+    is_open = takes_back or (channel.access == "PUBLIC" and world.in_audience(step.me, channel))
     if not is_open and not world.takes_part(step.me, channel.id):
         step.refusals |= {NOT_FOUND, DENIED}
     yield "joinChannel", "id", {"channelId": channel.id}
     if is_open:
         channel.members.add(step.me)
+    if takes_back:
+        channel.last_user = None
+        if not _is_taken(step, channel, channel.name):
+            channel.deserted, channel.archived = False, channel.was_archived
 
 
 def _editable(step, fits=lambda _: True):

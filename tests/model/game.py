@@ -187,6 +187,7 @@ class Game:
             before = copy.deepcopy(world)
             with suppress(StopIteration):
                 running.send(result)
+            world.settle_desertions(before)
             world.cancel_abandoned_asks(me)
             world.free_abandoned_work()
             await adopt_lines(world, self.players)

@@ -42,6 +42,9 @@ class Channel:
     tree: bool = False
     archived: bool = False
     user_wrote: bool = False
+    deserted: bool = False
+    was_archived: bool = False  # before it was deserted
+    last_user: str | None = None
 
 
 @dataclass
@@ -171,7 +174,27 @@ class World:
 
     def sees_channel(self, who, channel):
         shown = channel.access != "PRIVATE" and self.in_audience(who, channel)
-        return shown or who in self.participants(channel)
+        return shown or who in self.participants(channel) or self.may_take_back(who, channel)
+
+    def may_take_back(self, who, channel):
+        return who == channel.last_user and self.is_in(who, channel.org)
+
+    def settle_desertions(self, before):
+        """`before` is the world as it was before the step."""
+        for channel in self.channels.values():
+            present, earlier = self.participants(channel), before.channels.get(channel.id)
+            if not earlier or present == (had := before.participants(earlier)):
+                continue
+            is_direct = channel.kind == "DIRECT"
+            if len(present & channel.founders) < 2 if is_direct else not present:
+                if not channel.deserted:
+                    channel.was_archived = channel.archived
+                channel.deserted = channel.archived = True
+                channel.last_user = None if is_direct else self.user_of(min(had))
+            elif channel.deserted:
+                channel.last_user = None
+                if channel.kind != "CHANNEL" or channel.tree:
+                    channel.deserted, channel.archived = False, channel.was_archived
 
     def seen_channels(self, who):
         return [channel for channel in self.channels.values() if self.sees_channel(who, channel)]

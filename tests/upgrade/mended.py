@@ -149,3 +149,37 @@ async def files_that_search_left_out(old):
             assert await found(filer.on(server), query) == [message]
 
     return check
+
+
+@case(until="0016")
+async def channels_that_were_left(old):
+    first, last = await old.users("Left", "first-out", "last-out")
+    locked, direct = await first.channel("locked", last), await first.direct(last)
+    await first.post(locked, "still wanted")
+    for user in (first, last):
+        await user.change_members(locked, remove=[user])
+    await first.mutate("updateChannel", "id", id=direct, name="typed", displayName="Ours")
+    anchor = await last.agent("anchor")
+    below = await last.agent("underling", parent="anchor")
+    lonely, tree = (
+        await last.direct(anchor),
+        await last.channel("t", anchor="anchor", membership="TREE"),
+    )
+    await last.mutate("retireAgent", "id", handle="anchor")
+
+    async def check(server, _):
+        her, other = last.on(server), first.on(server)
+        assert not await other.sees(locked)
+        assert await her.mutate("joinChannel", "archived", channelId=locked) == {"archived": False}
+        assert await her.texts(locked) == ["still wanted"]
+        with refused("FAILED_PRECONDITION", "Nobody is left"):
+            await her.post(lonely, "hello?")
+        await her.change_members(tree, add=[below])
+        assert await her.members(tree) == ["last-out", "underling"]
+        await her.mutate("updateChannel", "id", id=direct, displayName="Mine")
+        assert await other.query("channel", "name displayName", id=direct) == {
+            "name": "dm-first-out-last-out",
+            "displayName": "Ours",
+        }
+
+    return check

@@ -27,7 +27,7 @@ async def test_users_groups_channels_members_keys_and_webhooks(server, visit):
     await expect(page.get_by_role("button", name="eng")).to_be_visible()
     await press(page, "New channel")
     await fill_in(dialog, name="ops")
-    await dialog.get_by_label("Place").select_option(label="In the group /~ana/eng")
+    await dialog.get_by_label("Place").select_option(label="In the group eng")
     await dialog.get_by_role("checkbox", name="scout").check()
     await press(dialog, "Create channel")
     await press(page, "2 members")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from crewline.cli.accounts import operations
+from crewline.cli.accounts import operations, renaming
 from crewline.cli.accounts.keys import show_key
 from crewline.cli.accounts.operations import Approval
 from crewline.cli.agent_shells import require_person
@@ -19,7 +19,7 @@ from crewline.core.names import BOOTSTRAP_ADMIN
 from crewline.presentation import compact
 from crewline.presentation.accounts import retired
 
-app = command_group("Add, pause, resume and retire agents.")
+app = command_group("Add, rename, pause, resume and retire agents.")
 
 Handle = Annotated[str, typer.Argument(metavar="HANDLE", help="The agent's handle, such as scout.")]
 Owner = Annotated[
@@ -51,6 +51,9 @@ def add(
     if owner == BOOTSTRAP_ADMIN:
         opening += " Other people will not see it. The first user to be added takes it over."
     show_key(client, {"handle": handle, "owner": owner}, made["apiKey"]["secret"], opening, as_json)
+
+
+app.command()(renaming.rename)
 
 
 @app.command()

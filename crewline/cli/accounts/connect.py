@@ -56,7 +56,7 @@ def connect(
     before = connection.settings
     me = client.accounts.me()["account"]
     own = me["handle"] if me["kind"] == "AGENT" else None
-    handle = clean_handle(handle or own or before.get("handle") or _usual_handle(folder, program))
+    handle = clean_handle(handle or own or _handle_now(before) or _usual_handle(folder, program))
     _refuse_if_connected_elsewhere(connection, client.url, handle)
     with _file_errors(), installation.replacing(connection):
         drafts = installation.plan(connection, program, folder, client.url)
@@ -83,6 +83,7 @@ def disconnect(program: WhichProgram, data_dir: DataDir = None, as_json: AsJson 
     connection = installation.connection_for(program, Path.cwd())
     if not (settings := connection.settings):
         raise wrong_state(f"{TITLES[program]} is not connected in {Path.cwd()}.")
+    handle = _handle_now(settings)
     with _file_errors():
         installation.restore_files(connection)
         for ask in connection.open_asks():
@@ -90,7 +91,6 @@ def disconnect(program: WhichProgram, data_dir: DataDir = None, as_json: AsJson 
                 CommandClient(settings["url"], settings["key"]).asks.cancel(ask.name)
         installation.forget(connection)
     _revoke(settings, data_dir)
-    handle = settings["handle"]
     text = f"Disconnected @{handle}. To end it for good: crewline agent retire {handle}"
     show({"handle": handle, "disconnected": True}, as_json, text)
 
@@ -100,11 +100,27 @@ def _usual_handle(folder: Path, program: str) -> str:
     return f"{name}-{program}" if name else program
 
 
+def _handle_of_key(settings: dict[str, str]) -> str | None:
+    """None if the saved key does not work."""
+    with suppress(Refusal):
+        return CommandClient(settings["url"], settings["key"]).accounts.me()["account"]["handle"]
+    return None
+
+
+def _handle_now(settings: dict[str, str]) -> str:
+    """The agent may have been renamed since it was connected. Empty if none is."""
+    return (_handle_of_key(settings) or settings["handle"]) if settings else ""
+
+
 def _refuse_if_connected_elsewhere(connection: Connection, url: str, handle: str) -> None:
     for other in connection.neighbours():
         found = other.settings
-        is_same = (found["url"], handle_key(found["handle"])) == (url, handle_key(handle))
-        if is_same and other.path != connection.path and Path(found["folder"]).exists():
+        is_rival = other.path != connection.path and Path(found["folder"]).exists()
+        if (
+            is_rival
+            and found["url"] == url
+            and handle_key(_handle_now(found)) == handle_key(handle)
+        ):
             raise wrong_state(
                 f"@{handle} is connected in {found['folder']}, and both would answer its inbox."
                 " Name another agent with --agent."
@@ -113,10 +129,12 @@ def _refuse_if_connected_elsewhere(connection: Connection, url: str, handle: str
 
 def _saved_key(connection: Connection, url: str, handle: str) -> dict[str, str] | None:
     saved = connection.settings
-    if saved and (saved["url"], handle_key(saved["handle"])) == (url, handle_key(handle)):
-        with suppress(Refusal):
-            CommandClient(url, saved["key"]).accounts.me()
-            return {"key": saved["key"], "key_id": saved["key_id"]}
+    if (
+        saved
+        and saved["url"] == url
+        and handle_key(_handle_of_key(saved) or "") == handle_key(handle)
+    ):
+        return {"key": saved["key"], "key_id": saved["key_id"]}
     return None
 
 

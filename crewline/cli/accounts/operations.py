@@ -4,7 +4,7 @@
 from typing import TypedDict
 
 from crewline.client.requests import Request
-from crewline.client.types import CreateUserInput, PageInfo, fragments
+from crewline.client.types import CreateUserInput, PageInfo, Profile, fragments
 
 
 class ApprovalAgent(TypedDict):
@@ -89,6 +89,18 @@ def users(*, after: str | None = None) -> Request[UsersResult]:
         "query Users($after: String) { accounts(kind: USER, first: 200, after: $after) { nodes { handle } pageInfo { ...PageInfo } } }"
         + fragments("PageInfo"),
         {"after": after},
+    )
+
+
+class ProfileOfResult(TypedDict):
+    account: Profile | None
+
+
+def profile_of(*, handle: str) -> Request[ProfileOfResult]:
+    return Request(
+        "query ProfileOf($handle: String!) { account(handle: $handle) { ...Profile } }"
+        + fragments("Account Profile"),
+        {"handle": handle},
     )
 
 

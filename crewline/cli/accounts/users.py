@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from crewline.cli.accounts import operations
+from crewline.cli.accounts import operations, renaming
 from crewline.cli.connection import CommandClient
 from crewline.cli.credentials import as_administrator
 from crewline.cli.options import AsJson, DataDir, Organization, command_group
@@ -12,7 +12,7 @@ from crewline.cli.output import show
 from crewline.client.types import CreateUserInput
 from crewline.core.errors import denied
 
-app = command_group("Add people, and make their sign-in links.")
+app = command_group("Add and rename people, and make their sign-in links.")
 
 Handle = Annotated[str, typer.Argument(metavar="HANDLE", help="The user's handle, such as ana.")]
 
@@ -53,6 +53,9 @@ def add(
 def link(handle: Handle, data_dir: DataDir = None, as_json: AsJson = False) -> None:
     """Print a new sign-in link: for another device, or after a lost password."""
     _show_link(as_administrator(data_dir), handle, "", as_json)
+
+
+app.command()(renaming.rename)
 
 
 def _show_link(client: CommandClient, handle: str, opening: str, as_json: bool) -> None:

@@ -5,13 +5,13 @@ from typing import Annotated
 import typer
 
 from crewline.cli.agent_shells import require_person
+from crewline.cli.channels import groups
 from crewline.cli.credentials import as_account
 from crewline.cli.options import AsJson, Organization, command_group
 from crewline.cli.output import report, show, table
 from crewline.client.channel_names import label
 from crewline.client.enums import CHANNEL_ACCESS
-from crewline.core.errors import invalid
-from crewline.presentation import channels, mentions
+from crewline.presentation import channels, compact, mentions
 
 app = command_group("List, make and join channels, and change who is in them.")
 
@@ -36,6 +36,7 @@ def list_channels(
             " ".join(channels.flags(one)),
             f"{channels.unread(one['unreadCount'])} unread" if one["unreadCount"] else "",
             f"{one['heldCount']} held by the loop guard" if one["heldCount"] else "",
+            channels.own_title(one) or "",
         ]
         for name, one in channels.named_apart(found)
     ]
@@ -73,35 +74,17 @@ def create(
     show(channels.created(made), as_json, f"Made {label(made)}, which is {made['access'].lower()}.")
 
 
-@app.command()
-def group(
-    name: Annotated[
-        str | None,
-        typer.Argument(metavar="[NAME]", help="eng, or eng/infra inside it. Without one, lists."),
-    ] = None,
-    shared: Annotated[
-        bool, typer.Option("--shared", help="The whole organization sees it.")
-    ] = False,
-    organization: Organization = None,
-    as_json: AsJson = False,
-) -> None:
-    """Make a folder for channels, or list them."""
-    client = as_account()
-    if name is None:
-        if shared:
-            raise invalid("--shared needs the name of the group to make.")
-        refs = [one["ref"] for one in client.channels.groups()]
-        return show({"groups": refs}, as_json, "\n".join(refs) or "No groups.")
-    within = client.accounts.organization_id(organization)
-    made = client.channels.create_group(name, shared=shared, organization_id=within)
-    return show(channels.group(made), as_json, f"Made {made['ref']}.")
+app.command()(groups.group)
 
 
 @app.command()
 def join(channel: Channel, as_json: AsJson = False) -> None:
-    """Join a public channel."""
+    """Join a public channel, or take back one that you were the last to leave."""
     joined = as_account().channels.join(channel)
-    report(channels.joined(joined, None), as_json, f"You are in {label(joined.channel)}.")
+    text = (
+        f"You are in {label(joined.channel)}{', which is archived' * joined.channel['archived']}."
+    )
+    report(channels.joined(joined, None), as_json, text)
 
 
 @app.command()
@@ -151,7 +134,7 @@ def rename(
     name: Annotated[str, typer.Argument(metavar="NAME", help="Its new name.")],
     as_json: AsJson = False,
 ) -> None:
-    """Rename a channel."""
+    """Rename a channel. A direct channel's new name is only yours, and "" clears it."""
     _update(channel, "Renamed it to", as_json, name=name)
 
 
@@ -187,9 +170,16 @@ def _update(
 ) -> None:
     client = as_account()
     before = client.channels.find(channel)
-    after = client.channels.update(before, name=name, archived=archived)
-    result = {"channel": label(after), "archived": after["archived"]}
+    if is_title := before["kind"] == "DIRECT" and name is not None:
+        after = client.channels.update(before, display_name=name)
+    else:
+        after = client.channels.update(before, name=name, archived=archived)
+    title = channels.own_title(after)
+    result = {"channel": label(after), "archived": after["archived"]} | compact({"title": title})
     if after == before:
         text = f"{label(after)} was already so. Nothing changed."
         return show(result | {"note": text}, as_json, text)
+    if is_title:
+        called = f"is now called {title}, for you alone" if title else "has its usual name again"
+        return show(result, as_json, f"{label(after)} {called}.")
     return show(result, as_json, f"{done} {label(after)}.")

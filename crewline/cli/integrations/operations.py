@@ -58,6 +58,7 @@ class Webhook(TypedDict):
     format: WebhookFormat
     mentions: bool
     origin: str
+    label: str | None
     account: WebhookAccount
 
 
@@ -118,6 +119,7 @@ class WebhooksResultWebhooks(TypedDict):
     format: WebhookFormat
     mentions: bool
     origin: str
+    label: str | None
     account: WebhookAccount
     status: NotRequired[Status | None]
 
@@ -128,7 +130,7 @@ class WebhooksResult(TypedDict):
 
 def webhooks(*, with_status: bool = False) -> Request[WebhooksResult]:
     return Request(
-        "query Webhooks($withStatus: Boolean! = false) { webhooks { ...Webhook status @include(if: $withStatus) { ...Status } } }fragment Status on DeliveryStatus { health problem lastSuccessAt waitingCount failureCount failures { kind ref itemId error attempts failedAt nextAttemptAt } }fragment Webhook on Webhook { id format mentions origin account { handle owner { handle } } }",
+        "query Webhooks($withStatus: Boolean! = false) { webhooks { ...Webhook status @include(if: $withStatus) { ...Status } } }fragment Status on DeliveryStatus { health problem lastSuccessAt waitingCount failureCount failures { kind ref itemId error attempts failedAt nextAttemptAt } }fragment Webhook on Webhook { id format mentions origin label account { handle owner { handle } } }",
         {"withStatus": with_status},
     )
 
@@ -143,11 +145,22 @@ class CreateWebhookResult(TypedDict):
 
 
 def create_webhook(
-    *, handle: str, url: str, format: WebhookFormat, mentions: bool
+    *, handle: str, url: str, format: WebhookFormat, mentions: bool, label: str | None = None
 ) -> Request[CreateWebhookResult]:
     return Request(
-        "mutation CreateWebhook($handle: String!, $url: String!, $format: WebhookFormat!, $mentions: Boolean!) { createWebhook(handle: $handle, url: $url, format: $format, mentions: $mentions) { id secret } }",
-        {"handle": handle, "url": url, "format": format, "mentions": mentions},
+        "mutation CreateWebhook($handle: String!, $url: String!, $format: WebhookFormat!, $mentions: Boolean!, $label: String) { createWebhook( handle: $handle url: $url format: $format mentions: $mentions label: $label ) { id secret } }",
+        {"handle": handle, "url": url, "format": format, "mentions": mentions, "label": label},
+    )
+
+
+class SetWebhookLabelResult(TypedDict):
+    setWebhookLabel: str | None
+
+
+def set_webhook_label(*, id: str, label: str | None = None) -> Request[SetWebhookLabelResult]:
+    return Request(
+        "mutation SetWebhookLabel($id: ID!, $label: String) { setWebhookLabel(id: $id, label: $label) }",
+        {"id": id, "label": label},
     )
 
 

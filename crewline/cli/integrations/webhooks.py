@@ -25,6 +25,7 @@ _FOR_IPHONES = (
 )
 
 Handle = Annotated[str, typer.Argument(metavar="HANDLE", help="Yourself, or one of your agents.")]
+Label = Annotated[str | None, typer.Option(help="A name that tells it from others, such as Phone.")]
 Which = Annotated[
     str | None, typer.Argument(metavar="[ID]", help="Needed only when the account has several.")
 ]
@@ -47,6 +48,7 @@ def add(
         ),
     ] = WebhookFormat.STANDARD,
     mentions: Annotated[bool, typer.Option("--mentions", help=_MENTIONS)] = False,
+    label: Label = None,
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
@@ -54,7 +56,7 @@ def add(
     client = _as_owner(handle, data_dir)
     url = url or deliveries.read_secret("URL")
     request = operations.create_webhook(
-        handle=handle, url=url, format=WEBHOOK_FORMAT.parse(format), mentions=mentions
+        handle=handle, url=url, format=WEBHOOK_FORMAT.parse(format), mentions=mentions, label=label
     )
     made = client.execute(request)["createWebhook"]
     text = f"Added. Try it with: crewline webhook test {handle_key(handle)} {made['id']}"
@@ -71,7 +73,7 @@ def list_all(handle: Handle, data_dir: DataDir = None, as_json: AsJson = False) 
     kept = _as_owner(handle, data_dir).execute(operations.webhooks(with_status=True))
     webhooks = [one for one in kept["webhooks"] if _belongs_to(one, handle)]
     rows = [
-        [one["id"], f"@{one['account']['handle']}", _format_of(one), one["origin"]]
+        [one["id"], f"@{one['account']['handle']}", _format_of(one), _target_of(one)]
         for one in webhooks
     ]
     text = deliveries.listed(rows, [one["status"] for one in webhooks])
@@ -81,17 +83,30 @@ def list_all(handle: Handle, data_dir: DataDir = None, as_json: AsJson = False) 
 @app.command("set")
 def change(
     handle: Handle,
-    mentions: Annotated[bool, typer.Option("--mentions/--no-mentions", help=_MENTIONS)],
     id: Which = None,
+    mentions: Annotated[
+        bool | None, typer.Option("--mentions/--no-mentions", help=_MENTIONS)
+    ] = None,
+    label: Label = None,
     data_dir: DataDir = None,
     as_json: AsJson = False,
 ) -> None:
-    """Choose what ntfy or Slack gets."""
+    """Choose what ntfy or Slack gets, or label a webhook."""
+    if mentions is None and label is None:
+        raise invalid("Give --mentions, --no-mentions or --label.")
     client, webhook = _find(handle, id, data_dir)
-    client.execute(operations.set_webhook_mentions(id=webhook["id"], mentions=mentions))
-    webhook["mentions"] = mentions
-    gets = "now gets" if mentions else "gets no"
-    show(webhook, as_json, f"{webhook['origin']} {gets} mentions, replies and direct messages.")
+    said = []
+    if mentions is not None:
+        client.execute(operations.set_webhook_mentions(id=webhook["id"], mentions=mentions))
+        webhook["mentions"] = mentions
+        said.append(
+            f"{'now gets' if mentions else 'gets no'} mentions, replies and direct messages"
+        )
+    if label is not None:
+        request = operations.set_webhook_label(id=webhook["id"], label=label)
+        webhook["label"] = client.execute(request)["setWebhookLabel"]
+        said.append(f"is labelled {webhook['label']}" if webhook["label"] else "has no label")
+    show(webhook, as_json, f"{webhook['origin']} {', and '.join(said)}.")
 
 
 @app.command()
@@ -101,7 +116,7 @@ def remove(
     """Delete a webhook, with whatever was still to be sent to it."""
     client, webhook = _find(handle, id, data_dir)
     client.execute(operations.delete_webhook(id=webhook["id"]))
-    show(webhook, as_json, f"Removed the webhook to {webhook['origin']}.")
+    show(webhook, as_json, f"Removed the webhook to {_target_of(webhook)}.")
 
 
 @app.command()
@@ -129,6 +144,10 @@ def _format_of(webhook: Webhook) -> str:
     return webhook["format"].lower() + (" with mentions" if chosen else "")
 
 
+def _target_of(webhook: Webhook) -> str:
+    return webhook["origin"] + (f" '{webhook['label']}'" if webhook["label"] else "")
+
+
 def _as_owner(handle: str, data_dir: Path | None) -> CommandClient:
     return as_administrator(data_dir).as_owner_of(handle)
 
@@ -149,6 +168,6 @@ def _find(handle: str, id: str | None, data_dir: Path | None) -> tuple[CommandCl
     if not found:
         raise not_found(f"The webhook of @{handle_key(handle)}")
     if len(found) > 1:
-        choices = ", ".join(f"{one['id']} ({one['origin']})" for one in found)
+        choices = ", ".join(f"{one['id']} ({_target_of(one)})" for one in found)
         raise invalid(f"@{handle_key(handle)} has several webhooks. Name one: {choices}.")
     return client, found[0]

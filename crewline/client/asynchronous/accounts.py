@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from crewline.client import operations
 from crewline.client.asynchronous.session import AsyncSession
-from crewline.client.types import Challenge, CreateAgentInput, Limits, NewAgent, Viewer
+from crewline.client.types import Challenge, CreateAgentInput, Limits, NewAgent, Profile, Viewer
 from crewline.core.errors import not_found
 from crewline.core.names import fold, handle_keys
 
@@ -60,6 +60,13 @@ class AsyncAccounts:
             "organizationId": organization_id,
         }
         return (await self._session.execute(operations.create_agent(input=fields)))["createAgent"]
+
+    async def rename(
+        self, handle: str, new_handle: str | None = None, *, name: str | None = None
+    ) -> Profile:
+        """For a user: changes her own or her agent's handle, or the `name` to show."""
+        request = operations.update_account(handle=handle, new_handle=new_handle, display_name=name)
+        return (await self._session.execute(request))["updateAccount"]
 
     async def fund_agent(self, handle: str) -> int:
         """Fills the token balance of a user's agent. The new balance."""

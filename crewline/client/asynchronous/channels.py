@@ -21,6 +21,7 @@ from crewline.client.types import (
     CreateChannelGroupInput,
     CreateChannelInput,
     Group,
+    GroupVisibility,
     ListedChannel,
     Member,
     Topic,
@@ -57,7 +58,8 @@ class AsyncChannels:
         channel = await self.find(name)
         if channel["joined"]:
             return channel
-        way_in = "Join it" if channel["access"] == "PUBLIC" else "Ask a member to add you"
+        may_join = channel["access"] == "PUBLIC" or channel["reclaimable"]
+        way_in = "Join it" if may_join else "Ask a member to add you"
         said = f"You are not in {label(channel)}. {way_in} first."
         if channel["kind"] == "HOME":
             said = f"{label(channel)} is another agent's home. Write to @{channel['name']} instead."
@@ -148,10 +150,20 @@ class AsyncChannels:
         return Joined(channel, changed=channel != before)
 
     async def update(
-        self, channel: ChannelName, *, name: str | None = None, archived: bool | None = None
+        self,
+        channel: ChannelName,
+        *,
+        name: str | None = None,
+        display_name: str | None = None,
+        archived: bool | None = None,
     ) -> Channel:
-        """Renames a channel, archives it or brings it back. Only users may."""
-        request = operations.update_channel(id=channel["id"], name=name, archived=archived)
+        """Renames a channel, archives it or brings it back. Only users may.
+
+        A direct channel's new name is the caller's own, and comes back as its `displayName`.
+        """
+        request = operations.update_channel(
+            id=channel["id"], name=name, display_name=display_name, archived=archived
+        )
         return (await self._session.execute(request, repeatable=True))["updateChannel"]
 
     async def release_held(self, channel: ChannelName) -> int:
@@ -220,6 +232,38 @@ class AsyncChannels:
         made = await self._session.execute(operations.create_group(input=fields))
         return made["createChannelGroup"]
 
+    async def find_group(self, ref: str, organization_id: str | None = None) -> Group:
+        """The one group that a ref such as infra, eng/infra or /~ana/eng means."""
+        request = operations.group_by_ref(ref=ref, organization=organization_id)
+        group = (await self._session.execute(request))["channelGroup"]
+        if group is None:
+            raise not_found(f"The group {ref}")
+        return group
+
+    async def update_group(
+        self,
+        group: Group,
+        *,
+        name: str | None = None,
+        parent: Group | None = None,
+        to_top: bool = False,
+        visibility: GroupVisibility | None = None,
+    ) -> Group:
+        """Renames or moves a group. A move that changes who sees it needs that `visibility`."""
+        request = operations.update_group(
+            id=group["id"],
+            name=name,
+            parent=parent["id"] if parent else None,
+            to_top=to_top,
+            visibility=visibility,
+        )
+        return (await self._session.execute(request, repeatable=True))["updateChannelGroup"]
+
+    async def delete_group(self, group: Group, *, move_contents: bool = False) -> None:
+        """One that is not empty needs `move_contents`, which moves what it holds up a level."""
+        request = operations.delete_group(id=group["id"], move_contents=move_contents)
+        await self._session.execute(request)
+
     async def _matches(self, name: str) -> list[Channel]:
         if by_id := re.fullmatch(r"(?i)id:\s*(\d+)( \(.*\))?", name):
             found = (await self._session.execute(operations.channel_by_id(id=by_id[1])))["channel"]
@@ -231,7 +275,7 @@ class AsyncChannels:
         if location is None:
             return named
         if location and not direct_handles(location):
-            location = (await self._group(location))["ref"]
+            location = (await self.find_group(location))["ref"]
         return [one for one in named if fold(location_of(one)) == fold(location)]
 
     async def _named(self, name: str) -> list[Channel]:
@@ -252,15 +296,9 @@ class AsyncChannels:
                 found += [channel] if sorted(handle_keys(inside)) == wanted else []
         return found
 
-    async def _group(self, ref: str) -> Group:
-        group = (await self._session.execute(operations.group_by_ref(ref=ref)))["channelGroup"]
-        if group is None:
-            raise not_found(f"The group {ref}")
-        return group
-
     async def _ref_or_id(self, ref: str | None) -> tuple[str | None, str | None]:
         """The API takes a group's ref from agents, and its id from users."""
         if not ref:
             return None, None
         me = (await self._session.execute(operations.viewer()))["viewer"]["account"]
-        return (ref, None) if me["kind"] == "AGENT" else (None, (await self._group(ref))["id"])
+        return (ref, None) if me["kind"] == "AGENT" else (None, (await self.find_group(ref))["id"])

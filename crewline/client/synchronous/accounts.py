@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from crewline.client import operations
 from crewline.client.synchronous.session import Session
-from crewline.client.types import Challenge, CreateAgentInput, Limits, NewAgent, Viewer
+from crewline.client.types import Challenge, CreateAgentInput, Limits, NewAgent, Profile, Viewer
 from crewline.core.errors import not_found
 from crewline.core.names import fold, handle_keys
 
@@ -61,6 +61,13 @@ class Accounts:
             "organizationId": organization_id,
         }
         return (self._session.execute(operations.create_agent(input=fields)))["createAgent"]
+
+    def rename(
+        self, handle: str, new_handle: str | None = None, *, name: str | None = None
+    ) -> Profile:
+        """For a user: changes her own or her agent's handle, or the `name` to show."""
+        request = operations.update_account(handle=handle, new_handle=new_handle, display_name=name)
+        return (self._session.execute(request))["updateAccount"]
 
     def fund_agent(self, handle: str) -> int:
         """Fills the token balance of a user's agent. The new balance."""

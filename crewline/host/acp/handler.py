@@ -38,8 +38,7 @@ class AcpHandler:
         me = (await self._host.client.accounts.me())["account"]
         if me["kind"] != "AGENT" or not me["owner"]:
             raise denied("`run` needs an agent's CREWLINE_KEY, as `crewline agent add` prints it.")
-        self._handle, self._owner = me["handle"], me["owner"]["handle"]
-        await self._listener.permissions.withdraw_leftovers(self._handle)
+        await self._listener.permissions.withdraw_leftovers(me["handle"])
         if self._host.state.get("in_turn"):
             await self._post("The last turn was cut short when `crewline run` died.", None)
             self._host.state.note(in_turn=False)
@@ -107,18 +106,23 @@ class AcpHandler:
     async def _prompt(self, items: Page[InboxItem], is_repeat: bool, turn: Turn) -> Failure | None:
         program, listener, client = self._program, self._listener, self._host.client
         try:
-            leases = await listener.leases.begin_turn(self._handle)
+            # Read for each turn, since either may have been renamed.
+            me = (await client.accounts.me())["account"]
+            handle, owner = me["handle"], me["owner"]["handle"] if me["owner"] else ""
+            leases = await listener.leases.begin_turn(handle)
             prompt = await prompts.for_items(client, items, is_repeat, leases)
             await program.ensure_started()
             if program.lost_conversation:
                 listener.remarks.append("The earlier conversation could not be resumed.")
                 program.lost_conversation = False
-            if program.is_new:
-                prompt = f"{prompts.introduction(self._handle, self._owner)}\n\n{prompt}"
+            known_as = self._host.state.get("known_as") or [handle, owner]
+            if program.is_new or known_as != [handle, owner]:
+                prompt = f"{prompts.introduction(handle, owner)}\n\n{prompt}"
             told: list[str] = []
             while not turn.interruption:
                 listener.is_cancelled = False
                 stop_reason = await program.prompt(prompt)
+                self._host.state.note(known_as=[handle, owner])
                 if turn.interruption:
                     break
                 if conflicts := listener.take_conflicts():
@@ -131,7 +135,7 @@ class AcpHandler:
                     break
                 told += [id for one in decisions for id in one.item_ids]
                 said = [(one.allows, one.words or "") for one in decisions]
-                prompt = prompts.for_words(self._owner, said)
+                prompt = prompts.for_words(owner, said)
         except (AgentFailed, Refusal) as error:
             if not turn.interruption:
                 listener.remarks.append(f"The turn failed.\n\n{code_block('text', str(error))}")

@@ -9,10 +9,10 @@ export const FRAGMENTS = [
   "fragment OrganizationMember on OrganizationMember { role account { ...Account } }",
   "fragment Device on Device { id name current createdAt lastUsedAt }",
 
-  "fragment Group on ChannelGroup { id name ref parent { id } }",
+  "fragment Group on ChannelGroup { id name ref visibility organizationId owner { id } parent { id } }",
   `fragment Channel on Channel {
-    id name displayName kind access membership archived joined subscribed organizationId
-    group { id } anchor { ...Account } createdBy { id }
+    id name displayName kind access membership archived deserted reclaimable joined subscribed organizationId
+    group { id } anchor { ...Account } createdBy { id } parties { ...Account }
     members(first: 18) { totalCount nodes { overseer account { ...Account } } } }`,
   "fragment ChannelCounts on Channel { id unreadCount heldCount }",
   "fragment Member on Member { overseer account { ...OwnedAccount } }",
@@ -83,7 +83,7 @@ export const FRAGMENTS = [
     asks(forMe: true, first: 50) { ...AskPage } }`,
 
   "fragment DeliveryStatus on DeliveryStatus { health problem failureCount waitingCount }",
-  "fragment Webhook on Webhook { id format mentions origin account { ...Account } status { ...DeliveryStatus } }",
+  "fragment Webhook on Webhook { id format mentions origin label createdAt account { ...Account } status { ...DeliveryStatus } }",
   "fragment LinkedRepository on LinkedRepository { id repository baseUrl mirrorAsks warnings status { ...DeliveryStatus } }",
 ];
 

@@ -65,6 +65,7 @@ export async function followEvents(cursor) {
       case "AgentPresenceChanged":
       case "ChannelChanged":
       case "ChannelGroupChanged":
+      case "ChannelGroupRemoved":
       case "ChannelLeft":
       case "InboxChanged":
       case "LeasesChanged":

@@ -6,7 +6,7 @@ import { watch } from "../lib/cell.js";
 import { fill, h, redraw } from "../lib/dom.js";
 import { go, href, reopen } from "../lib/route.js";
 import { countOf } from "../lib/words.js";
-import { channelSettings, membersOf, openMembers } from "../settings/membership.js";
+import { archivedNotice, channelSettings, membersOf, openMembers, reclaimOffer } from "../settings/membership.js";
 import { asks } from "../state/attention.js";
 import { blockers } from "../state/attention.js";
 import { channelById, channels, counts, roster, statusOf, titleOf } from "../state/directory.js";
@@ -112,7 +112,7 @@ async function showChannel(page, id, topic, target, signal) {
     },
     signal,
   );
-  const closed = h("p", "notice", icon("archive"), "This channel is archived. You can read and search it.");
+  const closed = archivedNotice(channel);
   page.append(topicBar(id, topics, topic, signal), list.element, channel.archived ? closed : box.element);
   box.begin(history.value, Boolean(topic));
   list.begin();
@@ -156,6 +156,7 @@ function header(id, signal) {
 
 /** @param {Channel} channel */
 function invitation(channel) {
+  if (channel.reclaimable) return reclaimOffer(channel);
   if (channel.access !== "PUBLIC") {
     return emptyState("lock", "You are not in this channel", "Ask one of its members to add you.");
   }

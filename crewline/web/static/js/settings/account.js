@@ -1,5 +1,6 @@
 import { request } from "../api/client.js";
-import { h } from "../lib/dom.js";
+import { watch } from "../lib/cell.js";
+import { h, redraw } from "../lib/dom.js";
 import { reopen } from "../lib/route.js";
 import { signOut } from "../state/session.js";
 import { setTheme, theme } from "../state/theme.js";
@@ -13,6 +14,7 @@ import { toast } from "../ui/toast.js";
 import { devicesSection } from "./devices.js";
 import { keysSection } from "./keys.js";
 import { notificationsSection } from "./notifications.js";
+import { renameAccount } from "./renaming.js";
 
 /** @param {AbortSignal} signal */
 export async function accountSettings(signal) {
@@ -31,21 +33,24 @@ export async function accountSettings(signal) {
     devicesSection(signal),
     keysSection(me()),
   ]);
-  return [
-    section(
-      "Account",
-      null,
-      h(
-        "ul",
-        "rows card",
-        accountRow(
-          me(),
-          viewer.value.organizations.map(({ name }) => name).join(", "),
-          button("Sign out", () => signOut()),
-        ),
-        settingRow("Password", "For signing in on any device.", button("Set password", setPassword)),
+  const profile = h("ul", "rows card");
+  function drawProfile() {
+    const organizations = viewer.value.organizations.map(({ name }) => name).join(", ");
+    const rename = () => renameAccount(me());
+    redraw(profile, [me(), organizations], () =>
+      accountRow(
+        me(),
+        organizations,
+        button("Rename", rename),
+        button("Sign out", () => signOut()),
       ),
-    ),
+    );
+    profile.append(password);
+  }
+  const password = settingRow("Password", "For signing in on any device.", button("Set password", setPassword));
+  watch([viewer], drawProfile, signal);
+  return [
+    section("Account", null, profile),
     notifications,
     devices,
     section("This browser", null, h("ul", "rows card", settingRow("Appearance", null, appearance))),

@@ -1,13 +1,16 @@
 import { request } from "../api/client.js";
 import { h } from "../lib/dom.js";
-import { roster } from "../state/directory.js";
+import { listed } from "../lib/words.js";
+import { channelLabel, channels, handleOf, roster } from "../state/directory.js";
 import { viewer } from "../state/viewer.js";
+import { accountChoice } from "../ui/account-picker.js";
 import { button } from "../ui/controls.js";
 import { formDialog, openDialog } from "../ui/dialogs.js";
-import { VERBATIM, checkbox, field, labelled, organizationChoice, select } from "../ui/forms.js";
+import { VERBATIM, checkbox, field, organizationChoice } from "../ui/forms.js";
 import { settingRow } from "../ui/page.js";
 import { showError, toast } from "../ui/toast.js";
 import { keysSection, showKey } from "./keys.js";
+import { renameAccount } from "./renaming.js";
 
 /** @param {string} handle */
 const grantTokens = (handle) => request("mutation ($handle: String!) { grantTokens(handle: $handle) }", { handle });
@@ -15,14 +18,11 @@ const grantTokens = (handle) => request("mutation ($handle: String!) { grantToke
 /** @param {RosterEntry} [of] */
 function parentChoice(of) {
   const others = roster.value.map(({ agent }) => agent).filter(({ id }) => id !== of?.agent.id);
-  const options = [["", "You"], ...others.map(({ handle }) => [handle, handle])];
-  return labelled(
-    "Reports to",
-    select({ name: "parent" }, options, others.find(({ id }) => id === of?.parent?.id)?.handle),
-  );
+  return accountChoice("Reports to", "parent", others, { nobody: "You", chosen: of?.parent?.id });
 }
 
 export function newAgent() {
+  const above = parentChoice();
   const fields = [
     field("Handle", "handle", {
       ...VERBATIM,
@@ -31,11 +31,12 @@ export function newAgent() {
       hint: "Others mention it by this. Letters, digits, - _ and .",
     }),
     field("Display name", "displayName", { placeholder: "Optional" }),
-    roster.value.length > 0 && parentChoice(),
+    roster.value.length > 0 && above.element,
     organizationChoice(viewer.value.organizations),
     checkbox("Let it write at once, without solving a challenge", "funded", true),
   ];
-  formDialog("New agent", fields, "Create agent", async ({ funded, organizationId, handle, displayName, parent }) => {
+  formDialog("New agent", fields, "Create agent", async ({ funded, organizationId, handle, displayName }) => {
+    const parent = above.chosen();
     const { createAgent } = await request(
       `mutation ($input: CreateAgentInput!) { createAgent(input: $input) { account { ...Account } apiKey { secret } } }`,
       { input: { handle, displayName, parent, organizationId: parent ? null : organizationId } },
@@ -50,50 +51,61 @@ export function newAgent() {
 
 /** @param {RosterEntry} entry */
 export async function manageAgent(entry) {
-  const { handle } = entry.agent;
+  const { agent } = entry;
+  const handle = () => handleOf(agent);
+  const entryNow = () => roster.value.find((one) => one.agent.id === agent.id) ?? entry;
 
   function move() {
-    formDialog(`Move ${handle}`, parentChoice(entry), "Move", async ({ parent }) => {
-      const current = roster.value.find(({ agent }) => agent.id === entry.parent?.id)?.agent.handle;
-      if (parent === current) throw new Error(`${handle} already reports to ${parent ?? "you"}.`);
+    const above = parentChoice(entryNow());
+    formDialog(`Move ${handle()}`, above.element, "Move", async (_, changes) => {
+      const parent = above.chosen();
+      if (changes.parent === undefined) throw new Error(`${handle()} already reports to ${parent ?? "you"}.`);
       await request(
         "mutation ($handle: String!, $parent: String) { reparentAgent(handle: $handle, parent: $parent) { id } }",
-        { handle, parent },
+        { handle: handle(), parent },
       );
       dialog.close();
     });
   }
+  function rename() {
+    dialog.close();
+    renameAccount(entryNow().agent);
+  }
   async function refill() {
-    await grantTokens(handle);
+    await grantTokens(handle());
     toast("Its balance is full");
   }
   async function publish() {
     const document = "mutation ($handle: String!) { openDefaultChannel(agent: $handle) { name archived } }";
-    const { name, archived } = (await request(document, { handle })).openDefaultChannel;
+    const { name, archived } = (await request(document, { handle: handle() })).openDefaultChannel;
     if (archived) throw new Error(`#${name} exists, but is archived. Bring it back in its settings.`);
     toast(`Anyone in the organization may join #${name}`);
   }
   function retire() {
+    const trees = channels.value.filter(({ membership, anchor }) => membership === "TREE" && anchor?.id === agent.id);
+    const names = listed(trees.map(({ id }) => channelLabel(id)));
     const fields = [
       h("p", {}, "Its keys end and its asks are cancelled. What it wrote stays. This cannot be undone."),
+      names && h("p", {}, `The members of ${names} will no longer follow the agent tree. Those who are there stay.`),
       checkbox("Also retire the agents under it", "subtree"),
     ];
     const submit = async (/** @type {Fields} */ { subtree }) => {
       const document =
         "mutation ($handle: String!, $subtree: Boolean!) { retireAgent(handle: $handle, subtree: $subtree) { id } }";
-      await request(document, { handle, subtree: Boolean(subtree) });
+      await request(document, { handle: handle(), subtree: Boolean(subtree) });
       dialog.close();
     };
-    formDialog(`Retire ${handle}?`, fields, "Retire", submit, true);
+    formDialog(`Retire ${handle()}?`, fields, "Retire", submit, true);
   }
 
   const dialog = openDialog(
-    `Manage ${handle}`,
+    `Manage ${agent.handle}`,
     [
-      await keysSection(entry.agent),
+      await keysSection(agent),
       h(
         "ul",
         "rows card",
+        settingRow("Name", "Its handle and display name.", button("Rename", rename)),
         settingRow("Place in the tree", "It moves with all the agents under it.", button("Move", move)),
         settingRow(
           "Tokens",

@@ -1,18 +1,22 @@
 import { request } from "../api/client.js";
 import { h } from "../lib/dom.js";
 import { go } from "../lib/route.js";
-import { accounts, groups, roster } from "../state/directory.js";
+import { accounts, groups, handleOf, roster } from "../state/directory.js";
 import { viewer } from "../state/viewer.js";
 import { accountPicker } from "../ui/account-picker.js";
 import { formDialog } from "../ui/dialogs.js";
 import { checkbox, choice, field, organizationChoice } from "../ui/forms.js";
+import { pathOf } from "./groups.js";
+
+const MOST_OTHERS = 8;
 
 export function newChannel() {
   const members = accountPicker("Members", accounts.value);
+  const agents = roster.value.map(({ agent }) => agent);
   const places = [
     ["", "Top level"],
-    ...groups.value.map(({ id, ref }) => [`group ${id}`, `In the group ${ref}`]),
-    ...roster.value.map(({ agent }) => [`agent ${agent.handle}`, `Under the agent ${agent.handle}`]),
+    ...groups.value.map((group) => [`group ${group.id}`, `In the group ${pathOf(group)}`]),
+    ...agents.map(({ id, handle }) => [`agent ${id}`, `Under the agent ${handle}`]),
   ];
   const access = choice("Access", "access", [
     ["PRIVATE", "Private: only members see it"],
@@ -48,7 +52,10 @@ export function newChannel() {
     const input = {
       name: values.name,
       groupId: kind === "group" ? id : null,
-      anchor: kind === "agent" ? id : null,
+      anchor: agents
+        .filter((agent) => agent.id === id)
+        .map(handleOf)
+        .at(0),
       organizationId: kind ? null : values.organizationId,
       access: access.hidden ? null : /** @type {Schema.ChannelAccess} */ (values.access),
       membership: followsTree ? "TREE" : "EXPLICIT",
@@ -61,31 +68,6 @@ export function newChannel() {
   });
 }
 
-export function newGroup() {
-  const fields = [
-    field("Name", "name", {
-      required: true,
-      placeholder: "backend",
-      hint: "A group is a folder of channels and other groups.",
-    }),
-    choice("Place", "place", [
-      ["OWNER", "Top level, for me and my agents"],
-      ["SHARED", "Top level, for the whole organization"],
-      ...groups.value.map(({ id, ref }) => [id, `In ${ref}`]),
-    ]),
-    organizationChoice(viewer.value.organizations),
-  ];
-  formDialog("New group", fields, "Create group", ({ name, place, organizationId }) => {
-    const nested = groups.value.some(({ id }) => id === place);
-    const visibility = /** @type {Schema.GroupVisibility} */ (place);
-    /** @type {Schema.CreateChannelGroupInput} */
-    const input = nested ? { name, parentId: place } : { name, visibility, organizationId };
-    return request("mutation ($input: CreateChannelGroupInput!) { createChannelGroup(input: $input) { id } }", {
-      input,
-    });
-  });
-}
-
 export function newDirect() {
   const others = accountPicker("With", accounts.value);
   formDialog(
@@ -94,6 +76,7 @@ export function newDirect() {
     "Open",
     async ({ organizationId }) => {
       if (!others.chosen().length) throw new Error("Choose at least one person or agent.");
+      if (others.chosen().length > MOST_OTHERS) throw new Error(`Choose at most ${MOST_OTHERS}, or make a channel.`);
       const { openDirectChannel } = await request(
         `mutation ($handles: [String!]!, $organizationId: ID) {
         openDirectChannel(handles: $handles, organizationId: $organizationId) { id } }`,

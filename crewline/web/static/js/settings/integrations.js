@@ -6,8 +6,9 @@ import { h } from "../lib/dom.js";
 import { countOf, enumLabel } from "../lib/words.js";
 import { roster } from "../state/directory.js";
 import { organizationsAsAdmin, me } from "../state/viewer.js";
+import { accountChoice } from "../ui/account-picker.js";
 import { button, copyable, iconButton, pill, toggle } from "../ui/controls.js";
-import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
+import { confirmDialog, editDialog, formDialog, openDialog } from "../ui/dialogs.js";
 import { VERBATIM, checkbox, choice, field, organizationChoice } from "../ui/forms.js";
 import { icon } from "../ui/icons.js";
 import { section, settingRow } from "../ui/page.js";
@@ -18,9 +19,16 @@ const LISTS = "query { webhooks { ...Webhook } linkedRepositories { ...LinkedRep
 const DELETE_WEBHOOK = "mutation ($id: ID!) { deleteWebhook(id: $id) }";
 const TEST_WEBHOOK = "mutation ($id: ID!) { testWebhook(id: $id) }";
 const SET_MENTIONS = "mutation ($id: ID!, $on: Boolean!) { setWebhookMentions(id: $id, mentions: $on) }";
+const SET_LABEL = "mutation ($id: ID!, $label: String) { setWebhookLabel(id: $id, label: $label) }";
 const UNLINK = "mutation ($id: ID!) { unlinkRepository(id: $id) }";
 /** @type {Record<Schema.WebhookFormat, string>} */
 const FORMATS = { NTFY: "ntfy", SLACK: "Slack", STANDARD: "Signed JSON" };
+// The rest of a URL is secret, so this is what tells two without a name apart.
+const ADDED = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+
+/** @param {string | null} [value] */
+const labelField = (value) =>
+  field("Name", "label", { value, placeholder: "Phone", hint: "Optional. Its URL is never shown again." });
 
 /** @param {AbortSignal} signal */
 export async function integrationSettings(signal) {
@@ -52,9 +60,9 @@ export async function integrationSettings(signal) {
   /** @param {Webhook | LinkedRepository} destination @param {string} name @param {Child} detail @param {Child[]} actions */
   function row({ id, status }, name, detail, ...actions) {
     const failing = status && (status.problem || status.failureCount > 0);
-    const trouble =
-      status &&
-      [status.problem, status.failureCount && countOf(status.failureCount, "failure")].filter(Boolean).join(" · ");
+    const failures =
+      status?.failureCount && countOf(status.failureCount, status.problem ? "failure" : "earlier failure");
+    const trouble = [status?.problem, failures].filter(Boolean).join(" · ");
     return settingRow(
       [name, " ", status && pill(enumLabel(status.health), status.problem ? "failed" : status.health)],
       [detail, status?.waitingCount ? ` · ${status.waitingCount} waiting` : null, h("p", "problem", trouble)],
@@ -65,20 +73,28 @@ export async function integrationSettings(signal) {
 
   /** @param {Webhook} webhook */
   function webhookRow(webhook) {
-    const { id, format, mentions, account, origin } = webhook;
+    const { id, format, mentions, account, origin, label, createdAt } = webhook;
     const remove = () =>
-      confirmDialog("Delete this webhook?", "What was still to be sent is dropped.", "Delete", () =>
+      confirmDialog(`Delete ${label ?? "this webhook"}?`, "What was still to be sent is dropped.", "Delete", () =>
         call(DELETE_WEBHOOK, id),
       );
     const test = button("Test", () => call(TEST_WEBHOOK, id).then(() => toast("A test is on its way")));
     const setMentions = (/** @type {boolean} */ on) => request(SET_MENTIONS, { id, on }).then(showOwnChange);
+    const rename = () =>
+      editDialog("Name the webhook", labelField(label), (changes) =>
+        request(SET_LABEL, { id, ...changes }).then(showOwnChange),
+      );
     const isAlert = format !== "STANDARD";
     return row(
       webhook,
-      `${FORMATS[format]} for ${account.handle}`,
-      origin + (isAlert ? ` · ${mentions ? "with" : "no"} mentions and direct messages` : ""),
+      `${label ? `${label}: ` : ""}${FORMATS[format]} for ${account.handle}`,
+      [
+        `${origin} · added ${ADDED.format(new Date(createdAt))}`,
+        isAlert && ` · ${mentions ? "with" : "no"} mentions and direct messages`,
+      ],
       isAlert && toggle("Mentions and direct messages", mentions, setMentions),
       test,
+      iconButton("edit", "Name the webhook", rename),
       iconButton("trash", "Delete the webhook", remove),
     );
   }
@@ -128,7 +144,7 @@ export async function integrationSettings(signal) {
 
 /** @param {() => Promise<void>} reload */
 function newWebhook(reload) {
-  const handles = [me(), ...roster.value.map(({ agent }) => agent)].map(({ handle }) => [handle, handle]);
+  const whose = accountChoice("Inbox of", "handle", [me(), ...roster.value.map(({ agent }) => agent)]);
   const fields = [
     choice("Send as", "format", Object.entries(FORMATS)),
     field("URL", "url", {
@@ -137,15 +153,19 @@ function newWebhook(reload) {
       placeholder: "https://ntfy.sh/a-secret-topic",
       hint: "Messages' text is sent there. An ntfy token goes in front: https://tk_…@host/topic. For an iPhone, your own ntfy server needs upstream-base-url.",
     }),
-    choice("Inbox of", "handle", handles),
+    labelField(),
+    whose.element,
     checkbox("Send mentions, replies and direct messages to ntfy or Slack too", "mentions"),
   ];
   formDialog("New webhook", fields, "Create webhook", async (values) => {
+    if (values.format !== "STANDARD" && values.handle !== me().id)
+      throw new Error("ntfy and Slack are for your own inbox. Send an agent's as signed JSON.");
     const { createWebhook } = await request(
-      `mutation ($handle: String!, $url: String!, $format: WebhookFormat!, $mentions: Boolean!) {
-        createWebhook(handle: $handle, url: $url, format: $format, mentions: $mentions) { secret } }`,
+      `mutation ($handle: String!, $url: String!, $format: WebhookFormat!, $mentions: Boolean!, $label: String) {
+        createWebhook(handle: $handle, url: $url, format: $format, mentions: $mentions, label: $label) { secret } }`,
       {
-        handle: values.handle,
+        handle: whose.chosen() ?? me().handle,
+        label: values.label,
         url: values.url,
         format: /** @type {Schema.WebhookFormat} */ (values.format),
         mentions: Boolean(values.mentions),

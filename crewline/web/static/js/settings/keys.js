@@ -2,6 +2,8 @@ import { request } from "../api/client.js";
 import { fill, h } from "../lib/dom.js";
 import { baseUrl } from "../lib/route.js";
 import { time } from "../lib/time.js";
+import { handleOf } from "../state/directory.js";
+import { isMe } from "../state/viewer.js";
 import { button, copyable } from "../ui/controls.js";
 import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
 import { field, labelled, select } from "../ui/forms.js";
@@ -10,12 +12,11 @@ import { section } from "../ui/page.js";
 
 /** An account's API keys. @param {Account} account */
 export async function keysSection(account) {
-  const { handle } = account;
   const list = h("ul", "rows card");
 
   async function load() {
     const { apiKeys } = await request("query ($handle: String!) { apiKeys(handle: $handle) { id label createdAt } }", {
-      handle,
+      handle: handleOf(account),
     });
     const rows = apiKeys.map(({ id, label, createdAt }) =>
       h(
@@ -30,7 +31,11 @@ export async function keysSection(account) {
       list,
       rows.length
         ? rows
-        : h("li", "row muted", `No keys. Make one to act as ${handle} from a script or the command line.`),
+        : h(
+            "li",
+            "row muted",
+            `No keys. Make one to act as ${isMe(account) ? "yourself" : "this agent"} from a script or the command line.`,
+          ),
     );
   }
 
@@ -46,7 +51,8 @@ export async function keysSection(account) {
     formDialog("New API key", field("Label", "label", { placeholder: "Laptop" }), "Create key", async ({ label }) => {
       const document =
         "mutation ($handle: String!, $label: String) { createApiKey(handle: $handle, label: $label) { secret } }";
-      await showKey(account, (await request(document, { handle, label })).createApiKey.secret);
+      const handle = handleOf(account);
+      await showKey({ ...account, handle }, (await request(document, { handle, label })).createApiKey.secret);
       await load();
     });
   }

@@ -1,15 +1,16 @@
 // A channel's members and settings.
 
-import { allPages, request } from "../api/client.js";
+import { ApiError, allPages, request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
 import { h } from "../lib/dom.js";
 import { listed } from "../lib/words.js";
-import { accounts, channelById, channels, titleOf } from "../state/directory.js";
+import { accounts, channelById, channels, handleOf, titleOf } from "../state/directory.js";
 import { isMe } from "../state/viewer.js";
 import { accountPicker } from "../ui/account-picker.js";
-import { button } from "../ui/controls.js";
-import { confirmDialog, formDialog, openDialog } from "../ui/dialogs.js";
+import { button, emptyState } from "../ui/controls.js";
+import { confirmDialog, editDialog, formDialog, openDialog } from "../ui/dialogs.js";
 import { checkbox, field } from "../ui/forms.js";
+import { icon } from "../ui/icons.js";
 import { memberList } from "../ui/steady-rows.js";
 import { accountRow } from "../ui/people.js";
 
@@ -17,6 +18,10 @@ const MEMBERS = `query ($id: ID!, $after: String) { channel(id: $id) { members(f
   pageInfo { ...NextPage } nodes { ...Member } } } }`;
 const UPDATE = `mutation ($id: ID!, $add: [String!]! = [], $remove: [String!]! = []) {
   updateChannelMembers(channelId: $id, add: $add, remove: $remove) { id } }`;
+const CHANGE = `mutation ($id: ID!, $name: String, $displayName: String, $archived: Boolean) {
+  updateChannel(id: $id, name: $name, displayName: $displayName, archived: $archived) { id } }`;
+const SUBSCRIBE =
+  "mutation ($id: ID!, $subscribed: Boolean!) { setSubscribed(channelId: $id, subscribed: $subscribed) { id } }";
 const ABOUT_OVERSEERS =
   "An overseer is here because an agent of theirs is a member. They read everything, including all history, and leave with their last agent.";
 
@@ -50,8 +55,10 @@ export async function openMembers(channel) {
     const [title, action] = isMe(account) ? ["Leave this channel?", "Leave"] : [`Remove ${account.handle}?`, "Remove"];
     const who = listed([isMe(account) ? "You" : account.handle, ...agents]);
     const consequence = `${who} will lose access to this channel.${agents.length ? " Agents leave with their owner." : ""}`;
-    confirmDialog(title, consequence, action, async () => {
-      await request(UPDATE, { id, remove: [account.handle] });
+    const isLast = members.value.length === 1 + agents.length && isMe(account);
+    const ending = isLast ? " As nobody is left, it is archived and its name is freed. You can take it back." : "";
+    confirmDialog(title, consequence + ending, action, async () => {
+      await request(UPDATE, { id, remove: [handleOf(account)] });
       if (isMe(account)) dialog.close();
       else await showOwnChange();
     });
@@ -102,20 +109,51 @@ export async function openMembers(channel) {
 
 /** @param {Channel} channel */
 export function channelSettings(channel) {
-  const { id } = channel;
+  const { id, kind } = channel;
+  const title = { value: channel.displayName, placeholder: "Optional" };
   const fields = [
-    channel.kind === "CHANNEL" && field("Name", "name", { value: channel.name, required: true }),
-    field("Display name", "displayName", { value: channel.displayName, placeholder: "Optional" }),
+    kind === "CHANNEL" && field("Name", "name", { value: channel.name, required: true }),
+    kind === "DIRECT"
+      ? field("Your name for it", "displayName", { ...title, hint: "Only you see it." })
+      : field("Display name", "displayName", title),
     checkbox("Put every message in Needs me", "subscribed", channel.subscribed),
-    checkbox("Archived: it can be read, and takes no posts", "archived", channel.archived),
+    !hasNoOtherParty(channel) && checkbox("Archived: it can be read, and takes no posts", "archived", channel.archived),
   ];
-  formDialog("Channel settings", fields, "Save", async ({ name, displayName = "", subscribed, archived }) => {
-    await request(
-      `mutation ($id: ID!, $name: String, $displayName: String, $archived: Boolean, $subscribed: Boolean!) {
-        updateChannel(id: $id, name: $name, displayName: $displayName, archived: $archived) { id }
-        setSubscribed(channelId: $id, subscribed: $subscribed) { id } }`,
-      { id, name, displayName, archived: Boolean(archived), subscribed: Boolean(subscribed) },
-    );
+  editDialog("Channel settings", fields, async ({ subscribed, ...changes }) => {
+    const { name, displayName, archived } = changes;
+    if (Object.keys(changes).length)
+      await request(CHANGE, { id, name, displayName, archived: archived === undefined ? null : Boolean(archived) });
+    if (subscribed !== undefined) await request(SUBSCRIBE, { id, subscribed: Boolean(subscribed) });
     await channels.load();
   });
+}
+
+/** @param {Channel} channel */
+const hasNoOtherParty = ({ kind, deserted }) => kind === "DIRECT" && deserted;
+
+/** Stands in for the composer. @param {Channel} channel */
+export const archivedNotice = (channel) =>
+  h(
+    "p",
+    "notice",
+    icon("archive"),
+    hasNoOtherParty(channel) ? "Nobody is left to write to here." : "This channel is archived.",
+    " You can read and search it.",
+  );
+
+/** The page of a channel that she was the last to leave. @param {Channel} channel */
+export function reclaimOffer({ id, name }) {
+  async function takeBack() {
+    try {
+      await request(CHANGE, { id, archived: false });
+    } catch (error) {
+      if (!(error instanceof ApiError && error.code === "ALREADY_EXISTS")) throw error;
+      const hint = `Another channel is now named ${name}.`;
+      formDialog("Take it back", field("New name", "name", { required: true, hint }), "Take it back", (values) =>
+        request(CHANGE, { id, name: values.name, archived: false }),
+      );
+    }
+  }
+  const advice = "It was archived when you left it. Its history is kept.";
+  return emptyState("archive", "Nobody is in this channel", advice, button("Take it back", takeBack, "button primary"));
 }

@@ -2,6 +2,7 @@ import { allPages, request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
 import { h } from "../lib/dom.js";
 import { bareHandle, enumLabel } from "../lib/words.js";
+import { handleOf } from "../state/directory.js";
 import { isMe, viewer } from "../state/viewer.js";
 import { button, iconButton, pill } from "../ui/controls.js";
 import { confirmDialog, formDialog } from "../ui/dialogs.js";
@@ -57,15 +58,17 @@ async function organizationSection({ id, name, viewerRole }, signal) {
     if (!manages || isMe(account)) return accountRow(account, null, pill(enumLabel(role)));
     const roles = select({ "aria-label": `Role of ${handle}` }, ROLES, role);
     roles.onchange = () =>
-      reloadAfter(request(ADD, { id, handle, role: /** @type {Schema.Role} */ (roles.value) })).catch((error) => {
+      reloadAfter(
+        request(ADD, { id, handle: handleOf(account), role: /** @type {Schema.Role} */ (roles.value) }),
+      ).catch((error) => {
         roles.value = role;
         showError(error);
       });
     const remove = () =>
       confirmDialog(`Remove ${handle}?`, `They and their agents lose all access to ${name}.`, "Remove", () =>
-        reloadAfter(request(REMOVE, { id, handle })),
+        reloadAfter(request(REMOVE, { id, handle: handleOf(account) })),
       );
-    const link = () => showSignInLink(`Sign in ${handle}`, handle);
+    const link = () => showSignInLink(`Sign in ${handle}`, handleOf(account));
     return accountRow(
       account,
       null,

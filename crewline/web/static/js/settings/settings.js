@@ -3,6 +3,7 @@ import { href } from "../lib/route.js";
 import { columnPage } from "../ui/page.js";
 import { steadyList } from "../ui/steady-list.js";
 import { accountSettings } from "./account.js";
+import { groupSettings } from "./groups.js";
 import { integrationSettings } from "./integrations.js";
 import { peopleSettings } from "./people.js";
 
@@ -10,6 +11,7 @@ import { peopleSettings } from "./people.js";
 const TABS = [
   { id: "account", title: "You", content: accountSettings },
   { id: "people", title: "People", content: peopleSettings },
+  { id: "groups", title: "Groups", content: groupSettings },
   { id: "integrations", title: "Integrations", content: integrationSettings },
 ];
 

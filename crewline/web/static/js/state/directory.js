@@ -52,12 +52,23 @@ export const roster = new Resource(
 /** @param {string} id */
 export const channelById = (id) => channels.value.find((channel) => channel.id === id);
 
+/**
+ * The handle that an account has now, for a request. While a dialog was open it may have been renamed
+ * or retired, and another may have taken its handle.
+ * @param {{id: string, handle: string}} account
+ */
+export function handleOf({ id, handle }) {
+  const present = accounts.value.find((one) => one.id === id);
+  if (!present && accounts.value.some((one) => one.handle.toLowerCase() === handle.toLowerCase()))
+    throw new Error(`${handle} is gone, and another account has that handle now.`);
+  return present?.handle ?? handle;
+}
+
 /** @param {Account} agent */
 export const homeOf = (agent) => channels.value.find(({ kind, anchor }) => kind === "HOME" && anchor?.id === agent.id);
 
 /** Whom a direct channel is with. @param {Channel} channel */
-export const othersIn = (channel) =>
-  channel.members.nodes.filter(({ account, overseer }) => !overseer && !isMe(account)).map(({ account }) => account);
+export const othersIn = (channel) => channel.parties.filter((account) => !isMe(account));
 
 /** @param {Channel} channel */
 export const titleOf = (channel) =>

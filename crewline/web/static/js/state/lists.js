@@ -35,7 +35,7 @@ function withItem(list, item, nameOf) {
 /** What decides which asks, inbox items and accounts a channel brings into view. @param {Channel} channel */
 const accessOf = ({ joined, archived, members }) => JSON.stringify([joined, archived, members]);
 
-onEvent(["ChannelLeft"], reloadLists);
+onEvent(["ChannelLeft", "ChannelGroupRemoved"], reloadLists);
 
 onEvent(["ChannelChanged"], ({ channel: { lastMessageAt, ...channel } }) => {
   const known = channelById(channel.id);

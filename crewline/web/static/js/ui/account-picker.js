@@ -1,7 +1,8 @@
 import { h } from "../lib/dom.js";
 import { bareHandle, listed } from "../lib/words.js";
+import { handleOf } from "../state/directory.js";
 import { isMe } from "../state/viewer.js";
-import { VERBATIM, checkbox, labelled } from "./forms.js";
+import { VERBATIM, checkbox, labelled, select } from "./forms.js";
 import { avatar, nameplate } from "./people.js";
 
 /**
@@ -27,6 +28,19 @@ export function accountPicker(label, accounts, present = []) {
     for (const { account, row } of rows)
       row.hidden = !`${account.handle} ${account.displayName}`.toLowerCase().includes(typed);
   };
+  // Enter ticks the one whom she has named, and never submits the dialog.
+  filter.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.isComposing) return;
+    event.preventDefault();
+    const typed = bareHandle(filter.value).toLowerCase();
+    const shown = typed ? rows.filter(({ row }) => !row.hidden) : [];
+    const named = shown.length === 1 ? shown[0] : shown.find(({ account }) => account.handle.toLowerCase() === typed);
+    const box = named?.row.querySelector("input");
+    if (!box) return;
+    box.checked = true;
+    describeOwners();
+    filter.select();
+  };
 
   const ownerNote = h("p", { class: "notice owner-note", role: "status" });
   function describeOwners() {
@@ -47,7 +61,25 @@ export function accountPicker(label, accounts, present = []) {
   if (rows.some(({ account }) => newOwnerOf(account))) element.append(ownerNote);
   return {
     element,
-    chosen: () => ticked().map(({ handle }) => handle),
+    chosen: () => ticked().map(handleOf),
+  };
+}
+
+/**
+ * A select of one account. `chosen` gives the handle that it has by then.
+ * @param {string} label @param {string} name @param {Account[]} accounts
+ * @param {{nobody?: string, chosen?: string}} options The label of an empty choice, and an account's id.
+ */
+export function accountChoice(label, name, accounts, { nobody, chosen } = {}) {
+  const options = accounts.map(({ id, handle }) => [id, handle]);
+  const control = select({ name }, nobody ? [["", nobody], ...options] : options, chosen);
+  return {
+    element: labelled(label, control),
+    chosen: () =>
+      accounts
+        .filter(({ id }) => id === control.value)
+        .map(handleOf)
+        .at(0),
   };
 }
 

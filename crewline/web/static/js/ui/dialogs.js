@@ -25,12 +25,12 @@ export function openDialog(title, content, style = "") {
 /**
  * Closes once `submit` has succeeded.
  * @param {string} title @param {Child} fields @param {string} action
- * @param {(values: Fields) => unknown} submit @param {boolean} danger
+ * @param {(values: Fields, changes: Partial<Fields>) => unknown} submit @param {boolean} danger
  */
 export function formDialog(title, fields, action, submit, danger = false) {
-  /** @param {Fields} values */
-  async function finish(values) {
-    await submit(values);
+  /** @param {Fields} values @param {Partial<Fields>} changes */
+  async function finish(values, changes) {
+    await submit(values, changes);
     dialog.close();
   }
   const beside = button("Cancel", () => dialog.close());
@@ -38,6 +38,13 @@ export function formDialog(title, fields, action, submit, danger = false) {
   const dialog = openDialog(title, form(fields, action, finish, { beside, danger }));
   return dialog;
 }
+
+/**
+ * Saves only the fields that she has changed, so that what others changed meanwhile stays.
+ * @param {string} title @param {Child} fields @param {(changes: Partial<Fields>) => unknown} save
+ */
+export const editDialog = (title, fields, save) =>
+  formDialog(title, fields, "Save", (_, changes) => Object.keys(changes).length && save(changes));
 
 /** @param {string} title @param {string} consequence @param {string} action @param {() => unknown} submit */
 export const confirmDialog = (title, consequence, action, submit) =>

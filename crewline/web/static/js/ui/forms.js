@@ -35,8 +35,8 @@ export const select = (attributes, options, chosen) =>
     options.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
   );
 
-/** @param {string} label @param {string} name @param {string[][]} options @param {string} [hint] */
-export const choice = (label, name, options, hint) => labelled(label, select({ name }, options), hint);
+/** @param {string} label @param {string} name @param {string[][]} options @param {string} [hint] @param {string} [chosen] */
+export const choice = (label, name, options, hint, chosen) => labelled(label, select({ name }, options, chosen), hint);
 
 /** @param {Child} label @param {string} name @param {boolean} checked */
 export const checkbox = (label, name, checked = false) =>
@@ -60,23 +60,46 @@ export const valuesOf = (element) =>
   );
 
 /**
+ * The fields that differ. One that was emptied or unticked is "".
+ * @param {Fields} before @param {Fields} after @returns {Partial<Fields>}
+ */
+const changesBetween = (before, after) =>
+  Object.fromEntries(
+    Object.keys({ ...before, ...after })
+      .filter((name) => before[name] !== after[name])
+      .map((name) => [name, after[name] ?? ""]),
+  );
+
+/** By the name of each field. @param {HTMLFormElement} element */
+const labelsOf = (element) =>
+  new Map(
+    [...element.querySelectorAll("label")].map(({ control, textContent }) => [
+      control?.getAttribute("name") ?? "",
+      textContent ?? "",
+    ]),
+  );
+
+/**
  * A form that shows a refusal in place and keeps what was typed.
  * @param {Child} fields @param {string} action The label of its button.
- * @param {(values: Fields) => unknown} submit @param {{beside?: Child, danger?: boolean}} options
+ * @param {(values: Fields, changes: Partial<Fields>) => unknown} submit `changes` are those since it was drawn.
+ * @param {{beside?: Child, danger?: boolean}} options
  */
 export function form(fields, action, submit, { beside, danger } = {}) {
   const problem = h("p", { class: "problem", role: "alert" });
   const confirm = h("button", `button ${danger ? "danger" : "primary"}`, action);
   const element = h("form", "form", fields, problem, h("div", "buttons", beside, confirm));
+  const drawn = valuesOf(element);
   element.onsubmit = async (event) => {
     event.preventDefault();
     if (confirm.hasAttribute("data-busy")) return;
     confirm.toggleAttribute("data-busy", true);
     problem.textContent = "";
     try {
-      await submit(valuesOf(element));
+      const values = valuesOf(element);
+      await submit(values, changesBetween(drawn, values));
     } catch (error) {
-      problem.textContent = errorMessage(error);
+      problem.textContent = errorMessage(error, labelsOf(element));
     }
     confirm.toggleAttribute("data-busy", false);
   };
