@@ -132,7 +132,7 @@ def _item_text(text: str, mentions: bool) -> str:
     """A task's box keeps its characters, so that a copy, or a page without styles, has them."""
     if not (task := _TASK.match(text)):
         return render_inline(text, mentions=mentions)
-    style = "task" if task[1] == " " else "task done"
+    style = "task-box" if task[1] == " " else "task-box done"
     rest = render_inline(text[task.end() :], mentions=mentions)
     return f'<span class="{style}">[{task[1]}]</span> {rest}'
 

@@ -240,9 +240,9 @@ def test_any_text_gives_safe_markup(pieces):
 def test_a_task_list_keeps_the_characters_of_its_boxes():
     html = render_html("- [ ] tell @bo\n- [x] *build*\n  1. [X] test")
     assert re.findall(r'<span class="(task.*?)">(.*?)</span>', html) == [
-        ("task", "[ ]"),
-        ("task done", "[x]"),
-        ("task done", "[X]"),
+        ("task-box", "[ ]"),
+        ("task-box done", "[x]"),
+        ("task-box done", "[X]"),
     ]
     assert '<span class="mention">@bo</span>' in html
     assert " ".join(shown(html).split()) == "[ ] tell @bo [x] build [X] test"

@@ -168,6 +168,6 @@ async def test_code_and_task_lists_are_copied_as_they_were_sent(ana, visit, host
     await composer(page).press("Control+v")
     await expect(composer(page)).to_have_value(code)
 
-    await expect(page.locator(".task.done")).to_have_count(1)
+    await expect(page.locator(".task-box.done")).to_have_count(1)
     await page.locator(".markdown ul").select_text()
     assert (await page.evaluate("String(getSelection())")).strip() == "[x] build\n[ ] ship"
