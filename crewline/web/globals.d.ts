@@ -20,3 +20,4 @@ type VariablesOf<Document extends keyof GraphQLDocuments> = GraphQLDocuments[Doc
 type OfType<Union, Name> = Extract<Union, { __typename: Name }>;
 type Block = Message["blocks"][number];
 type FileBlock = OfType<Block, "FileBlock">;
+type Attachment = OfType<Block, "Attachment">;

@@ -23,7 +23,7 @@ _POLICY = (
     "default-src 'none'",
     "script-src 'self'",
     "style-src 'self'",
-    "img-src 'self' data:",
+    "img-src 'self' data: blob:",
     "connect-src 'self'",
     "manifest-src 'self'",
     "base-uri 'none'",
@@ -44,7 +44,7 @@ _NEVER_KEEP = {**_HEADERS, "Cache-Control": "no-store"}
 # Later ones override earlier ones.
 STYLE_SHEETS = (
     *("theme", "controls", "overlays", "shell", "pages", "steady-list", "fleet"),
-    *("conversation", "blocks", "reactions", "asks", "work"),
+    *("conversation", "blocks", "attachment-blocks", "reactions", "asks", "work"),
 )
 _SCRIPT = "text/javascript"
 # For a browser that kept an earlier version's page, but not its script.

@@ -121,4 +121,4 @@ async def test_hostile_text_stays_text_and_streams_grow_in_place(server, ana, vi
 async def test_the_policy_forbids_inline_script_and_remote_images(server):
     async with server.http.get(server.url) as reply:
         policy = reply.headers["Content-Security-Policy"].split("; ")
-    assert {"default-src 'none'", "script-src 'self'", "img-src 'self' data:"} <= set(policy)
+    assert {"default-src 'none'", "script-src 'self'", "img-src 'self' data: blob:"} <= set(policy)

@@ -1,12 +1,13 @@
 // What came with an ask stands above its options, open, and in a box whose height does not wait for its content.
 // A document brings such a box of its own. Until she has opened all that is cut, she cannot answer.
 
-import { h } from "../lib/dom.js";
+import { h, whenVisible } from "../lib/dom.js";
 import { lasting } from "../lib/patch.js";
 import { countOf, lengthOf } from "../lib/words.js";
 import { button } from "../ui/controls.js";
 import { showRowWhole } from "../ui/steady-list.js";
 import { otherMessage } from "./ask-replies.js";
+import { isShortText } from "./attachment-block.js";
 
 const LINE = 20;
 const AROUND_THE_LINES = 60;
@@ -29,8 +30,10 @@ export const asksLast = (blocks) => [
 ];
 
 /** A block as it stands above a pending ask. @param {Block} block @param {HTMLElement} drawn */
-export const asContext = (block, drawn) =>
-  block.__typename === "FileBlock" && !block.document ? preview(block, drawn) : drawn;
+export function asContext(block, drawn) {
+  if (block.__typename === "FileBlock" && !block.document) return preview(block.length, drawn);
+  return block.__typename === "Attachment" && isShortText(block) ? preview(block.size, drawn) : drawn;
+}
 
 /** The message that an ask replies to, where the channel is not there to show it. @param {Reply} message */
 export const repliedTo = (message) =>
@@ -51,7 +54,7 @@ export function foldedIfLong({ id }, text, drawn) {
 export function whyUnseen(form) {
   const message = form.closest("article");
   if (message?.querySelector(FOLDED)) return "Part of what came with it is folded: read it, then answer.";
-  const files = [...(message?.querySelectorAll(".preview > .file") ?? [])];
+  const files = [...(message?.querySelectorAll(".preview .file") ?? [])];
   if (files.some((file) => !file.querySelector(".file-content"))) return "A file that came with it has not loaded yet.";
 }
 
@@ -78,16 +81,10 @@ function fixedBox(content, height, label = "Cut short. Show all", onExpand) {
   return box;
 }
 
-/** @param {FileBlock} block @param {HTMLElement} file */
-function preview({ length }, file) {
+/** @param {number} length @param {HTMLElement} file */
+function preview(length, file) {
   const box = fixedBox(file, AROUND_THE_LINES + LINE * Math.min(Math.ceil(length / SHORT_LINE), MOST_LINES));
   // A long backlog loads only the files that she comes to.
-  const approach = new IntersectionObserver((entries) => {
-    if (!entries.some(({ isIntersecting }) => isIntersecting)) return;
-    approach.disconnect();
-    const folded = box.querySelector("details");
-    if (folded) folded.open = true;
-  });
-  approach.observe(box);
+  whenVisible(box, () => box.querySelector("details")?.toggleAttribute("open", true));
   return box;
 }

@@ -1,5 +1,5 @@
 /** @import { LoadedFile } from "./file-contents.js" */
-import { fill, h } from "../lib/dom.js";
+import { fill, h, whenVisible } from "../lib/dom.js";
 import { isLogName } from "../lib/long-text.js";
 import { countOf } from "../lib/words.js";
 import { button } from "../ui/controls.js";
@@ -60,14 +60,4 @@ export function documentBlock(message, block) {
     if (drawn && !drawn.open && target instanceof Element && target.matches(":focus-visible")) setOpen(drawn, true);
   });
   return element;
-}
-
-/** @param {Element} element @param {() => void} action */
-function whenVisible(element, action) {
-  const observer = new IntersectionObserver((entries) => {
-    if (!entries.some(({ isIntersecting }) => isIntersecting)) return;
-    observer.disconnect();
-    action();
-  });
-  observer.observe(element);
 }

@@ -10,14 +10,7 @@ const LINES_AT_ONCE = 1_000;
 
 /** A file, read when it is first opened. @param {Message} message @param {FileBlock} block */
 export function fileBlock(message, block) {
-  const summary = h(
-    "summary",
-    {},
-    icon("chevron"),
-    icon("file"),
-    h("span", "clip grow", block.name),
-    h("span", "muted", countOf(block.length, "character")),
-  );
+  const summary = fileSummary(block.name, h("span", "muted", countOf(block.length, "character")));
   const element = h("details", "file", summary);
 
   /** @param {LoadedFile} file */
@@ -41,7 +34,11 @@ export function fileBlock(message, block) {
   return element;
 }
 
-/** Text with its spacing kept, coloured if it is a diff. @param {string} name @param {LoadedFile} file */
+/** @param {string} name @param {Child} amount */
+export const fileSummary = (name, amount) =>
+  h("summary", {}, icon("chevron"), icon("file"), h("span", "clip grow", name), amount);
+
+/** Text with its spacing kept, coloured if it is a diff. @param {string} name @param {Pick<LoadedFile, "content" | "linesShown">} file */
 export function fileLines(name, file) {
   const text = withoutTerminalCodes(file.content);
   const isDiff = /\.(diff|patch)$/i.test(name) || /^(diff --git |--- .*\n\+\+\+ )/m.test(text);

@@ -14,9 +14,11 @@ import { avatar, nameplate } from "../ui/people.js";
 import { stopButton } from "../ui/stop-button.js";
 import { askCard } from "./ask-card.js";
 import { asContext, asksLast, foldedIfLong } from "./ask-context.js";
+import { attachmentBlock } from "./attachment-block.js";
 import { deliveryNote } from "./delivery-note.js";
 import { documentBlock } from "./document-block.js";
 import { fileBlock } from "./file-block.js";
+import { imageBlock } from "./image-block.js";
 import { markdown } from "./markdown.js";
 import { pinMark } from "./pins.js";
 import { reactionRow } from "./reactions.js";
@@ -92,7 +94,7 @@ function blockElement(message, block) {
     case "Ask":
       return askCard(block);
     case "Attachment":
-      return h("p", "notice", `Attachment: ${block.name}`);
+      return block.thumbnailUrl ? imageBlock(block, block.thumbnailUrl) : attachmentBlock(block);
     default:
       return unknownKind(
         block,

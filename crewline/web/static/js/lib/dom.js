@@ -96,3 +96,13 @@ export const redraw = (parent, data, draw) => sync(parent, [{ id: "", data }], d
 
 /** The dialog on top. All else in the page is covered and inert. */
 export const topDialog = () => [...document.querySelectorAll("dialog[open]")].at(-1);
+
+/** Runs `action` once. @param {Element} element @param {() => void} action */
+export function whenVisible(element, action) {
+  const observer = new IntersectionObserver((entries) => {
+    if (!entries.some(({ isIntersecting }) => isIntersecting)) return;
+    observer.disconnect();
+    action();
+  });
+  observer.observe(element);
+}

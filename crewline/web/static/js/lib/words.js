@@ -25,3 +25,10 @@ export const withoutTerminalCodes = (text) => text.replace(/\x1b\[[0-?]*[ -/]*[@
 /** Names the characters that would show the text after them in another order. @param {string} text */
 export const withDirectionMarks = (text) =>
   text.replace(/[\u202a-\u202e\u2066-\u2069]/g, (one) => `<U+${one.charCodeAt(0).toString(16).toUpperCase()}>`);
+
+/** Such as "1.5 MiB". @param {number} bytes */
+export function fileSize(bytes) {
+  if (bytes < 1024) return countOf(bytes, "byte");
+  const power = Math.min(Math.floor(Math.log2(bytes) / 10), 3);
+  return `${numerals.format(Number((bytes / 1024 ** power).toFixed(1)))} ${["KiB", "MiB", "GiB"][power - 1]}`;
+}

@@ -5,7 +5,7 @@ import { toast } from "./toast.js";
 
 /** Buttons among what others can change, apart from those that only show more. */
 const GUARDED =
-  ":is(.scroller, .timeline-holder) button:not(.message-actions *, .file *, .document *, .code *, .show-all, .read-replies, .read-context, .opens-details), dialog .button.danger";
+  ":is(.scroller, .timeline-holder) button:not(.message-actions *, .file *, .document *, .code *, .attachment *, .show-all, .read-replies, .read-context, .opens-details), dialog .button.danger";
 /** What she taps to see more or less of a row. */
 export const FOLDS = ".show-all, .file summary, .file-lines button, .document-foot button";
 /** What she taps in order to move things. */
