@@ -146,3 +146,12 @@ def terminal(tmp_path):
 @pytest.fixture
 async def scout(ana):
     return await ana.agent("scout")
+
+
+@pytest.fixture
+def sql(database):
+    async def value(statement):
+        async with database.connect() as connection:
+            return await connection.fetchval(statement)
+
+    return value

@@ -672,6 +672,21 @@ def mark_read(*, id: str, all_topics: bool) -> Request[MarkReadResult]:
     )
 
 
+class MarkUnreadResultMarkUnread(TypedDict):
+    id: str
+
+
+class MarkUnreadResult(TypedDict):
+    markUnread: MarkUnreadResultMarkUnread
+
+
+def mark_unread(*, id: str, all_topics: bool) -> Request[MarkUnreadResult]:
+    return Request(
+        "mutation MarkUnread($id: ID!, $allTopics: Boolean!) { markUnread(messageId: $id, allTopics: $allTopics) { id } }",
+        {"id": id, "allTopics": all_topics},
+    )
+
+
 class SearchResultSearchMessagesNodes(TypedDict):
     message: Message
 
@@ -690,15 +705,25 @@ def search(
     query: str,
     channel: str | None = None,
     author: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
     first: int,
     after: str | None = None,
 ) -> Request[SearchResult]:
     return Request(
-        "query Search($query: String!, $channel: ID, $author: String, $first: Int!, $after: String) { searchMessages( query: $query channelId: $channel author: $author first: $first after: $after ) { nodes { message { ...Message } } pageInfo { ...PageInfo } } }"
+        "query Search($query: String!, $channel: ID, $author: String, $since: DateTime, $until: DateTime, $first: Int!, $after: String) { searchMessages( query: $query channelId: $channel author: $author since: $since until: $until first: $first after: $after ) { nodes { message { ...Message } } pageInfo { ...PageInfo } } }"
         + fragments(
             "PageInfo Account ChannelName Option Question Ask Attachment Block Reaction Message"
         ),
-        {"query": query, "channel": channel, "author": author, "first": first, "after": after},
+        {
+            "query": query,
+            "channel": channel,
+            "author": author,
+            "since": since,
+            "until": until,
+            "first": first,
+            "after": after,
+        },
     )
 
 

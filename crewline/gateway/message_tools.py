@@ -1,10 +1,12 @@
 """Tools for sending, reading and the inbox."""
 
+from datetime import UTC
 from typing import Annotated, Literal
 
 from crewline.client.channel_names import label
 from crewline.client.requests import Json
 from crewline.core.errors import invalid
+from crewline.core.times import typed_time
 from crewline.gateway.declare import AnyCase, Call, Limit, Seconds, Strings, Tool, about
 from crewline.gateway.repeats import post_once
 from crewline.presentation import accounts, channels, compact, messages
@@ -97,15 +99,23 @@ async def react(
 
 async def search(
     call: Call,
-    query: Annotated[str, about('All words must match. "a phrase", or, -word.')],
+    query: Annotated[str, about('All words must match. "a phrase", or, -word.')] = "",
     channel: str | None = None,
     author: str | None = None,
+    since: Annotated[str | None, about("8h, or a UTC date or time.")] = None,
+    until: str | None = None,
     limit: Limit = 10,
     cursor: Cursor = None,
 ) -> Json:
     """Search the messages, questions and answers of your channels, newest first."""
     found = await call.client.messages.search(
-        query, channel=channel, author=author, limit=limit, older=cursor
+        query,
+        channel=channel,
+        author=author,
+        since=typed_time(since, UTC) if since else None,
+        until=typed_time(until, UTC, ends_day=True) if until else None,
+        limit=limit,
+        older=cursor,
     )
     page = _with_cursor(messages.page(found))
     if author and not found:

@@ -48,6 +48,10 @@ SELECT agent, b.tasks, b.focus_task_key, b.halt, b.written_turn, b.written_at, b
 FROM boards b
 JOIN profiles agent ON agent.id = b.agent_id;
 
+-- What a topic's read mark, and the positions seen past it, leave over.
+CREATE FUNCTION unread_positions(marked bigint, seen int8multirange) RETURNS int8multirange
+LANGUAGE sql IMMUTABLE RETURN int8multirange(int8range(marked + 1, NULL)) - coalesce(seen, '{}');
+
 -- OFFSET 0 keeps the planner from merging the scan, so that a count can stop early.
 CREATE VIEW unread_messages AS
 SELECT p.account_id, t.channel_id, t.id AS topic_id
@@ -55,17 +59,17 @@ FROM participants p
 JOIN topics t USING (channel_id)
 LEFT JOIN channel_read_marks whole USING (account_id, channel_id)
 CROSS JOIN LATERAL (
-    SELECT greatest(0, whole.position, (
-        SELECT position FROM read_marks
-        WHERE account_id = p.account_id AND channel_id = t.channel_id AND topic_id = t.id
-    )) AS position
+    SELECT greatest(0, whole.position, own.position) AS position, own.seen
+    FROM (SELECT) always LEFT JOIN read_marks own
+        ON own.account_id = p.account_id AND own.channel_id = t.channel_id AND own.topic_id = t.id
     OFFSET 0
 ) mark
+CROSS JOIN LATERAL (SELECT unnest(unread_positions(mark.position, mark.seen)) AS positions) gap
 CROSS JOIN LATERAL (
     SELECT FROM messages m
-    WHERE m.topic_id = t.id AND m.position > mark.position
-        AND m.position <= CASE t.last_author_id WHEN p.account_id THEN t.monologue_from
-            ELSE t.last_position END
+    WHERE m.topic_id = t.id AND m.position >= lower(gap.positions)
+        AND m.position <= least(upper(gap.positions) - 1,
+            CASE t.last_author_id WHEN p.account_id THEN t.monologue_from ELSE t.last_position END)
         AND m.author_id <> p.account_id AND m.state <> 'DELETED'
     ORDER BY m.position DESC
     OFFSET 0

@@ -1,5 +1,9 @@
 -- An account has one mark for a whole channel, and one for each topic that it has read further.
--- Marks only rise, so moving them needs no lock on the channel.
+-- All up to a mark is read. So is what a topic's mark lists as `seen`, past messages that are not.
+
+-- An account's marks have a lock of their own, so that reading never waits for a post.
+CREATE FUNCTION lock_marks(account bigint, channel bigint) RETURNS void LANGUAGE sql
+RETURN pg_advisory_xact_lock(hashtext('crewline.marks'), hashtext(account || ' ' || channel));
 
 CREATE FUNCTION channel_mark(account bigint, channel bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
@@ -8,6 +12,14 @@ BEGIN
         (SELECT position FROM channel_read_marks WHERE account_id = account AND channel_id = channel),
         0);
 END $$;
+
+-- Whether a topic's own mark covers a position. A set, so that it is planned with its caller.
+CREATE FUNCTION covering_mark(account bigint, channel bigint, topic bigint, place bigint)
+RETURNS SETOF read_marks LANGUAGE sql STABLE AS $$
+    SELECT * FROM read_marks
+    WHERE account_id = account AND channel_id = channel AND topic_id = topic
+        AND (position >= place OR seen @> place)
+$$;
 
 -- Counts the unread messages, up to `most`, among a channel's newest. Null unless that settles it.
 CREATE FUNCTION count_recent_unread(account bigint, channel bigint, most integer) RETURNS integer
@@ -21,9 +33,8 @@ BEGIN
     SELECT count(*) INTO counted FROM (
         SELECT FROM messages m
         WHERE channel_id = channel AND position > after AND author_id <> account
-            AND state <> 'DELETED' AND position > coalesce((
-                SELECT position FROM read_marks
-                WHERE account_id = account AND channel_id = channel AND topic_id = m.topic_id), 0)
+            AND state <> 'DELETED' AND NOT EXISTS (
+                SELECT FROM covering_mark(account, channel, m.topic_id, m.position) OFFSET 0)
         ORDER BY position DESC LIMIT most) unread;
     RETURN CASE WHEN counted = most OR after = marked THEN counted END;
 END $$;
@@ -52,10 +63,12 @@ BEGIN
     IF through <= channel_mark(account, channel) THEN
         RETURN false;
     END IF;
+    PERFORM lock_marks(account, channel);
     INSERT INTO channel_read_marks AS mark VALUES (account, channel, through)
     ON CONFLICT (account_id, channel_id) DO UPDATE SET position = greatest(mark.position, through);
     DELETE FROM read_marks
-    WHERE account_id = account AND channel_id = channel AND position <= through;
+    WHERE account_id = account AND channel_id = channel AND position <= through
+        AND isempty(seen * unread_positions(through, NULL));
     RETURN true;
 END $$;
 
@@ -71,6 +84,7 @@ BEGIN
     THEN
         RETURN false;
     END IF;
+    PERFORM lock_marks(account, channel);
     INSERT INTO read_marks AS mark (account_id, channel_id, topic_id, position)
     VALUES (account, channel, topic, through)
     ON CONFLICT (account_id, channel_id, topic_id)
@@ -80,6 +94,100 @@ BEGIN
         PERFORM mark_channel(account, channel, newest);
     END IF;
     RETURN true;
+END $$;
+
+-- The position of a topic's oldest message, among some positions, that another account wrote.
+CREATE FUNCTION first_from_others(account bigint, topic bigint, among int8multirange)
+RETURNS bigint LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN (
+        SELECT min(oldest.position) FROM unnest(among) stretch, LATERAL (
+            SELECT position FROM messages
+            WHERE topic_id = topic AND author_id <> account AND state <> 'DELETED'
+                AND position >= lower(stretch)
+                AND position < coalesce(upper(stretch), 9223372036854775807)
+            ORDER BY topic_id, position LIMIT 1) oldest);
+END $$;
+
+-- Adds to what is seen of a topic. Its mark then rises as far as no unread message is in the way.
+CREATE FUNCTION see_in_topic(account bigint, channel bigint, topic bigint, added int8multirange)
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+    marked bigint;
+    all_seen int8multirange;
+BEGIN
+    SELECT position, seen INTO marked, all_seen FROM read_marks
+    WHERE account_id = account AND channel_id = channel AND topic_id = topic;
+    marked := greatest(marked, channel_mark(account, channel));
+    IF NOT added && unread_positions(marked, all_seen) THEN
+        RETURN false;
+    END IF;
+    all_seen := coalesce(all_seen, '{}') + added;
+    marked := coalesce(
+        first_from_others(account, topic, unread_positions(marked, all_seen)
+            * int8multirange(int8range(NULL, upper(all_seen)))),
+        upper(all_seen)) - 1;
+    INSERT INTO read_marks (account_id, channel_id, topic_id, position, seen)
+    VALUES (account, channel, topic, marked, all_seen * unread_positions(marked, NULL))
+    ON CONFLICT (account_id, channel_id, topic_id)
+    DO UPDATE SET position = excluded.position, seen = excluded.seen;
+    RETURN true;
+END $$;
+
+-- Moves the channel's mark up to its first unread message, by a bounded step.
+CREATE FUNCTION advance_channel_mark(account bigint, channel bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+    marked CONSTANT bigint := channel_mark(account, channel);
+    furthest CONSTANT bigint := (
+        SELECT least(last_position, marked + 500) FROM channels WHERE id = channel);
+BEGIN
+    PERFORM mark_channel(account, channel, coalesce((
+        SELECT position - 1 FROM messages m
+        WHERE channel_id = channel AND position > marked AND position <= furthest
+            AND author_id <> account AND state <> 'DELETED' AND NOT EXISTS (
+                SELECT FROM covering_mark(account, channel, m.topic_id, m.position) OFFSET 0)
+        ORDER BY position LIMIT 1), furthest));
+END $$;
+
+-- Makes just these messages read. Returns whether any mark changed.
+CREATE FUNCTION mark_seen(account bigint, channel bigint, ids bigint[]) RETURNS boolean
+LANGUAGE plpgsql AS $$
+DECLARE
+    changed boolean;
+BEGIN
+    PERFORM lock_marks(account, channel);
+    -- Each reaches back to the one before it in its topic, so that neighbours join into one range.
+    SELECT bool_or(see_in_topic(account, channel, topic_id, added)) INTO changed FROM (
+        SELECT topic_id, range_agg(int8range(coalesce((
+            SELECT position FROM messages WHERE topic_id = m.topic_id AND position < m.position
+            ORDER BY topic_id DESC, position DESC LIMIT 1), 0), position, '(]')) AS added
+        FROM messages m WHERE id = ANY (ids) GROUP BY topic_id) topics;
+    IF changed THEN
+        PERFORM advance_channel_mark(account, channel);
+    END IF;
+    RETURN changed;
+END $$;
+
+-- Makes all from a position on unread, in one topic or with null in all.
+CREATE FUNCTION mark_unread(account bigint, channel bigint, topic bigint, start bigint)
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    marked bigint;
+BEGIN
+    PERFORM lock_marks(account, channel);
+    marked := channel_mark(account, channel);
+    -- The channel's mark is about to fall, so the other topics need marks of their own.
+    INSERT INTO read_marks AS mark (account_id, channel_id, topic_id, position)
+    SELECT account, channel, id, marked FROM topics
+    WHERE channel_id = channel AND id <> topic AND least(last_position, marked) >= start
+    ON CONFLICT (account_id, channel_id, topic_id)
+    DO UPDATE SET position = greatest(mark.position, marked);
+    UPDATE channel_read_marks SET position = start - 1
+    WHERE account_id = account AND channel_id = channel AND position >= start;
+    UPDATE read_marks
+    SET position = least(position, start - 1), seen = seen - unread_positions(start - 1, NULL)
+    WHERE account_id = account AND channel_id = channel AND topic_id = coalesce(topic, topic_id);
 END $$;
 
 -- Acknowledges the items about a channel's messages up to a position, in one topic or with null in
@@ -120,13 +228,10 @@ DECLARE
     marked CONSTANT bigint := channel_mark(account, channel);
 BEGIN
     RETURN (
-        SELECT min(oldest.position) FROM topics t, LATERAL (
-            SELECT position FROM messages
-            WHERE topic_id = t.id AND author_id <> account AND state <> 'DELETED'
-                AND position > greatest(marked, (
-                    SELECT position FROM read_marks
-                    WHERE account_id = account AND channel_id = channel AND topic_id = t.id))
-            ORDER BY topic_id, position LIMIT 1) oldest
-        WHERE t.channel_id = channel AND t.last_position > marked
+        SELECT min(first_from_others(
+            account, t.id, unread_positions(greatest(marked, own.position), own.seen)))
+        FROM topics t LEFT JOIN read_marks own
+            ON own.account_id = account AND own.channel_id = channel AND own.topic_id = t.id
+        WHERE t.channel_id = channel AND t.last_position > greatest(marked, own.position)
             AND t.name_key = coalesce(topic, t.name_key));
 END $$;

@@ -1,5 +1,6 @@
 """Reading, searching, posting and changing messages."""
 
+from datetime import datetime
 from typing import Annotated
 
 import strawberry
@@ -8,8 +9,8 @@ from strawberry import ID
 from crewline.core.emoji import clean_emoji
 from crewline.core.errors import invalid
 from crewline.core.kinds import SearchOrder
-from crewline.core.names import message_text, not_negative, parse_id, parse_optional_id
-from crewline.schema.channels import Channel
+from crewline.core.names import at_most, message_text, not_negative, parse_id, parse_optional_id
+from crewline.schema.channels import Channel, Topic
 from crewline.schema.context import Info
 from crewline.schema.declare import (
     After,
@@ -36,6 +37,8 @@ from crewline.store.messages import (
     unread,
 )
 from crewline.store.paging import MAX_PAGE_SIZE, Page, Window
+
+AllTopics = Annotated[bool, about("In the whole channel, not just its topic.")]
 
 
 @strawberry.type
@@ -95,16 +98,39 @@ class Query:
     @staticmethod
     async def search_messages(
         info: Info,
-        query: Annotated[str, about('All words must match; `"a phrase"`, `or`, `-word` work.')],
+        query: Annotated[
+            str, about('All words must match; `"a phrase"`, `or`, `-word` work.')
+        ] = "",
         channel_id: Annotated[ID | None, about("Only in this channel.")] = None,
         author: ByAuthor = None,
+        since: Annotated[datetime | None, about("Only those posted at or after this.")] = None,
+        until: Annotated[datetime | None, about("Only those posted before this.")] = None,
         order: Annotated[SearchOrder, about("How to sort them.")] = SearchOrder.NEWEST,
         first: First = 25,
         after: After = None,
     ) -> Page[search.SearchHit]:
-        """Searches text, files, questions and answers wherever the caller takes part."""
-        channel, window = parse_optional_id(channel_id), Window.forward(first, after)
-        return await info.context.read(search.search, query, channel, author, order, window)
+        """Searches text, files, questions and answers wherever the caller takes part.
+
+        With `author`, `since` or `until`, the query may be left out.
+        """
+        info.context.require_caller()
+        if since and until and since >= until:
+            raise invalid("`since` must be before `until`.")
+        filters = search.Filters(parse_optional_id(channel_id), author, since, until)
+        window = Window.forward(first, after)
+        if query.strip():
+            return await info.context.read(search.search, query, filters, order, window)
+        if not (since or until or (author or "").strip()):
+            raise invalid("`query` is blank. Give a word to search for, an author or a date.")
+        return await info.context.read(search.without_words, filters, window)
+
+    @resolved(list[Topic], cost=100, size=search.TOPICS_FOUND)
+    @staticmethod
+    async def search_topics(
+        info: Info, name: Annotated[str, about("Part of a name, in any case.")]
+    ) -> list[rows.Topic]:
+        """The 20 best matches wherever the caller takes part, archived ones last."""
+        return await info.context.read(search.topics_named, name)
 
 
 @strawberry.type
@@ -178,7 +204,30 @@ class Mutation:
     async def mark_read(
         info: Info,
         message_id: MessageId,
-        all_topics: Annotated[bool, about("In the whole channel, not just its topic.")] = False,
+        all_topics: AllTopics = False,
     ) -> rows.Channel:
         """Up to this message. For a user it also acknowledges their items, but not asks."""
         return await info.context.write(unread.mark_read, parse_id(message_id), all_topics)
+
+    @resolved(Channel)
+    @staticmethod
+    async def mark_seen(
+        info: Info,
+        channel_id: ChannelId,
+        message_ids: Annotated[list[ID], about("1 to 200 of its messages. Others are ignored.")],
+    ) -> rows.Channel:
+        """As `markRead`, but for just these messages: those before them stay unread."""
+        info.context.require_caller()
+        at_most(message_ids, "messageIds", MAX_PAGE_SIZE)
+        if not message_ids:
+            raise invalid("`messageIds` is empty. Give at least one.")
+        ids = list(map(parse_id, message_ids))
+        return await info.context.write(unread.mark_seen, parse_id(channel_id), ids)
+
+    @resolved(Channel)
+    @staticmethod
+    async def mark_unread(
+        info: Info, message_id: MessageId, all_topics: AllTopics = False
+    ) -> rows.Channel:
+        """From this message on. Inbox items that were acknowledged stay so."""
+        return await info.context.write(unread.mark_unread, parse_id(message_id), all_topics)

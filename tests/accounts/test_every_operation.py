@@ -40,6 +40,7 @@ KINDS = {
     "organization": ["organizationId"],
     "message": [
         "messageId",
+        "messageIds",
         "replyTo",
         "around",
         "afterMessage",

@@ -196,6 +196,9 @@ async def test_each_agent_write_costs_exactly_a_thousand_and_the_free_ones_nothi
     await paid("deleteWebhook", "", **hook)
 
     await free("setSubscribed", "id", channelId=channel, subscribed=True)
+    unread = await ana.post(channel, "seen")
+    await free("markSeen", "id", channelId=channel, messageIds=[unread])
+    await free("markUnread", "id", messageId=unread)
     await free("markRead", "id", messageId=await ana.post(channel, "news"))
     assert await free("acknowledge", ids=[item["id"] for item in await scout.nodes("inbox", "id")])
     await free("requestChallenge", "id")

@@ -82,6 +82,8 @@ async def writes(server, receiver):
         "postMessage": {"input": {"channelId": room, "text": "new"}},
         "setReaction": {"messageId": message["id"], "emoji": "👍"},
         "setPinned": {"messageId": message["id"]},
+        "markSeen": {"channelId": room, "messageIds": [message["id"]]},
+        "markUnread": {"messageId": await admin.post(room, "news")},
         "markRead": {"messageId": message["id"]},
         "cancelAsk": {"askId": await ask(scout, room)},
         "respondToAsk": {"askId": await ask(admin, room, to=["scout"]), "answers": [YES]},

@@ -183,3 +183,18 @@ async def test_tail_lasts_out_a_pause(ana, scout):
         await ana.post(home, "while paused")
         await ana.mutate("setAgentApproval", "id", handle="scout", approved=True)
         assert [await next_line(tail) for _ in range(2)][1] == "  while paused"
+
+
+async def test_search_by_author_or_date_needs_no_words(sql, ana, scout, terminal):
+    old = await scout.post(await scout.home(), "long ago")
+    await sql(f"UPDATE messages SET created_at = '2020-01-31T11:00Z' WHERE id = {old}")
+    await ana.post(await scout.home(), "just now")
+    for options, text in {
+        ("--author", "scout"): "long ago",
+        ("--since", " 8H"): "just now",
+        ("--since", "2020-01-31", "--until", "2020-01-31"): "long ago",
+    }.items():
+        found = await terminal.of(ana).json("search", *options)
+        assert [one["text"] for one in found["messages"]] == [text]
+    assert "is not a time" in (await terminal.of(ana).run("search", "--since", "soon")).stderr
+    assert "blank" in (await terminal.of(ana).run("search")).stderr

@@ -1,4 +1,5 @@
 import sys
+from datetime import datetime
 
 import pytest
 
@@ -107,3 +108,16 @@ async def test_the_clients_are_loaded_only_when_they_are_used():
         from crewline import Client
         print("asyncio" in sys.modules)"""
     assert (await run(sys.executable, "-c", script)).stdout.split() == ["False", "False"]
+
+
+async def test_marking_unread_and_searching_without_words(crew, ana, scout):
+    room = await ana.channel("ops", scout)
+    _, second, third = [await ana.post(room, text, topic=text) for text in "abc"]
+    await call(crew.messages.mark_read, (await call(crew.messages.unread, "ops")).messages)
+    await call(crew.messages.mark_unread, second)
+    again = await call(crew.messages.unread, "ops")
+    assert [one["id"] for one in again.messages] == [second, third]
+
+    posted = datetime.fromisoformat(again.messages[0]["createdAt"])
+    assert [one["text"] for one in await call(crew.messages.search, since=posted)] == ["c", "b"]
+    assert [one["text"] for one in await call(crew.messages.search, until=posted)] == ["a"]

@@ -106,6 +106,19 @@ async def test_reading_and_searching_go_page_by_page(scout):
         assert ([one["text"] for one in rest["messages"]], "cursor" in rest) == (["build 0"], False)
 
 
+async def test_search_by_author_or_date_needs_no_words(sql, scout):
+    old = await scout.post(await scout.home(), "long ago")
+    await sql(f"UPDATE messages SET created_at = '2020-01-31T23:59Z' WHERE id = {old}")
+    await scout.post(await scout.home(), "just now")
+    for arguments, texts in [
+        ({"author": "scout"}, {"long ago", "just now"}),
+        ({"since": "8h"}, {"just now"}),
+        ({"since": "2020-01-31", "until": "2020-01-31"}, {"long ago"}),
+    ]:
+        found = await use(scout, "search", **arguments)
+        assert {one["text"] for one in found["messages"]} == texts
+
+
 async def test_the_largest_pages_are_within_the_cost_cap(scout):
     for tool, arguments in (("read", {}), ("inbox", {}), ("search", {"query": "x"})):
         assert [] in (await use(scout, tool, limit=1000, **arguments)).values()

@@ -17,12 +17,3 @@ def prune(server, database, caplog):
         assert "Background work" not in caplog.text
 
     return after
-
-
-@pytest.fixture
-def sql(database):
-    async def value(statement):
-        async with database.connect() as connection:
-            return await connection.fetchval(statement)
-
-    return value

@@ -1,35 +1,27 @@
 """`crewline digest` and `blockers`."""
 
-import re
 from contextlib import suppress
-from datetime import datetime, time, timedelta
+from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from crewline.cli import rendering
 from crewline.cli.credentials import as_account
-from crewline.cli.options import AsJson, seconds
+from crewline.cli.options import AsJson
 from crewline.cli.output import show
 from crewline.client.types import Blocker, Decision, EndedWork, Stall
+from crewline.core.errors import Refusal
+from crewline.core.times import TIME_EXAMPLES, typed_time
 from crewline.presentation import digest as shown
 from crewline.presentation import mentions
 
 
 def _start(text: str) -> datetime:
-    """In local time. A time of day is the last one that has passed."""
-    said, now = text.strip().upper(), datetime.now().astimezone()
-    with suppress(ValueError, OverflowError, typer.BadParameter):
-        if re.fullmatch(r"[\d.]+ ?[SMHD]", said):
-            start = now - timedelta(seconds=seconds(said))
-        elif re.fullmatch(r"\d\d?:\d\d", said):
-            today = datetime.combine(now.date(), time.fromisoformat(said.zfill(5)))
-            start = (today - timedelta(days=today.astimezone() > now)).astimezone()
-        else:
-            start = datetime.fromisoformat(said).astimezone()
-        if start <= now and start.year > 1970:
+    with suppress(Refusal):
+        if (start := typed_time(text)) <= datetime.now().astimezone():
             return start
-    raise typer.BadParameter("Write a past time like 8h, 22:30, 2027-01-31 or 2027-01-31T22:30.")
+    raise typer.BadParameter(f"Write a past time like {TIME_EXAMPLES}.")
 
 
 def digest(

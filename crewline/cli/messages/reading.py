@@ -14,6 +14,7 @@ from crewline.client.requests import Json, Page
 from crewline.client.results import Newer
 from crewline.client.types import Message
 from crewline.core.errors import invalid
+from crewline.core.times import typed_time
 from crewline.presentation import accounts, channels, messages
 
 Older = Annotated[
@@ -92,21 +93,36 @@ def file(
 
 def search(
     words: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
-            metavar="QUERY", help="All words must match: '\"a phrase\" this or that -not'."
+            metavar="[QUERY]", help="All words must match: '\"a phrase\" this or that -not'."
         ),
-    ],
+    ] = None,
     channel: InChannel = None,
     author: Annotated[str | None, typer.Option(metavar="HANDLE", help="Only by them.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Such as 8h, 22:30 or 2027-01-31.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="A date includes that day.")
+    ] = None,
     limit: Limit = 20,
     older: Older = None,
     as_json: AsJson = False,
 ) -> None:
-    """Search the messages, questions and answers of your channels, newest first."""
+    """Search the messages, questions and answers of your channels, newest first.
+
+    With --author, --since or --until, no words are needed.
+    """
     client = as_account()
     page = client.messages.search(
-        " ".join(words), channel=channel, author=author, limit=limit, older=older
+        " ".join(words or []),
+        channel=channel,
+        author=author,
+        since=None if since is None else typed_time(since),
+        until=None if until is None else typed_time(until, ends_day=True),
+        limit=limit,
+        older=older,
     )
     unknown = client.accounts.unknown([author]) if author and not page else []
     _show_page(page, messages.page(page) | accounts.unknown(unknown), as_json)

@@ -2,6 +2,7 @@
 """Posting, reading and searching."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from crewline.client import operations
 from crewline.client.blocks import file_contents, parts_of
@@ -97,6 +98,11 @@ class Messages:
             request = operations.mark_read(id=messages[-1]["id"], all_topics=not topic)
             self._session.execute(request, repeatable=True)
 
+    def mark_unread(self, message_id: str, *, all_topics: bool = True) -> None:
+        """From this message on: in its whole channel, or only in its topic."""
+        request = operations.mark_unread(id=message_id, all_topics=all_topics)
+        self._session.execute(request, repeatable=True)
+
     def pins(self, channel: str | ChannelName | None = None) -> list[Message]:
         """A channel's pinned messages, oldest first."""
         request = operations.pins(channel=(self._joined(channel))["id"])
@@ -125,17 +131,28 @@ class Messages:
 
     def search(
         self,
-        query: str,
+        query: str = "",
         *,
         channel: str | None = None,
         author: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
         limit: int = 20,
         older: str | None = None,
     ) -> Page[Message]:
-        """Newest first. All words must match; `"a phrase"`, `or` and `-word` work."""
+        """Newest first. All words must match; `"a phrase"`, `or` and `-word` work.
+
+        With an author or a time, no words are needed. `until` is the first moment left out.
+        """
         within = (self._channels.find_joined(channel))["id"] if channel else None
         request = operations.search(
-            query=query, channel=within, author=author, first=limit, after=older
+            query=query,
+            channel=within,
+            author=author,
+            since=since.astimezone().isoformat() if since else None,
+            until=until.astimezone().isoformat() if until else None,
+            first=limit,
+            after=older,
         )
         page = (self._session.execute(request))["searchMessages"]
         return Page((hit["message"] for hit in page["nodes"]), page["pageInfo"])

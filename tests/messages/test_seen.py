@@ -1,0 +1,90 @@
+"""Marking single messages as seen, and marking unread."""
+
+import random
+
+from tests.support.clients import refused
+from tests.support.talk import ask, logged
+
+
+def see(client, channel, *messages):
+    return client.mutate("markSeen", "unreadCount", channelId=channel, messageIds=list(messages))
+
+
+async def first_unread(client, channel, **arguments):
+    page = await client.nodes(
+        "messages", "id", channelId=channel, fromUnread=True, first=1, **arguments
+    )
+    return page[0]["id"] if page else None
+
+
+async def test_only_what_was_seen_is_read_and_acknowledged(sql, ana, bo, room):
+    missed, middle, last = [await ana.post(room, f"@bo {n}") for n in range(3)]
+    assert await see(bo, room, last) == {"unreadCount": 2}
+    waiting = await bo.nodes("inbox", "message { id }")
+    assert [item["message"]["id"] for item in waiting] == [missed, middle]
+    assert await first_unread(bo, room) == missed
+
+    cursor = await bo.query("eventCursor")
+    assert await see(bo, room, last) == {"unreadCount": 2}
+    assert await logged(bo, cursor, "InboxChanged") == []
+
+    assert await see(bo, room, missed, middle) == {"unreadCount": 0}
+    assert await sql("SELECT count(*) FROM read_marks") == 0
+
+
+async def test_seeing_an_ask_leaves_it_in_the_inbox(ana, scout, room):
+    await ask(scout, room, to=["ana"])
+    assert await see(ana, room, await first_unread(ana, room)) == {"unreadCount": 0}
+    assert await ana.nodes("inbox", "reason") == [{"reason": "ASK"}]
+
+
+async def test_marks_that_would_do_nothing_are_refused(ana, bo, room):
+    elsewhere = await ana.post(await ana.channel("other"), "hi")
+    mine = await ana.post(room, "mine")
+    for ids in ([], [mine] * 201):
+        with refused("INVALID_ARGUMENT", "messageIds"):
+            await see(bo, room, *ids)
+    with refused("NOT_FOUND"):
+        await see(ana, room, elsewhere)
+    with refused("NOT_FOUND"):
+        await bo.mutate("markUnread", "id", messageId=elsewhere)
+    with refused("FAILED_PRECONDITION", "Nobody else"):
+        await ana.mutate("markUnread", "id", messageId=mine)
+
+
+async def test_any_mix_of_marks_leaves_exactly_the_right_messages_unread(ana, bo, room):
+    chance = random.Random(1)
+    topic_of, from_ana = {}, set()
+    for number in range(45):
+        author, topic = ana if number % 4 or number > 30 else bo, chance.choice("abc")
+        topic_of[message := await author.post(room, "hi", topic=topic)] = topic
+        from_ana |= {message} if author is ana else set()
+    ids, unread = list(topic_of), set(from_ana)
+
+    for _ in range(80):
+        at, all_topics = chance.randrange(len(ids)), chance.random() < 0.4
+        message = ids[at]
+        scope = {one for one in from_ana if all_topics or topic_of[one] == topic_of[message]}
+        step = chance.choice(["markSeen", "markSeen", "markRead", "markUnread"])
+        if step == "markSeen":
+            await see(bo, room, *(seen := ids[at : at + chance.randint(1, 9)]))
+            unread -= set(seen)
+        elif step == "markRead":
+            await bo.mutate(step, "id", messageId=message, allTopics=all_topics)
+            unread -= scope & set(ids[: at + 1])
+        elif again := scope & set(ids[at:]):
+            await bo.mutate(step, "id", messageId=message, allTopics=all_topics)
+            unread |= again
+        topics = await bo.nodes("topics", "name unreadCount", channelId=room)
+        assert {topic["name"]: topic["unreadCount"] for topic in topics} == {
+            name: sum(topic_of[one] == name for one in unread) for name in "abc"
+        }
+        assert await first_unread(bo, room) == min(unread, key=ids.index, default=None)
+
+
+async def test_seen_messages_count_as_read_among_many_topics(ana, bo, room):
+    older = await ana.post(room, "missed", topic="0")
+    newer = [await ana.post(room, "hi", topic=str(number)) for number in range(55)]
+    assert await see(bo, room, *newer) == {"unreadCount": 1}
+    assert await see(bo, room, older) == {"unreadCount": 0}
+    assert await bo.mutate("markUnread", "unreadCount", messageId=older) == {"unreadCount": 2}
