@@ -11,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import FileResponse, PlainTextResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
@@ -44,7 +44,7 @@ _NEVER_KEEP = {**_HEADERS, "Cache-Control": "no-store"}
 # Later ones override earlier ones.
 STYLE_SHEETS = (
     *("theme", "controls", "overlays", "shell", "pages", "steady-list", "fleet"),
-    *("conversation", "blocks", "attachment-blocks", "reactions", "asks", "work"),
+    *("conversation", "blocks", "attachment-blocks", "reactions", "asks", "work", "reading"),
 )
 _SCRIPT = "text/javascript"
 # For a browser that kept an earlier version's page, but not its script.
@@ -110,6 +110,10 @@ def web_routes() -> tuple[BaseRoute, ...]:
     async def version(_: Request) -> Response:
         return PlainTextResponse(build.version, headers=_NEVER_KEEP)
 
+    async def worker(_: Request) -> Response:
+        # A service worker acts only on pages at or below its own address.
+        return FileResponse(STATIC / "offline.js", headers=_ASK_FIRST, media_type=_SCRIPT)
+
     async def asset(request: Request) -> Response:
         name = request.path_params["name"]
         if request.path_params["version"] == build.version and name in build.assets:
@@ -120,6 +124,7 @@ def web_routes() -> tuple[BaseRoute, ...]:
 
     return (
         Route("/", page),
+        Route("/offline.js", worker),
         Route("/assets/version", version),
         Route("/assets/{version}/{name}", asset),
         Mount("/static", _Files(directory=STATIC)),

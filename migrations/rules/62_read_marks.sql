@@ -109,6 +109,12 @@ BEGIN
             ORDER BY topic_id, position LIMIT 1) oldest);
 END $$;
 
+CREATE FUNCTION unread_in_topic(account bigint, channel bigint, topic bigint)
+RETURNS int8multirange LANGUAGE sql STABLE AS $$
+    SELECT unread_positions(greatest(channel_mark(account, channel), max(position)), range_agg(seen))
+    FROM read_marks WHERE account_id = account AND channel_id = channel AND topic_id = topic
+$$;
+
 -- Adds to what is seen of a topic. Its mark then rises as far as no unread message is in the way.
 CREATE FUNCTION see_in_topic(account bigint, channel bigint, topic bigint, added int8multirange)
 RETURNS boolean LANGUAGE plpgsql AS $$

@@ -1,34 +1,43 @@
 -- Moving messages between the topics of a channel. The caller holds the channel's lock.
 
 -- A topic has one read mark for each account, and is about to hold messages from two. Each mark
--- becomes the further of the two, but stops before the first message that was unread in either.
+-- stops before the first message that was unread in either, and lists those read past it as seen.
 CREATE FUNCTION carry_read_marks(channel bigint, source bigint, target bigint, first bigint,
     last bigint, actor bigint)
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-    marks record;
+    account bigint;
+    in_source int8multirange;
+    in_target int8multirange;
+    earliest bigint;
+    furthest bigint;
 BEGIN
-    FOR marks IN
-        SELECT account_id,
-            greatest(channel_mark(account_id, channel),
-                max(position) FILTER (WHERE topic_id = source)) AS in_source,
-            greatest(channel_mark(account_id, channel),
-                max(position) FILTER (WHERE topic_id = target)) AS in_target
-        FROM read_marks WHERE channel_id = channel AND topic_id IN (source, target)
-        GROUP BY account_id ORDER BY account_id
+    FOR account IN
+        SELECT DISTINCT account_id FROM read_marks
+        WHERE channel_id = channel AND topic_id IN (source, target) ORDER BY account_id
     LOOP
-        INSERT INTO read_marks (account_id, channel_id, topic_id, position)
-        SELECT marks.account_id, channel, target, least(
-            greatest(marks.in_source, marks.in_target),
-            (SELECT min(position) - 1 FROM messages
-                WHERE topic_id = source AND position BETWEEN first AND last
-                    AND position > marks.in_source
-                    AND author_id <> marks.account_id AND state <> 'DELETED'),
-            (SELECT min(position) - 1 FROM messages
-                WHERE topic_id = target AND position > marks.in_target
-                    AND author_id <> marks.account_id AND state <> 'DELETED'))
-        ON CONFLICT (account_id, channel_id, topic_id) DO UPDATE SET position = excluded.position;
-        PERFORM announce_inboxes(ARRAY[marks.account_id], actor);
+        PERFORM lock_marks(account, channel);
+        in_source := unread_in_topic(account, channel, source);
+        in_target := unread_in_topic(account, channel, target);
+        -- Before these positions all is read in both, and after them nothing.
+        earliest := lower(in_source + in_target);
+        SELECT max(lower(stretch)) - 1 INTO furthest FROM unnest(in_source * in_target) stretch;
+        INSERT INTO read_marks (account_id, channel_id, topic_id, position, seen)
+        SELECT account, channel, target, marked, coalesce(seen, '{}') * unread_positions(marked, NULL)
+        FROM (
+            SELECT coalesce(min(position) FILTER (WHERE is_unread) - 1, furthest) AS marked,
+                range_agg(int8range(previous, position, '(]')) FILTER (WHERE NOT is_unread) AS seen
+            FROM (
+                SELECT position, lag(position) OVER (ORDER BY position) AS previous,
+                    author_id <> account AND state <> 'DELETED'
+                        AND position <@ CASE topic_id WHEN source THEN in_source ELSE in_target END
+                        AS is_unread
+                FROM messages
+                WHERE topic_id IN (source, target) AND position BETWEEN earliest AND furthest
+                    AND (topic_id = target OR position BETWEEN first AND last)) together) mark
+        ON CONFLICT (account_id, channel_id, topic_id)
+        DO UPDATE SET position = excluded.position, seen = excluded.seen;
+        PERFORM announce_inboxes(ARRAY[account], actor);
     END LOOP;
 END $$;
 

@@ -61,21 +61,24 @@ async def test_any_mix_of_marks_leaves_exactly_the_right_messages_unread(ana, bo
         from_ana |= {message} if author is ana else set()
     ids, unread = list(topic_of), set(from_ana)
 
-    for _ in range(80):
+    for _ in range(120):
         at, all_topics = chance.randrange(len(ids)), chance.random() < 0.4
         message = ids[at]
         scope = {one for one in from_ana if all_topics or topic_of[one] == topic_of[message]}
-        step = chance.choice(["markSeen", "markSeen", "markRead", "markUnread"])
+        step = chance.choice(["markSeen", "markSeen", "markRead", "markUnread", "move"])
         if step == "markSeen":
             await see(bo, room, *(seen := ids[at : at + chance.randint(1, 9)]))
             unread -= set(seen)
         elif step == "markRead":
             await bo.mutate(step, "id", messageId=message, allTopics=all_topics)
             unread -= scope & set(ids[: at + 1])
+        elif step == "move":
+            topic_of[message] = chance.choice(sorted(set("abc") - {topic_of[message]}))
+            await ana.mutate("moveMessages", "__typename", messageId=message, topic=topic_of[message])
         elif again := scope & set(ids[at:]):
             await bo.mutate(step, "id", messageId=message, allTopics=all_topics)
             unread |= again
-        topics = await bo.nodes("topics", "name unreadCount", channelId=room)
+        topics = await bo.nodes("topics", "name unreadCount", channelId=room, includeArchived=True)
         assert {topic["name"]: topic["unreadCount"] for topic in topics} == {
             name: sum(topic_of[one] == name for one in unread) for name in "abc"
         }

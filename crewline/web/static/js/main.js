@@ -1,15 +1,17 @@
 // First, since it sends the first request.
 import { earlyStartup, linkCode } from "./api/startup.js";
-import { ApiError, token } from "./api/client.js";
-import { followEvents } from "./api/live.js";
+import { ApiError, isUnreachable, token } from "./api/client.js";
+import { connection, followEvents } from "./api/live.js";
+import { throttled } from "./api/resource.js";
 import { requireCurrentVersion } from "./api/version.js";
 import { fill } from "./lib/dom.js";
 import { onChangeElsewhere, recall, remember } from "./lib/storage.js";
 import { pause } from "./lib/time.js";
 import { shell } from "./shell/shell.js";
 import { startDrafts } from "./state/drafts.js";
-import { loadLists } from "./state/lists.js";
+import { keepListCopies, loadLists, restoreLists } from "./state/lists.js";
 import { startNotifications, stopNotifications } from "./state/notifications.js";
+import { forgetCopies } from "./state/offline-copies.js";
 import { startOutbox } from "./state/outbox.js";
 import { redeem } from "./state/session.js";
 import { setTheme, theme } from "./state/theme.js";
@@ -26,7 +28,7 @@ async function useLink(code) {
   try {
     await redeem(code);
   } catch (error) {
-    if (error instanceof ApiError && error.code === "UNAVAILABLE") throw error;
+    if (isUnreachable(error)) throw error;
     problem = errorMessage(error);
   }
   history.replaceState(null, "", recall("destination") ?? "#/");
@@ -46,10 +48,18 @@ async function start(startup) {
   remember("destination", !token() && location.hash);
   if (!token()) {
     stopNotifications();
+    await forgetCopies();
     return fill(root, signInPage(problem));
   }
 
-  const eventCursor = await loadLists(startup);
+  let eventCursor;
+  try {
+    eventCursor = await loadLists(startup);
+  } catch (error) {
+    if (isUnreachable(error) && (await restoreLists()) && hasOrganization()) return startOffline();
+    throw error;
+  }
+  keepListCopies();
   forgetOtherUsers();
   if (!hasOrganization()) {
     stopNotifications();
@@ -59,12 +69,35 @@ async function start(startup) {
     return;
   }
   if (viewer.value.isBootstrapAdmin && !recall(myKey("welcomed"))) return fill(root, welcomePage());
+  showApp();
+  goLive(eventCursor);
+}
+
+/** Shows what this browser has kept, until the server answers. */
+function startOffline() {
+  connection.set("offline");
+  showApp();
+  const connect = throttled(async () => {
+    const eventCursor = await loadLists();
+    keepListCopies();
+    goLive(eventCursor);
+  }, 0);
+  connect();
+}
+
+function showApp() {
   startDrafts();
   startOutbox();
-  startNotifications();
   fill(root, shell());
+}
+
+/** @param {string} eventCursor */
+function goLive(eventCursor) {
+  startNotifications();
   announceRemovals();
   followEvents(eventCursor);
+  // Plain HTTP has no service workers. Without this one, only a reload while offline fails.
+  navigator.serviceWorker?.register("offline.js").catch(() => {});
 }
 
 setTheme(theme());

@@ -13,6 +13,9 @@ export class ApiError extends Error {
   }
 }
 
+/** Whether a request failed for want of the network or the server. @param {unknown} error */
+export const isUnreachable = (error) => error instanceof ApiError && error.code === "UNAVAILABLE";
+
 /** @returns {string | null} */
 export const token = () => recall("token");
 

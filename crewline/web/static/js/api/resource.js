@@ -1,7 +1,7 @@
 /** @import { EventKind } from "./live.js" */
 import { Cell } from "../lib/cell.js";
 import { pause } from "../lib/time.js";
-import { ApiError } from "./client.js";
+import { ApiError, isUnreachable } from "./client.js";
 import { onEvent } from "./live.js";
 
 const BETWEEN_READS = 250;
@@ -81,6 +81,14 @@ export class Resource extends Cell {
     } finally {
       this.#missed.delete(missed);
     }
+  }
+
+  /** As `load`, but if the server cannot be reached it settles all the same, and keeps trying. */
+  async loadWhenPossible() {
+    await this.load().catch((error) => {
+      if (!isUnreachable(error)) throw error;
+      this.invalidate();
+    });
   }
 
   /** Applies what an event says. @param {(value: T) => T} change It must do no harm to a value that has it already. */

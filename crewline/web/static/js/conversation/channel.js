@@ -9,7 +9,7 @@ import { countOf } from "../lib/words.js";
 import { archivedNotice, channelSettings, membersOf, openMembers, reclaimOffer } from "../settings/membership.js";
 import { asks } from "../state/attention.js";
 import { blockers } from "../state/attention.js";
-import { channelById, channels, counts, roster, statusOf, titleOf } from "../state/directory.js";
+import { channelById, channels, roster, statusOf, titleOf } from "../state/directory.js";
 import { lastSent } from "../state/outbox.js";
 import { channelMark } from "../ui/channel-mark.js";
 import { button, emptyState, iconButton } from "../ui/controls.js";
@@ -20,7 +20,6 @@ import { composer } from "./composer.js";
 import { History } from "./history.js";
 import { editMessage, isEditable } from "./message-actions.js";
 import { openPins } from "./pins.js";
-import { readMarker } from "./read-marker.js";
 import { timeline } from "./timeline.js";
 import { topicBar, topicsOf } from "./topics.js";
 
@@ -79,7 +78,7 @@ async function showChannel(page, id, topic, target, signal) {
     },
     signal,
   );
-  await Promise.all([history.open(target), topics.load(), members.load()]);
+  await Promise.all([history.start(target, signal), topics.loadWhenPossible(), members.loadWhenPossible()]);
   if (signal.aborted) return;
 
   const box = composer(
@@ -90,7 +89,7 @@ async function showChannel(page, id, topic, target, signal) {
       members,
       onSend(name) {
         if (topic && name.toLowerCase() !== topic.toLowerCase()) go(`channel/${id}`, { topic: name });
-        else list.toEnd().catch(showError);
+        else list.showSent().catch(showError);
       },
       onEditLast() {
         const last = history.value.findLast(isEditable);
@@ -99,16 +98,14 @@ async function showChannel(page, id, topic, target, signal) {
     },
     signal,
   );
-  const unread = (topic ? topics.value.find(({ name }) => name === topic) : counts.value[id])?.unreadCount ?? 0;
   const list = timeline(
     history,
     {
       start: beginning(channel, topic),
       target,
-      unread,
+      topics,
       onReply: box.reply,
       onRewrite: box.restore,
-      onRead: readMarker(!topic),
     },
     signal,
   );

@@ -1,13 +1,18 @@
-import { request } from "../api/client.js";
+import { isUnreachable, request } from "../api/client.js";
 import { Cell } from "../lib/cell.js";
+import { conversationKey, keepCopy, readCopy } from "../state/offline-copies.js";
 
 const FIRST_PAGE = 60;
 // A page is centred on the message at the window's edge, so half of it is new.
 const NEXT_PAGE = 120;
 const MOST_KEPT = 240;
-const PAGE = `query ($channel: ID!, $topic: String, $around: ID, $size: Int!) {
+const PAGE = `query ($channel: ID!, $topic: String, $around: ID, $size: Int!, $withUnread: Boolean!) {
+  unread: messages(channelId: $channel, topic: $topic, fromUnread: true, first: 1) @include(if: $withUnread) {
+    nodes { id position } }
   messages(channelId: $channel, topic: $topic, around: $around, first: $size) {
     pageInfo { hasNextPage hasPreviousPage } nodes { ...Message } } }`;
+
+/** @typedef {{id: string, position: number}} Place */
 
 /**
  * A window onto a channel, oldest first and without gaps. It is bounded, however long the channel is.
@@ -18,8 +23,15 @@ export class History extends Cell {
   hasNewer = false;
   /** Whether the reader is at the end, so that old messages may go to make room for new ones. */
   following = true;
+  /** Where the "New" line is. It stays there while she reads. @type {Place | undefined} */
+  firstUnread;
+  /** @type {string | undefined} */
+  lastSeenId;
+  /** Whether these messages are an offline copy, which may lack what has happened since. */
+  isCopy = false;
   /** Changes that came while a page was on its way, and so may be missing from it. @type {[Message, boolean][] | null} */
   #queuedChanges = null;
+  /** @type {Promise<unknown>} */
   #reading = Promise.resolve();
 
   /** @param {string} channelId @param {string | null} topic */
@@ -29,15 +41,72 @@ export class History extends Cell {
     this.topic = topic;
   }
 
+  /** Opens at a message, or else at the first unread one, or the end. @param {string | undefined} target @param {AbortSignal} signal */
+  async start(target, signal) {
+    try {
+      this.firstUnread = await this.open(target, true);
+      if (!target && this.firstUnread) await this.include(this.firstUnread.id);
+    } catch (error) {
+      if (!isUnreachable(error) || !(await this.#openCopy())) throw error;
+    }
+    keepCopy(this, () => this.#copy(), signal);
+  }
+
+  #copy() {
+    const { channelId, topic, value: messages, hasOlder, hasNewer, lastSeenId } = this;
+    const value = { messages, hasOlder, hasNewer, lastSeenId };
+    return this.isCopy ? undefined : { key: conversationKey(channelId, topic), channelId, value };
+  }
+
+  /** A topic that she read in its channel is taken from the channel's copy. */
+  async #openCopy() {
+    const own = await readCopy(conversationKey(this.channelId, this.topic));
+    const copy = own ?? (await readCopy(conversationKey(this.channelId, null)));
+    if (!copy) return false;
+    const name = this.topic?.toLowerCase();
+    const messages = /** @type {Message[]} */ (copy.messages).filter(
+      ({ topic }) => !name || topic.name.toLowerCase() === name,
+    );
+    if (!own && !messages.length) return false;
+    [this.value, this.hasOlder, this.hasNewer, this.lastSeenId] = [
+      messages,
+      copy.hasOlder,
+      copy.hasNewer,
+      copy.lastSeenId,
+    ];
+    return (this.isCopy = true);
+  }
+
+  /** Moves the window to a message, unless it is there already. @param {string} id */
+  async include(id) {
+    if (!this.value.some((message) => message.id === id)) await this.open(id);
+  }
+
+  async findFirstUnread() {
+    const variables = { channel: this.channelId, topic: this.topic, size: 0, withUnread: true };
+    return (await request(PAGE, variables)).unread?.nodes[0];
+  }
+
+  /** @param {Place | undefined} place */
+  setFirstUnread(place) {
+    this.firstUnread = place;
+    this.set(this.value);
+  }
+
   /** Shows the newest messages, or those around one. @param {string | null} around */
-  open(around = null) {
-    return this.#read(
+  async open(around = null, withUnread = false) {
+    const unread = await this.#read(
       () => around,
       FIRST_PAGE,
       (page, older, newer) => {
         [this.value, this.hasOlder, this.hasNewer] = [page, older, newer];
+        this.isCopy = false;
       },
+      withUnread,
     );
+    // Retention has removed that message.
+    if (around && !this.value.length) await this.open();
+    return unread;
   }
 
   older() {
@@ -89,7 +158,7 @@ export class History extends Cell {
     const known = others.length < this.value.length;
     const beforeWindow = this.hasOlder && message.position < this.value[0].position;
     if (!known && !this.following && others.length >= MOST_KEPT) this.hasNewer ||= isNew;
-    const belongs = known || (isNew && !this.hasNewer && !beforeWindow);
+    const belongs = known || (isNew && !this.isCopy && !this.hasNewer && !beforeWindow);
     this.#keepNewest(belongs ? [...others, message].sort((a, b) => a.position - b.position) : others);
     return true;
   }
@@ -101,21 +170,23 @@ export class History extends Cell {
   }
 
   /**
-   * Reads pages one after another.
+   * Reads pages one after another. With `withUnread`, it also gives the first unread message.
    * @param {() => string | null} around @param {number} size
    * @param {(page: Message[], older: boolean, newer: boolean) => void} take
    */
-  #read(around, size, take) {
+  #read(around, size, take, withUnread = false) {
     const read = async () => {
       const queuedChanges = (this.#queuedChanges = /** @type {[Message, boolean][]} */ ([]));
       try {
-        const { messages } = await request(PAGE, {
+        const { messages, unread } = await request(PAGE, {
           channel: this.channelId,
           topic: this.topic,
           around: around(),
           size,
+          withUnread,
         });
         take(messages.nodes.reverse(), messages.pageInfo.hasNextPage, messages.pageInfo.hasPreviousPage);
+        return unread?.nodes[0];
       } finally {
         this.#queuedChanges = null;
         for (const [message, isNew] of queuedChanges) this.#merge(message, isNew);

@@ -14,6 +14,7 @@ import { accountRow } from "../ui/people.js";
 import { sendsOnEnter } from "./composer.js";
 import { setPinned } from "./pins.js";
 import { mayReact, openReactions } from "./reactions.js";
+import { markUnread } from "./read-marker.js";
 import { copyText, hasSource, viewSource } from "./source.js";
 
 /** @typedef {{icon: IconName, label: string, run: () => unknown, frequent?: boolean}} Action */
@@ -34,6 +35,7 @@ export function messageActions(message, onReply) {
     hasSource(message) && { icon: "source", label: "View source", run: () => viewSource(message) },
     { icon: "link", label: "Copy link", run: () => copy(`${baseUrl}/${href(`message/${message.id}`)}`) },
     mayPin && { icon: "pin", label: message.pinned ? "Unpin" : "Pin", run: () => setPinned(message, !message.pinned) },
+    !mine && { icon: "inbox", label: "Mark unread", run: () => markUnread(message) },
     mine && { icon: "seen", label: "Who has seen it", run: () => showReceipts(message) },
     isEditable(message) && { icon: "edit", label: "Edit", run: () => editMessage(message), frequent: true },
     (mine || moderates) && { icon: "trash", label: "Delete", run: () => deleteMessage(message) },

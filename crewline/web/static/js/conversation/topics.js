@@ -18,7 +18,10 @@ export function topicsOf(id, signal) {
     ["TopicChanged", "InboxChanged"],
     signal,
   );
-  onMessage((message, isNew) => isNew && message.channelId === id && topics.invalidate(), signal);
+  onMessage(
+    (message, isNew) => (isNew || message.state === "DELETED") && message.channelId === id && topics.invalidate(),
+    signal,
+  );
   return topics;
 }
 

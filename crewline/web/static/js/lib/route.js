@@ -17,7 +17,10 @@ export function go(path, query) {
 }
 
 /** Records a view's state in the address, without opening it again. @param {string} path @param {Fields} query */
-export const replaceRoute = (path, query) => history.replaceState(null, "", href(path, query));
+export const replaceRoute = (path, query) => history.replaceState({ visited: true }, "", href(path, query));
+
+/** Whether Back, Forward or a reload led to an address that `replaceRoute` recorded. */
+export const isReturn = () => Boolean(history.state?.visited);
 
 /** Where this page is served from, without a slash at the end. */
 export const baseUrl = (location.origin + location.pathname).replace(/\/$/, "");

@@ -4,6 +4,8 @@ const MINUTE = 60_000;
 const DAY = 24 * 60 * MINUTE;
 const clock = new Intl.DateTimeFormat(undefined, { hour: "numeric", minute: "2-digit" });
 const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "full" });
+const date = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const dateAndClock = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 /** @param {number} milliseconds */
@@ -17,8 +19,11 @@ function span(milliseconds) {
 
 /** @type {Record<string, (at: number) => string>} */
 const STYLES = {
-  clock: (at) => clock.format(at),
-  ago: (at) => (Date.now() - at < MINUTE ? "just now" : `${span(Date.now() - at)} ago`),
+  clock: (at) => (new Date(at).toDateString() === new Date().toDateString() ? clock : dateAndClock).format(at),
+  ago(at) {
+    const age = Date.now() - at;
+    return age < MINUTE ? "just now" : age < 2 * DAY ? `${span(age)} ago` : date.format(at);
+  },
   left: (at) => `${span(at - Date.now())} left`,
 };
 
@@ -31,7 +36,8 @@ export function time(at, style) {
 setInterval(() => {
   for (const element of document.querySelectorAll("time")) {
     const style = element.dataset.style;
-    if (style && style !== "clock") element.textContent = STYLES[style](Date.parse(element.dateTime));
+    const text = style && STYLES[style](Date.parse(element.dateTime));
+    if (text && text !== element.textContent) element.textContent = text;
   }
 }, 15_000);
 

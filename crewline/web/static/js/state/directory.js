@@ -1,6 +1,7 @@
 // Who and what the viewer can see: channels, groups, accounts and agents. See also lists.js.
 
 import { allPages, request } from "../api/client.js";
+import { onEvent } from "../api/live.js";
 import { Resource } from "../api/resource.js";
 import { namesOf } from "../lib/words.js";
 import { haltOf } from "./attention.js";
@@ -36,6 +37,8 @@ export const counts = new Resource(
   undefined,
   COUNTS_PAUSE,
 );
+
+onEvent(["MessageUpdated"], ({ message }) => message.state === "DELETED" && counts.invalidate());
 
 export const accounts = new Resource(
   /** @type {OwnedAccount[]} */ ([]),

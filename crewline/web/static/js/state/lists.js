@@ -5,6 +5,7 @@ import { throttled } from "../api/resource.js";
 import { readStartup } from "../api/startup.js";
 import { asks, blockers, inbox } from "./attention.js";
 import { accounts, channelById, channels, counts, groups, roster } from "./directory.js";
+import { keepCopy, readCopy, startCopies } from "./offline-copies.js";
 import { isMe, viewer } from "./viewer.js";
 
 const LISTS = [viewer, channels, groups, counts, accounts, roster, asks, inbox, blockers];
@@ -14,6 +15,20 @@ const LONGEST_PAUSE = 1_000;
 export async function loadLists(startup = readStartup()) {
   await Promise.all(LISTS.map((list) => list.load(startup)));
   return (await startup).eventCursor;
+}
+
+/** Fills the lists from their offline copies, if all are there. */
+export async function restoreLists() {
+  const copies = await Promise.all(LISTS.map((_, index) => readCopy(`list:${index}`)));
+  if (!copies.every(Boolean)) return false;
+  LISTS.forEach((list, index) => list.set(copies[index]));
+  return true;
+}
+
+/** Call it once the server has given the lists. */
+export function keepListCopies() {
+  startCopies();
+  LISTS.forEach((list, index) => keepCopy(list, () => ({ key: `list:${index}`, value: list.value })));
 }
 
 /** For when the viewer may see more or less than before. */

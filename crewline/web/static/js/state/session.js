@@ -3,6 +3,7 @@
 import { request, restartWithToken, token } from "../api/client.js";
 import { deviceName } from "../lib/device-name.js";
 import { forget, remember } from "../lib/storage.js";
+import { forgetCopies } from "./offline-copies.js";
 
 // In sessionStorage, since it has to outlive the reload but concerns only this tab.
 const SIGN_OUT_FAILED = "crewline:sign-out-failed";
@@ -29,6 +30,7 @@ export async function signOut(next = null) {
   // First, since the end of the stream may reload the page before the reply comes.
   forget("user:");
   history.replaceState(null, "", "#/");
+  await forgetCopies();
   if (!(await revoke(token())) && !next) sessionStorage.setItem(SIGN_OUT_FAILED, "true");
   restartWithToken(next);
 }

@@ -40,8 +40,10 @@ export const toggle = (label, on, set) =>
 export const pill = (text, tone = "") => h("span", classes("pill", tone.toLowerCase()), text);
 
 /** The server stops counting unread messages at 100. @param {number} count */
-export const badge = (count, style = "") =>
-  count > 0 && h("span", classes("badge", style), count > 99 ? "99+" : String(count));
+export const countText = (count) => (count > 99 ? "99+" : String(count));
+
+/** @param {number} count */
+export const badge = (count, style = "") => count > 0 && h("span", classes("badge", style), countText(count));
 
 /** @param {IconName} name @param {string} title @param {string} advice @param {Child[]} actions */
 export const emptyState = (name, title, advice, ...actions) =>

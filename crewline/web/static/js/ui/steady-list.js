@@ -107,6 +107,13 @@ export function steadyList(scroller, options, signal) {
     });
   }
 
+  /** A row that is leaving at the top must not push down what she reads as it grows. @param {Row<Item>[]} visible */
+  function mostReadFirst(visible) {
+    const [first, ...rest] = visible;
+    const [view, box] = [scroller.getBoundingClientRect(), first?.slot.getBoundingClientRect()];
+    return box && box.top < view.top && box.bottom < view.top + view.height / 2 ? [...rest, first] : visible;
+  }
+
   /** @param {Row<Item>[]} visible */
   function heldAmong(visible) {
     const inReach = !document.hidden && getComputedStyle(scroller).visibility === "visible";
@@ -192,7 +199,7 @@ export function steadyList(scroller, options, signal) {
     const visible = rowsOnScreen();
     const held = holding ? heldAmong(visible) : [];
     const touched = visible.filter((row) => isUnfolding(row) || row.grownByInput > 0);
-    const candidates = held.length || log || scroller.scrollTop ? [...touched, ...held, ...visible] : [];
+    const candidates = held.length || log || scroller.scrollTop ? [...touched, ...held, ...mostReadFirst(visible)] : [];
     const restore = anchor.hold(
       candidates.map(
         ({ slot }) =>

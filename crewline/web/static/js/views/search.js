@@ -1,26 +1,27 @@
-import { request } from "../api/client.js";
-import { onEvent, onMessage } from "../api/live.js";
 import { withoutAskState } from "../conversation/ask-card.js";
 import { messageBody, messageHeader } from "../conversation/message.js";
-import { fill, h } from "../lib/dom.js";
-import { go, replaceRoute } from "../lib/route.js";
+import { h, redraw } from "../lib/dom.js";
+import { go, href, isReturn, replaceRoute } from "../lib/route.js";
 import { debounced } from "../lib/time.js";
 import { countOf } from "../lib/words.js";
 import { accounts, channels, channelLabel } from "../state/directory.js";
+import { results, search, showMore } from "../state/search-results.js";
 import { button, emptyState } from "../ui/controls.js";
 import { select, valuesOf } from "../ui/forms.js";
 import { columnPage, goneCard } from "../ui/page.js";
 import { steadyList } from "../ui/steady-list.js";
+import { scrollTo } from "../ui/tap-guard.js";
 import { errorMessage } from "../ui/toast.js";
 
-const SEARCH = `query ($q: String!, $in: ID, $from: String, $order: SearchOrder! = NEWEST, $after: String) {
-  searchMessages(query: $q, channelId: $in, author: $from, order: $order, after: $after) {
-    totalCount pageInfo { ...NextPage } nodes { ...SearchHit } } }`;
+/** The hit at the top of the screen, and how far down it was. */
+let place = { id: "", top: 0 };
 
 /** @type {View} */
 export async function searchView(page, { query }, signal) {
   /** @param {string} name @param {string} label @param {string[][]} options */
   const among = (name, label, options) => select({ name, "aria-label": label }, options, query.get(name));
+  /** @param {string} name @param {string} label */
+  const day = (name, label) => h("label", {}, label, h("input", { type: "date", name, value: query.get(name) }));
   const input = h("input", {
     type: "search",
     name: "q",
@@ -42,10 +43,12 @@ export async function searchView(page, { query }, signal) {
       ["", "Newest"],
       ["RELEVANCE", "Best match"],
     ]),
+    day("since", "From"),
+    day("until", "To"),
   );
   const status = h("p", { class: "muted", role: "status" });
   const scroller = h("div", "scroller");
-  const results = steadyList(
+  const list = steadyList(
     scroller,
     {
       draw: (/** @type {{id: string, found?: SearchHit}} */ { found }) =>
@@ -55,74 +58,61 @@ export async function searchView(page, { query }, signal) {
     },
     signal,
   );
-  const foot = h("div", "cards");
-  /** @type {Fields} */
-  let wanted = {};
-  /** @type {SearchHit[]} */
-  let hits = [];
+  const foot = h("div");
+  const slots = () => /** @type {HTMLElement[]} */ ([...list.element.children]);
 
-  const draw = () => results.show(hits.map((found) => ({ id: found.message.id, found })));
-
-  /** @param {Fields} terms @param {string | null} after @param {boolean} userInitiated */
-  async function showPage(terms, after, userInitiated = true) {
-    const order = /** @type {Schema.SearchOrder | undefined} */ (terms.order);
-    const { searchMessages } = await request(SEARCH, { q: terms.q, in: terms.in, from: terms.from, order, after });
-    const { nodes, totalCount, pageInfo } = searchMessages;
-    if (terms !== wanted) return;
-    hits = [...(after ? hits : []), ...nodes];
-    draw();
-    if (userInitiated) results.tidy();
-    status.textContent = countOf(totalCount, "result");
-    fill(
-      foot,
-      !hits.length && emptyState("search", "No message matches", "Try fewer words, or another channel or author."),
-      pageInfo.hasNextPage && button("Show more", () => showPage(terms, pageInfo.endCursor)),
+  function draw() {
+    const shown = results.value;
+    list.show((shown?.hits ?? []).map((found) => ({ id: found.message.id, found })));
+    const total = shown && countOf(shown.total, "result");
+    if (status.textContent !== total) status.textContent = total;
+    const advice =
+      'All words must match. You can also write "an exact phrase", this or that, and -unwanted. With an author or a date, no words are needed.';
+    redraw(foot, shown && [shown.terms, shown.next, !shown.hits.length], () =>
+      h(
+        "div",
+        "cards",
+        !shown && emptyState("search", "Search messages, files, questions and answers", advice),
+        shown?.hits.length === 0 && emptyState("search", "No message matches", "Try fewer words, or fewer filters."),
+        shown?.next && button("Show more", () => showMore(results.value ?? shown).then(list.tidy)),
+      ),
     );
   }
 
-  function search(userInitiated = true) {
-    wanted = valuesOf(form);
-    replaceRoute("search", wanted);
-    if (wanted.q?.trim())
-      return showPage(wanted, null, userInitiated).catch((error) => (status.textContent = errorMessage(error)));
-    hits = [];
-    draw();
-    results.tidy();
-    status.textContent = "";
-    const advice = 'All words must match. You can also write "an exact phrase", this or that, and -unwanted.';
-    fill(foot, emptyState("search", "Search messages, files, questions and answers", advice));
+  function searchAsTyped() {
+    const terms = valuesOf(form);
+    replaceRoute("search", terms);
+    search(terms).then(list.tidy, (error) => (status.textContent = errorMessage(error)));
   }
 
-  onEvent(
-    ["ChannelLeft"],
-    ({ channelId }) => {
-      hits = hits.filter(({ message }) => message.channelId !== channelId);
-      draw();
-      search(false);
-    },
-    signal,
-  );
-  onMessage((message) => {
-    const found = hits.find((found) => found.message.id === message.id);
-    if (!found) return;
-    found.message = message;
-    draw();
-  }, signal);
-  form.oninput = debounced(search, signal);
+  function notePlace() {
+    const { top } = scroller.getBoundingClientRect();
+    const slot = slots().find((one) => one.getBoundingClientRect().bottom > top);
+    place = { id: slot?.dataset.key ?? "", top: slot?.getBoundingClientRect().top ?? 0 };
+  }
+
+  function returnToPlace() {
+    const slot = slots().find(({ dataset }) => dataset.key === place.id);
+    if (slot) scrollTo(scroller, slot.getBoundingClientRect().top - place.top);
+  }
+
+  form.oninput = debounced(searchAsTyped, signal);
   form.onsubmit = (event) => {
     event.preventDefault();
-    search();
+    searchAsTyped();
   };
-  columnPage(
-    page,
-    signal,
-    { title: "Search", actions: results.tidyButton, scroller },
-    form,
-    status,
-    results.element,
-    foot,
-  );
-  search();
+  // With several fields, Enter submits a form only if it has a button.
+  form.append(h("button", { hidden: true }, "Search"));
+  scroller.onscroll = notePlace;
+  results.listen(draw, signal);
+  columnPage(page, signal, { title: "Search", actions: list.tidyButton, scroller }, form, status, list.element, foot);
+  if (isReturn() && results.value && href("search", results.value.terms) === href("search", valuesOf(form))) {
+    draw();
+    return returnToPlace();
+  }
+  place = { id: "", top: 0 };
+  results.value = null;
+  searchAsTyped();
   input.focus();
 }
 

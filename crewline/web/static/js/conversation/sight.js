@@ -1,0 +1,71 @@
+// Finds out which messages she has seen: those whose start and end have each stayed on the screen for a moment.
+
+import { topDialog } from "../lib/dom.js";
+import { present } from "../state/presence.js";
+
+/** What is in view at only one look was scrolled past. */
+const BETWEEN_LOOKS = 150;
+const TOLERANCE = 4;
+
+/** An edit may add a mention, so it has to be seen again. @param {Message} message */
+const versionOf = ({ id, editedAt }) => `${id} ${editedAt}`;
+
+/**
+ * @param {HTMLElement} scroller @param {{value: Message[]}} history
+ * @param {(message: Message) => void} onSeen @param {AbortSignal} signal
+ */
+export function sight(scroller, history, onSeen, signal) {
+  /** Each is a message's version and one of its edges. @type {Set<string>} */
+  const seen = new Set();
+  /** @type {string[]} */
+  let glimpsed = [];
+  let timer = 0;
+
+  /** @param {Message} message */
+  const hasSeen = (message) => seen.has(`${versionOf(message)} top`) && seen.has(`${versionOf(message)} bottom`);
+
+  /** The messages that she has yet to see, each with those of its edges that are on the screen. */
+  function unseen() {
+    const view = scroller.getBoundingClientRect();
+    const rows = new Map([...scroller.querySelectorAll("[data-id]")].map((row) => [row.getAttribute("data-id"), row]));
+    return history.value.flatMap((message) => {
+      const box = hasSeen(message)
+        ? null
+        : rows.get(message.id)?.querySelector(".message-body")?.getBoundingClientRect();
+      if (!box) return [];
+      // The end of a stream is still to come.
+      const edges = /** @type {("top" | "bottom")[]} */ (message.state === "STREAMING" ? ["top"] : ["top", "bottom"])
+        .filter((edge) => box[edge] >= view.top - TOLERANCE && box[edge] <= view.bottom + TOLERANCE)
+        .map((edge) => `${versionOf(message)} ${edge}`);
+      return { message, edges, isOffScreen: box.bottom < view.top || box.top > view.bottom };
+    });
+  }
+
+  function look() {
+    timer = 0;
+    const before = glimpsed;
+    glimpsed = [];
+    if (signal.aborted || !present.value) return;
+    if (topDialog() || scroller.closest("[inert]")) return lookSoon();
+    for (const { message, edges } of unseen()) {
+      for (const edge of edges) {
+        if (before.includes(edge)) seen.add(edge);
+        else if (!seen.has(edge)) glimpsed.push(edge);
+      }
+      if (hasSeen(message)) onSeen(message);
+    }
+    if (glimpsed.length) lookSoon();
+  }
+
+  function lookSoon() {
+    timer ||= setTimeout(look, BETWEEN_LOOKS);
+  }
+
+  function forget() {
+    seen.clear();
+    lookSoon();
+  }
+
+  present.listen(lookSoon, signal);
+  return { lookSoon, hasSeen, unseen, forget };
+}

@@ -1,0 +1,78 @@
+"""What she has just read stays readable offline, and only for as long as it is hers to read."""
+
+import pytest
+from playwright.async_api import expect
+
+from tests.web.steps import press, texts
+
+STORED = """async () => {
+  const result = (asked) => new Promise((done) => (asked.onsuccess = () => done(asked.result)));
+  const database = await result(indexedDB.open("crewline"));
+  const records = database.transaction("records").objectStore("records");
+  return JSON.stringify(await result(records.getAll()));
+}"""
+
+
+@pytest.fixture
+async def room(ana, bo):
+    return await bo.channel("ops", ana)
+
+
+async def until_stored(page, text, present=True):
+    for _ in range(200):
+        if (text in await page.evaluate(STORED)) == present:
+            return
+        await page.wait_for_timeout(50)
+    pytest.fail(f"{text!r} is {'not' if present else 'still'} stored")
+
+
+async def read_and_leave(visit, user, room):
+    page = await visit(user, f"/#/channel/{room}")
+    await expect(texts(page).first).to_have_text("the plan")
+    await until_stored(page, "the plan")
+    await page.get_by_role("link", name="Fleet").click()
+    return page
+
+
+async def test_it_survives_leaving_and_a_reload_and_then_catches_up(ana, bo, room, visit):
+    await bo.post(room, "the plan")
+    mistake = await bo.post(room, "a password")
+    page = await read_and_leave(visit, ana, room)
+    await bo.mutate("deleteMessage", "id", id=mistake)
+    await until_stored(page, "a password", present=False)
+    await bo.post(room, "missed")
+    await page.evaluate("navigator.serviceWorker.ready.then(() => {})")
+
+    await page.context.set_offline(True)
+    await page.get_by_role("link", name="ops").click()
+    await expect(texts(page)).to_have_text(["the plan"])
+    await page.reload()
+    await expect(texts(page)).to_have_text(["the plan"])
+    await expect(page.get_by_text("Offline.")).to_be_visible()
+
+    await page.context.set_offline(False)
+    await expect(page.get_by_text("Offline.")).to_be_hidden()
+    await bo.post(room, "live")
+    await expect(texts(page)).to_have_text(["the plan", "missed", "live"])
+
+
+@pytest.mark.parametrize("offline", [False, True], ids=["watching", "offline"])
+async def test_it_goes_when_she_loses_access(ana, bo, room, visit, offline):
+    await bo.post(room, "the plan")
+    page = await read_and_leave(visit, ana, room)
+    await page.context.set_offline(offline)
+    await page.go_back()
+    await expect(texts(page)).to_have_text(["the plan"])
+    await bo.change_members(room, remove=[ana])
+    await page.context.set_offline(False)
+    await expect(texts(page)).to_have_count(0)
+    await until_stored(page, "the plan", present=False)
+
+
+async def test_nothing_stays_after_signing_out(ana, bo, room, visit):
+    await bo.post(room, "the plan")
+    page = await read_and_leave(visit, ana, room)
+    await page.goto("/#/settings")
+    await press(page, "Sign out")
+    await expect(page.get_by_label("Password")).to_be_visible()
+    assert await page.evaluate(STORED) == "[]"
