@@ -74,7 +74,9 @@ async def test_any_mix_of_marks_leaves_exactly_the_right_messages_unread(ana, bo
             unread -= scope & set(ids[: at + 1])
         elif step == "move":
             topic_of[message] = chance.choice(sorted(set("abc") - {topic_of[message]}))
-            await ana.mutate("moveMessages", "__typename", messageId=message, topic=topic_of[message])
+            await ana.mutate(
+                "moveMessages", "__typename", messageId=message, topic=topic_of[message]
+            )
         elif again := scope & set(ids[at:]):
             await bo.mutate(step, "id", messageId=message, allTopics=all_topics)
             unread |= again

@@ -136,7 +136,6 @@ async def test_what_was_read_stays_read_where_one_mark_can_say_so(ana, bo, room)
 
 @pytest.mark.parametrize("seed", range(3))
 async def test_nothing_unseen_becomes_read(ana, bo, room, seed):
-    """Read marks cover the start of a topic, so its unread messages are the last of the others'."""
     chance, posted, unseen = random.Random(seed), [], set()
 
     async def in_topic(name):
@@ -158,8 +157,7 @@ async def test_nothing_unseen_becomes_read(ana, bo, room, seed):
         else:
             await move(ana, message, target, andLater=chance.random() < 0.5)
         counts = await unread(bo, room, includeArchived=True)
-        still_unread = {one for name in counts for one in (await in_topic(name))[: counts[name]]}
-        assert unseen <= still_unread
+        assert counts == {name: len(unseen & set(await in_topic(name))) for name in counts}
         assert sum([await total(bo, room, name) for name in counts]) == len(posted)
 
 

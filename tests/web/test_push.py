@@ -70,14 +70,14 @@ class Device:
         await press(self.page, "Notify me")
         await eventually(lambda: user.query("pushSubscription", "id"))
         self.service.server_key = await self.page.evaluate("localStorage.vapid")
-        [self.worker] = self.page.context.service_workers
+        [self.worker] = [one for one in self.page.context.service_workers if "notifier" in one.url]
         await self.worker.evaluate(NOTE_WORK)
 
     async def next_push(self):
         """Delivers it, and gives all that is shown then."""
         push = (await self.service.pushes(self.delivered + 1))[self.delivered]
         self.delivered += 1
-        registration = self._registrations[0]
+        registration = next(one for one in self._registrations if "static" in one["scopeURL"])
         message = {"origin": registration["scopeURL"], "data": json.dumps(push)}
         message["registrationId"] = registration["registrationId"]
         await self._devtools.send("ServiceWorker.deliverPushMessage", message)
