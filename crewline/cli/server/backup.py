@@ -56,6 +56,7 @@ def backup(
     done = f"Saved {manifest.rows:,} rows from {_database(settings)} to {file}."
     advice = advice_on_saved_key(settings, manifest)
     show(_summary(file, manifest, advice), as_json, f"{done}\n{advice}")
+    _note_lost(manifest)
 
 
 def restore(
@@ -86,6 +87,12 @@ def restore(
     }
     lines = [done, restored.key_advice, *_access_lines(access)]
     show(data, as_json, "\n".join(filter(None, lines)))
+    _note_lost(manifest)
+
+
+def _note_lost(manifest: "Manifest") -> None:
+    if lost := len(manifest.lost_attachments):
+        note(f"crewline: The backup lacks {lost:,} of the attachments: the bucket had lost them.")
 
 
 def _access_lines(report: "AccessReport") -> Iterator[str]:
@@ -140,5 +147,6 @@ def _summary(file: Path, manifest: "Manifest", advice: str) -> dict[str, object]
         "createdAt": manifest.created_at.isoformat(),
         "rows": manifest.rows,
         "holdsSecretKey": manifest.secret_key is not None,
+        "lostAttachments": len(manifest.lost_attachments),
         "advice": advice or None,
     }

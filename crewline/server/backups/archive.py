@@ -14,6 +14,7 @@ from crewline.server.files import whole_file
 
 VERSION = 1
 MANIFEST = "manifest.json"
+_OBJECTS = "attachments/"
 CHUNK_BYTES = 1024 * 1024
 
 
@@ -41,6 +42,7 @@ class Manifest(Header):
     sequences: dict[str, int | None]  # the last value given out
     secret_key: str | None
     secret_key_id: str | None
+    lost_attachments: list[int] = []  # which their bucket no longer had
 
     @property
     def rows(self) -> int:
@@ -73,8 +75,11 @@ def reading(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
             manifest = Manifest.model_validate_json(text)
             for table in manifest.tables:
                 # Reading a member to its end also checks its CRC.
-                if sum(map(rows_in, chunks(archive, table))) != table.rows:
+                if sum(map(rows_in, chunks(archive, table.member))) != table.rows:
                     raise BadZipFile
+            for name in archive.namelist():
+                if name.startswith(_OBJECTS):
+                    sum(map(len, chunks(archive, name)))
         except (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError):
             raise StartupError(
                 f"{path} is not a Crewline backup, or is cut short or damaged. Nothing was changed."
@@ -82,9 +87,13 @@ def reading(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
         yield archive, manifest
 
 
-def chunks(archive: ZipFile, table: Table) -> Iterator[bytes]:
-    with archive.open(table.member) as member:
-        while chunk := member.read(CHUNK_BYTES):
+def object_member(number: int) -> str:
+    return f"{_OBJECTS}{number}"
+
+
+def chunks(archive: ZipFile, name: str, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+    with archive.open(name) as member:
+        while chunk := member.read(size):
             yield chunk
 
 

@@ -11,7 +11,7 @@ from crewline.core.errors import StartupError
 from crewline.core.settings import Settings
 from crewline.migrations.runner import RESTORE_LOCK, SCHEMA_LOCK, Driver, Schema, require_known
 from crewline.migrations.schemas import tables_replaced
-from crewline.server.backups import archive, databases, keys, revocations
+from crewline.server.backups import archive, databases, keys, objects, revocations
 from crewline.server.backups.access import AccessReport
 from crewline.server.backups.archive import Manifest, Table
 from crewline.server.backups.databases import quoted
@@ -65,13 +65,18 @@ async def restore(settings: Settings, path: Path, progress: Progress, *, replace
             await _require_replaceable(schema, replace)
             given_out = await databases.sequences(driver)
             # The old tables stay until their revocations have been carried over.
-            async with schema.transaction(), tables_replaced(driver):
+            async with (
+                schema.transaction(),
+                objects.bucket_to_fill(settings) as (bucket, put),
+                tables_replaced(driver),
+            ):
                 await _load(schema, file, manifest, given_out, progress)
                 last_position = await driver.fetchval("SELECT max(position) FROM events")
                 await schema.bring_up_to_date()
                 access = await revocations.keep(
                     Db(driver, settings), manifest.created_at, last_position
                 )
+                await objects.load(Db(driver, settings), file, bucket, put)
             return Restored(manifest, keys.restore_key(settings, manifest), access)
 
 
@@ -106,7 +111,7 @@ async def _load(
     progress: Progress,
 ) -> None:
     async def rows_of(table: Table) -> AsyncIterator[bytes]:
-        for chunk in archive.chunks(file, table):
+        for chunk in archive.chunks(file, table.member):
             yield chunk
             progress(archive.rows_in(chunk), manifest.rows)
 

@@ -7,7 +7,7 @@ from zipfile import ZipFile
 from crewline.core.errors import StartupError
 from crewline.core.settings import Settings
 from crewline.migrations.runner import SCHEMA_LOCK, Driver
-from crewline.server.backups import archive, databases, keys
+from crewline.server.backups import archive, databases, keys, objects
 from crewline.server.backups.archive import Manifest, Table
 from crewline.server.backups.databases import quoted
 
@@ -18,6 +18,7 @@ async def save(settings: Settings, path: Path, progress: Progress, *, with_key: 
     with archive.writing(path) as file:
         async with databases.opened(settings, create=False) as schema:
             driver = schema.driver
+            await objects.keep_in_place(driver)
             # No migration or restore may come between the snapshot and the locks on the tables.
             await driver.execute(f"SELECT pg_advisory_lock_shared({SCHEMA_LOCK})")
             await driver.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -37,10 +38,13 @@ async def save(settings: Settings, path: Path, progress: Progress, *, with_key: 
                 secret_key=secret_key,
                 secret_key_id=secret_key_id,
             )
-            with file.open(archive.MANIFEST, "w") as member:
-                member.write(manifest.model_dump_json(indent=2).encode())
             for table in manifest.tables:
                 await _copy(driver, table, file, path, lambda n: progress(n, manifest.rows))
+            in_bucket = await objects.listed(driver)
+            await driver.execute("COMMIT")  # a snapshot that lasts keeps the tables from shrinking
+            manifest.lost_attachments = await objects.save(settings, in_bucket, file, path)
+        with file.open(archive.MANIFEST, "w") as member:
+            member.write(manifest.model_dump_json(indent=2).encode())
     return manifest
 
 
