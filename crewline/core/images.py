@@ -14,7 +14,7 @@ MOST_JPEG_PIXELS = 80_000_000  # a JPEG is decoded at a fraction of its size
 
 # Only these decoders are tried. Some of Pillow's others start programs.
 _TYPES = {"PNG": "image/png", "JPEG": "image/jpeg", "GIF": "image/gif", "WEBP": "image/webp"}
-RASTER_TYPES = frozenset(_TYPES.values())
+_OPENINGS = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"RIFF")
 _SIDEWAYS = (5, 6, 7, 8)  # values of the EXIF orientation
 
 # One at a time, which bounds the memory that they take.
@@ -31,14 +31,16 @@ class Picture:
 
 async def decode(file: IO[bytes], longest_side: int) -> Picture | None:
     """None if it is no image that we decode, or is damaged or too large."""
+    size = file.seek(0, SEEK_END)
+    file.seek(0)
+    if size > MOST_BYTES or not file.read(4).startswith(_OPENINGS):
+        return None  # without waiting for the decoder
     return await asyncio.get_running_loop().run_in_executor(_decoder, _decode, file, longest_side)
 
 
 def _decode(file: IO[bytes], longest_side: int) -> Picture | None:
     from PIL import ExifTags, Image, ImageOps  # most processes never need it
 
-    if file.seek(0, SEEK_END) > MOST_BYTES:
-        return None
     file.seek(0)
     try:
         with Image.open(file, formats=list(_TYPES)) as image:

@@ -1,10 +1,13 @@
 """`POST /files?name=NAME`."""
 
 import asyncio
+import errno
 import hmac
 import logging
+import shutil
 from collections.abc import AsyncIterator
 from functools import partial
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 from urllib.parse import parse_qs
@@ -29,6 +32,7 @@ from crewline.store.rows import Attachment
 logger = logging.getLogger(__name__)
 
 THUMBNAIL_SIDE = 800  # pixels
+_KEPT_FREE_BYTES = 256 * 1024 * 1024
 
 
 async def upload(context: Context, request: Request, send: Send) -> None:
@@ -75,9 +79,10 @@ async def _take(
     context: Context, request: Request, name: str, number: int, room: int, key: str | None
 ) -> Attachment:
     services = context.services
+    folder = services.settings.data_dir.expanduser()  # not /tmp, which is often memory
     try:
-        # Not in /tmp, which is often memory.
-        with TemporaryFile(dir=services.settings.data_dir.expanduser()) as file:
+        _require_disk_space(folder, room)
+        with TemporaryFile(dir=folder) as file:
             digest = hmac.new(services.secret, f"attachment {name}\n".encode(), "sha256")
             size = await _receive(request, file, digest, room, services.settings)
             contents = await _described(file, name, size, digest.hexdigest()[:16])
@@ -86,6 +91,15 @@ async def _take(
         logger.error("Cannot keep an upload in the data folder: %s.", error.strerror)
         raise Refusal(Code.UNAVAILABLE, f"The server cannot take it: {error.strerror}.") from None
     return await context.continue_write(attachments.finish, number, contents)
+
+
+def _require_disk_space(folder: Path, size: int) -> None:
+    """Attachments must not take the last room from messages.
+
+    The embedded PostgreSQL is on this disk too, and writes the bytes to its log and to a table.
+    """
+    if shutil.disk_usage(folder).free < 3 * size + _KEPT_FREE_BYTES:
+        raise OSError(errno.ENOSPC, "its disk is nearly full")
 
 
 async def _receive(

@@ -1,7 +1,9 @@
 """Who may upload and download, and the limits."""
 
 import asyncio
+import shutil
 from contextlib import AsyncExitStack, asynccontextmanager
+from types import SimpleNamespace
 
 import pytest
 
@@ -146,6 +148,13 @@ async def test_the_size_limit_and_the_quota(deployment):
     await upload(bo, bytes(1000))
     await ana.mutate("deleteMessage", "id", id=sent["message"])
     await upload(scout, chunked(1000))
+
+
+async def test_the_last_of_the_disk_is_left_to_messages(monkeypatch, ana, room):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=260 * MIB))
+    with refused("UNAVAILABLE", "nearly full"):
+        await upload(ana, bytes(2 * MIB))
+    await attach(ana, room, b"small")
 
 
 async def test_bad_names_and_forms_are_refused(ana):
