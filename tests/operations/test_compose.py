@@ -21,6 +21,7 @@ from hatchling.builders.wheel import WheelBuilder
 
 from tests.operations.helpers import WHO, status_of
 from tests.support.clients import Client, refused
+from tests.support.files import download, upload
 from tests.support.processes import ServerProcess, run
 from tests.support.programs import free_port, require_program
 from tests.support.talk import posted_texts
@@ -222,3 +223,13 @@ async def test_the_proxy_serves_https(deployment, tmp_path):
             assert await ana.query("viewer", WHO) == {"account": {"handle": "ana"}}
             async with ana.subscribe() as events:
                 assert events.opening["__typename"] == "CaughtUp"
+
+
+async def test_the_proxy_passes_the_largest_attachment_and_refusals(server, ana, tmp_path):
+    port, content = free_port(), bytes(server.settings.max_attachment_bytes)
+    with proxy(tmp_path, f":{port}", [server]):
+        ana.url = f"http://127.0.0.1:{port}"
+        await until_ready(ana)
+        with refused("INVALID_ARGUMENT", "larger than 100 MiB"):
+            await upload(ana, content + b"x")
+        assert await download(ana, await upload(ana, content)) == content
