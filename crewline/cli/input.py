@@ -19,7 +19,7 @@ def decoded(content: bytes, source: str) -> str:
         cause = f"line {line} has the byte 0x{content[error.start]:02X}"
     raise invalid(
         f"{source} is not UTF-8 text: {cause}. Nothing was sent. Convert it with iconv, or to keep"
-        " its bytes, encode it with base64."
+        " its bytes, attach it with --file."
     )
 
 

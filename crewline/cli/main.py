@@ -26,7 +26,7 @@ _MODULES = {
     "read": "messages.reading",
     "react": "messages.marks",
     "pin": "messages.marks",
-    "file": "messages.reading",
+    "file": "messages.files",
     "search": "messages.reading",
     "tail": "events.tail",
     "ask": "messages.asks",

@@ -25,6 +25,7 @@ from crewline.client.types import (
     Task,
 )
 from crewline.core.names import DEFAULT_TOPIC
+from crewline.core.sizes import in_units
 from crewline.core.text_kinds import strip_colours
 from crewline.presentation.asks import why_cancelled
 from crewline.presentation.fleet import matching_tasks, pending_asks
@@ -156,18 +157,23 @@ def _question(question: Question) -> str:
 
 
 def _files_named(one: Message) -> list[str]:
-    files, lines = parts_of(one).files, []
-    for number, file in enumerate(files, 1):
-        command = f"crewline file {one['id']}" + (f" {number}" if len(files) > 1 else "")
-        lines.append(f"[file {file['name']}, {file['length']:,} characters, not shown: {command}]")
-    return lines
+    """Numbered as `crewline file` takes them: files, and then attachments."""
+    parts = parts_of(one)
+    named = [f"file {file['name']}, {file['length']:,} characters" for file in parts.files]
+    named += [f"attachment {file['name']}, {in_units(file['size'])}" for file in parts.attachments]
+    command = f"crewline file {one['id']}"
+    return [
+        f"[{what}, not shown: {command}{f' {number}' if len(named) > 1 else ''}]"
+        for number, what in enumerate(named, 1)
+    ]
 
 
 def _files_shown(one: MessageWithFiles) -> list[str]:
-    return [
+    shown = [
         section(f"File {file['name']}:", [file["content"].rstrip("\r\n")])
         for file in file_contents(one)
     ]
+    return shown + _files_named(one)[len(shown) :]
 
 
 def _unknown_blocks(one: Message) -> list[str]:

@@ -1,5 +1,7 @@
 """A message's blocks, by kind."""
 
+import unicodedata
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple, assert_never
 
 from crewline.client.types import (
@@ -10,6 +12,7 @@ from crewline.client.types import (
     Message,
     MessageWithFiles,
 )
+from crewline.core.errors import invalid
 
 
 class Parts(NamedTuple):
@@ -39,3 +42,14 @@ def parts_of(message: Message) -> Parts:
 
 def file_contents(message: MessageWithFiles) -> list[FileContentFileBlock]:
     return [block for block in message["contents"] if block["type"] == "FileBlock"]
+
+
+def index_of_file(names: Sequence[str], wanted: str | None) -> int:
+    """Of the one with this name, or this number from 1. Without either, of the only one."""
+    wanted = wanted and unicodedata.normalize("NFC", wanted.strip())
+    chosen = [at for at, name in enumerate(names) if wanted in (None, name)]
+    chosen = chosen or [at for at in range(len(names)) if wanted == str(at + 1)]
+    if len(chosen) != 1:
+        listed = ", ".join(f"{name} ({number})" for number, name in enumerate(names, 1))
+        raise invalid(f"Name or number one of the message's files. It has: {listed or 'none'}.")
+    return chosen[0]

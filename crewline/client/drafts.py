@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Mapping
 
 from crewline.client.types import (
     AskInput,
@@ -12,6 +11,7 @@ from crewline.client.types import (
     Limits,
     PostMessageInput,
 )
+from crewline.client.uploads import Body
 from crewline.core.errors import invalid
 from crewline.core.text_kinds import looks_like_diff, strip_terminal_codes
 
@@ -27,6 +27,8 @@ class Draft:
         self.reply_to = reply_to
         self.text = ""
         self.files: list[FileInput] = []
+        self.uploads: list[Body] = []  # which `post` turns into `attachment_ids`
+        self.attachment_ids: list[str] = []
         self.ask: AskInput | None = None
         self.key = new_key()  # the idempotency key, unless the caller has its own
         self.warnings: list[str] = []  # about what was given, but is not in the post
@@ -39,19 +41,17 @@ class Draft:
         if (size := len(text.encode(errors="replace"))) > (most := limits["maxFileBytes"]):
             raise invalid(
                 f"The text has {size:,} bytes, and a message takes {most:,}. Nothing was sent."
-                " Send the part that matters, or say where the whole can be found."
+                " Send the part that matters, or attach the whole, as `crewline send --file` does."
             )
         document: FileInput = {"name": DOCUMENT_NAME, "content": text, "document": True}
         self.files.insert(0, diff_file(text) if looks_like_diff(text) else document)
 
-    def attach(self, files: Mapping[str, str], limits: Limits) -> None:
-        """Adds files, given as text by name."""
-        self.files += [{"name": name, "content": content} for name, content in files.items()]
-        size = sum(len(file["content"].encode(errors="replace")) for file in self.files)
-        if size > (most := limits["maxFileBytes"]):
-            raise invalid(
-                f"The files have {size:,} bytes, and a message takes {most:,}. Nothing was sent."
-            )
+    def add_text_file(self, file: FileInput, limits: Limits) -> bool:
+        """As a file block, which is searched. False if the message has no room left for that."""
+        size = sum(len(one["content"].encode(errors="replace")) for one in (*self.files, file))
+        if fits := size <= limits["maxFileBytes"]:
+            self.files.append(file)
+        return fits
 
     def as_input(self, key: str) -> PostMessageInput:
         return {**self.destination(), "blocks": self.blocks(), "idempotencyKey": key}
@@ -61,6 +61,7 @@ class Draft:
 
     def blocks(self) -> list[BlockInput]:
         blocks: list[BlockInput] = [{"file": file} for file in self.files]
+        blocks += [{"attachment": one} for one in self.attachment_ids]
         if self.ask:
             blocks.append({"ask": self.ask})
         # Blank text on its own is left for the server to refuse.

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from crewline.client import questions
 from crewline.client.results import Outcome
-from crewline.client.types import QuestionInput
+from crewline.client.types import Message, QuestionInput
 from crewline.connect.relay import Prompt
 from crewline.host import tool_calls
 from crewline.host.tool_calls import Edit, Exhibit, Wording
+from crewline.presentation.messages import attachments_note
 
 ALLOW, REFUSE = "Allow", "Refuse"
 
@@ -69,10 +70,14 @@ def answers(outcome: Outcome) -> list[list[str]]:
 
 
 def owners_words(outcome: Outcome) -> str:
-    said = [(one["author"]["handle"], one["text"]) for one in outcome.replies]
+    said = [(one["author"]["handle"], _said_in(one)) for one in outcome.replies]
     if outcome.text and (answerer := outcome.ask["answeredBy"]):
         said.append((answerer["handle"], outcome.text))
     return "\n".join(f"@{handle} wrote: {text}" for handle, text in said)
+
+
+def _said_in(reply: Message) -> str:
+    return " ".join(filter(None, [reply["text"], attachments_note(reply)]))
 
 
 def _ending(outcome: Outcome) -> str:

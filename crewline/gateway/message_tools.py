@@ -7,6 +7,7 @@ from crewline.client.channel_names import label
 from crewline.client.requests import Json
 from crewline.core.errors import invalid
 from crewline.core.times import typed_time
+from crewline.gateway import attachments
 from crewline.gateway.declare import AnyCase, Call, Limit, Seconds, Strings, Tool, about
 from crewline.gateway.repeats import post_once
 from crewline.presentation import accounts, channels, compact, messages
@@ -44,8 +45,13 @@ async def read(
     after_message: str | None = None,
     limit: Limit = 20,
     cursor: Cursor = None,
-    message: Annotated[str | None, about("Read only this message, with its files.")] = None,
-    offset: Annotated[int, about("Where to go on in its files.")] = 0,
+    message: Annotated[
+        str | None, about("Read only this message, with its files and images.")
+    ] = None,
+    attachment: Annotated[
+        str | None, about("Only this one of its attachments: name or number.")
+    ] = None,
+    offset: Annotated[int, about("Where to go on in its files. -9000: an attachment's end.")] = 0,
 ) -> Json:
     """Read a channel, oldest first, or one message. unread marks as read what it gives."""
     if sum(map(bool, (message, after_message, cursor, show != "latest"))) > 1:
@@ -54,8 +60,9 @@ async def read(
         raise invalid(f"The {show} are those of the whole channel. Leave topic out.")
     api = call.client.messages
     if message:
-        found = await api.get(message, offset=offset, limit=FILE_STRETCH)
-        return messages.message_with_files(found, offset)
+        return await _read_message(call, message, attachment, offset)
+    if attachment:
+        raise invalid("attachment goes with message, the id of the message that holds it.")
     if after_message:
         newer = await api.after(after_message, channel, topic=topic, limit=limit)
         return _in_one_channel(messages.listed(newer.channel, newer.messages, newer.has_more))
@@ -70,6 +77,25 @@ async def read(
         return _in_one_channel(messages.listed(joined, newer.messages, newer.has_more))
     latest = await api.history(joined, topic=topic, limit=limit, older=cursor)
     return _in_one_channel(_with_cursor(messages.history(joined, latest)))
+
+
+async def _read_message(call: Call, message_id: str, attachment: str | None, offset: int) -> Json:
+    in_files = max(offset, 0)
+    found = await call.client.messages.get(message_id, offset=in_files, limit=FILE_STRETCH)
+    if attachment:
+        return await attachments.open_one(call.client, found, attachment, offset)
+    opened = await attachments.open_all(call.client, found, offset)
+    if offset < 0 and not opened:
+        raise invalid("offset must not be negative, unless it is for an attachment.")
+    shown = messages.message_with_files(found, in_files) | opened
+    if opened and not offset and _is_whole(shown):
+        shown.pop("cut", None)
+    return shown
+
+
+def _is_whole(shown: Json) -> bool:
+    parts = [*shown.get("files", ()), *shown["attachments"]]
+    return not any("next_offset" in part or "note" in part for part in parts)
 
 
 def _in_one_channel(page: Json) -> Json:

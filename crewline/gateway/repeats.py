@@ -118,6 +118,7 @@ def _drafted_ask(ask: AskInput) -> list[object]:
 
 def _posted(message: EarlierMessage) -> list[object]:
     files = [[file["content"], file["length"]] for file in file_contents(message)]
+    files += [[one["id"]] for one in parts_of(message).attachments]  # which no tool sends
     reply_to = message["replyTo"] and message["replyTo"]["id"]
     place = [message["channel"]["id"], fold(message["topic"]["name"]), reply_to]
     return [*place, message["text"], files, [_posted_ask(ask) for ask in parts_of(message).asks]]

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from base64 import b64encode
 from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
@@ -21,6 +22,7 @@ from starlette.types import Message, Receive, Scope, Send
 from crewline.client.requests import Json
 from crewline.client.retries import is_pause
 from crewline.core.errors import Refusal, invalid
+from crewline.gateway.attachments import IMAGES
 from crewline.gateway.declare import Call, Tool
 from crewline.gateway.tools import BAD_KEY, INSTRUCTIONS, TOOLS, explain
 
@@ -52,7 +54,7 @@ async def _handle(call: Call, most_read: int, scope: Scope, receive: Receive, se
 def _too_large(max_bytes: int) -> str:
     return (
         f"The call is larger than {max_bytes:,} bytes, so nothing was done."
-        " Send the part that matters, or say where the whole can be found."
+        " Send the part that matters, or attach the whole with `crewline send --file`."
     )
 
 
@@ -100,9 +102,13 @@ async def _call_tool(
         reply, refused = await _run(context, tool, call, tool.read(params.arguments or {})), False
     except Refusal as refusal:
         reply, refused = await explain(call, tool, refusal), True
+    pictures = [
+        types.ImageContent(data=b64encode(one.content).decode(), mime_type=one.media_type)
+        for one in reply.pop(IMAGES, ())
+    ]
     # Only as text: a model that is given structured content too pays for both.
     content = types.TextContent(type="text", text=orjson.dumps(reply).decode())
-    return types.CallToolResult(content=[content], is_error=refused)
+    return types.CallToolResult(content=[content, *pictures], is_error=refused)
 
 
 async def _run(context: _Context, tool: Tool, call: Call, arguments: Json) -> Json:

@@ -1,5 +1,6 @@
 """What concerns the caller, at a size that does not grow with its backlog."""
 
+from crewline.client.blocks import parts_of
 from crewline.client.channel_names import label
 from crewline.client.requests import Json
 from crewline.client.types import InboxItem, ListedChannel, Workload
@@ -45,5 +46,6 @@ def excerpt(item: InboxItem) -> Json:
             "message": message and message["id"],
             "text": text[:_EXCERPT_CHARACTERS],
             "truncated": len(text) > _EXCERPT_CHARACTERS,
+            "attachments": message and len(parts_of(message).attachments),
         }
     )

@@ -33,6 +33,8 @@ def _item(found: InboxItem, its_halt: Halt | None) -> Json:
         about = {name: about[name] for name in kept if name in about}
     if found["ask"]:
         about.pop("asks", None)
+    if "attachments" in about and "cut" not in about:
+        about["cut"] = f"Attachments not shown. Read message {about['id']} to open them."
     return compact(
         {
             "id": found["id"],

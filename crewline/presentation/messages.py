@@ -96,6 +96,12 @@ def attachment(found: Attachment) -> Json:
     return {"name": found["name"], "type": found["mediaType"], "bytes": found["size"]}
 
 
+def attachments_note(found: Message) -> str | None:
+    """For where a message is passed on as text alone."""
+    names = ", ".join(one["name"] for one in parts_of(found).attachments)
+    return f"[Attached: {names}. To open, read message {found['id']}.]" if names else None
+
+
 def ask_in_place(found: AskInContext) -> Json:
     """For an ask that is shown without its message."""
     place = {"channel": label(found["message"]["channel"]), "message": found["message"]["id"]}

@@ -12,6 +12,7 @@ from crewline.core.errors import Refusal
 from crewline.resolvers.root import schema
 from crewline.schema.context import Context
 from crewline.schema.services import Services
+from crewline.server.attachments import downloads
 from crewline.server.graphql.engine import Engine
 from crewline.server.graphql.origins import may_connect
 from crewline.server.graphql.requests import bearer_token
@@ -32,6 +33,12 @@ class _InProcessTransport:
             services = self._context.services
             self._context = Context(services, await services.identify(self._token), "mcp")
         return reply
+
+    async def download(self, path: str, start: int, end: int) -> bytes:
+        return await downloads.read(self._context, path.rpartition("/")[2], start, end)
+
+    async def upload(self, body: object) -> NoReturn:
+        raise NotImplementedError("No tool uploads.")
 
     def websocket(self) -> NoReturn:
         raise NotImplementedError("No tool subscribes.")

@@ -34,10 +34,9 @@ async def test_whatever_git_prints_for_a_change_is_a_diff_that_applies(shell, tm
         git("apply", "--check", "--reverse", input=await shell.text("file", sent["id"]), text=True)
 
 
-async def test_what_is_not_utf8_is_refused_and_never_altered(scout, shell, tmp_path):
+async def test_text_that_is_not_utf8_is_refused_and_never_altered(scout, shell):
     for content in (b"--- a\n+++ b\n+caf\xe9\n", "café".encode("utf-16"), "hi".encode("utf-16-le")):
-        (tmp_path / "given").write_bytes(content)
-        for command in (["send"], ["send", "-f", "-"], ["ask", "Ok?", "-f", tmp_path / "given"]):
+        for command in (["send"], ["ask", "Ok?", "--context", "-"]):
             assert "is not UTF-8" in await shell.error(*command, stdin=content)
     assert "line 2 has the byte 0xE9" in await shell.error("send", stdin=b"a\n\xe9")
     latin = os.fsdecode(b"caf\xe9")

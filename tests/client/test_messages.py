@@ -70,8 +70,8 @@ async def test_refusals_name_their_cause(client_of, server, scout):
     with pytest.raises(Refusal, match="#nowhere was not found") as caught:
         await call(client_of(scout).send, "Hello", to="#nowhere")
     assert caught.value.code is Code.NOT_FOUND
-    with pytest.raises(Refusal, match="The files have 3,000,000 bytes"):
-        await call(client_of(scout).send, files={"huge.log": "x" * 3_000_000})
+    with pytest.raises(Refusal, match="The text has 3,000,000 bytes"):
+        await call(client_of(scout).send, "x" * 3_000_000)
     with pytest.raises(Refusal, match="does not accept this credential"):
         await call(client_of(server.client("clk_wrong")).accounts.me)
     with pytest.raises(Refusal, match="not as Crewline does"):

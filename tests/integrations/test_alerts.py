@@ -8,6 +8,7 @@ from aiohttp import web
 from tests.integrations.helpers import add_webhook, after, ask, notices, settled, status
 from tests.integrations.receiver import Receiver
 from tests.support.cli import Terminal
+from tests.support.files import attach
 from tests.support.talk import YES, answer, ask_block, post_asks
 
 WARNING = "WARNING: this drops the users table"
@@ -167,3 +168,15 @@ async def test_slacks_own_404_is_final_but_a_proxys_is_not(database, ana, bot, r
     assert len(receiver.requests) == 4  # the last is the notice
     [told] = await notices(ana)
     assert "Make a new one" in told["notice"]
+
+
+async def test_an_attachment_is_named(database, ana, bot, receiver):
+    async with Receiver() as ntfy:
+        await add_webhook(ana, ntfy.url, format="NTFY")
+        await add_webhook(ana, receiver.url)
+        sent = await attach(bot, await bot.home(), bytes(2048), "core", ask_block(QUESTION))
+        await settled(database)
+    assert ntfy.requests[0].body.decode() == f"{ASKED}\n\nAttachment core (2 KiB), not shown here."
+    assert receiver.requests[0].json["data"]["message"]["attachments"] == [
+        {field: sent[field] for field in ("id", "name", "mediaType", "size", "url")}
+    ]

@@ -6,6 +6,7 @@ from aiohttp import web
 from tests.integrations.helpers import OUTSIDE, after, everything_stored, settled
 from tests.integrations.push_service import PushService
 from tests.support.clients import refused
+from tests.support.files import upload
 from tests.support.signing_in import sign_in_by_code
 from tests.support.talk import SHIP_IT, answer, ask, ask_block, patch_board, post_asks
 
@@ -69,6 +70,7 @@ async def test_buttons_come_only_with_all_of_the_ask(database, bot, phone, servi
     too_much = [
         [{"text": "word " * 30}, ask_block()],
         [{"file": {"name": "a.sh", "content": "a\nb\nc"}}, ask_block()],
+        [{"attachment": (await upload(bot, b"x", "a"))["id"]}, ask_block()],
         [ask_block(choice("a", "b", "c"))],
         [ask_block(choice("Yes", "Yes, and never ask me again"))],
         [ask_block(choice("a", "b", allowMultiple=True))],

@@ -72,8 +72,7 @@ def ask(
     draft = client.asks.draft(
         asked, to=to or None, channel=channel, topic=topic, ref=ref, expires_in=expires
     )
-    drafting.fill(client, draft, None if context == "-" else context, files or [])
-    sent = drafting.send_once(client, draft, key)
+    sent = drafting.send(client, draft, None if context == "-" else context, files or [], key)
     made = sent.ask
     drafting.explain(sent)
     if not wait and timeout is None:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -12,11 +13,13 @@ from crewline.cli.connection import CommandClient
 from crewline.cli.input import decoded, has_unread_input, plain
 from crewline.cli.messages import operations
 from crewline.cli.output import note
+from crewline.client import uploads
 from crewline.client.blocks import parts_of
 from crewline.client.drafts import Draft, diff_file
 from crewline.client.results import Sent
-from crewline.client.types import FileInput
+from crewline.client.types import Limits
 from crewline.core.errors import Code, Refusal, invalid
+from crewline.core.media_types import SAMPLE_BYTES, text_encoding
 from crewline.core.text_kinds import looks_like_diff
 from crewline.presentation import mentions
 from crewline.presentation.messages import MOST_NAMED, repeat_note
@@ -24,37 +27,48 @@ from crewline.presentation.messages import MOST_NAMED, repeat_note
 Topic = Annotated[str | None, typer.Option(metavar="NAME", help="The topic. Default: general.")]
 Files = Annotated[
     list[Path] | None,
-    typer.Option("--file", "-f", metavar="PATH", help="Attach a text file; - is standard input."),
+    typer.Option("--file", "-f", metavar="PATH", help="Attach any file; - is standard input."),
 ]
 Key = Annotated[
     str | None, typer.Option(help="Your own name for this post. The same key never posts twice.")
 ]
 
 
-def fill(client: CommandClient, draft: Draft, text: str | None, files: list[Path]) -> None:
-    """Puts the text and the files into a draft. With `text` None, standard input is the text.
+_EMPTY_INPUT = "Standard input is empty, so nothing was sent."
+
+
+def send(
+    client: CommandClient, draft: Draft, text: str | None, files: list[Path], key: str | None
+) -> Sent:
+    """Posts the text and the files. With `text` None, standard input is the text.
 
     Otherwise standard input is read only for `--file -`: it may hold the lines of a shell's loop.
     """
     limits = client.accounts.limits()
-    most = limits["maxFileBytes"]
-    draft.files = [_attachment(path, most) for path in files]
+    _add_text(draft, text, limits)
+    if text is not None and Path("-") not in files and has_unread_input():
+        draft.warnings.append("Standard input was not sent. To attach it, add `--file -`.")
+    with ExitStack() as open_files:
+        for path in files:
+            _add_file(draft, path, limits, open_files)
+        return _send_once(client, draft, key)
+
+
+def _add_text(draft: Draft, text: str | None, limits: Limits) -> None:
     if text is not None:
         draft.write(plain(decoded(os.fsencode(text), "The text")), limits)
-        if Path("-") not in files and has_unread_input():
-            draft.warnings.append("Standard input was not sent. To attach it, add `--file -`.")
-    elif looks_like_diff(piped := _standard_input(most)):
+    elif looks_like_diff(piped := _standard_input(limits["maxFileBytes"])):
         draft.files.append(diff_file(piped))
     else:
         draft.write(plain(piped), limits)
 
 
-def send_once(client: CommandClient, draft: Draft, key: str | None) -> Sent:
+def _send_once(client: CommandClient, draft: Draft, key: str | None) -> Sent:
     _require_person_to_decide(client, draft)
     try:
         return client.messages.post(draft, key)
     except Refusal as refusal:
-        if refusal.code is Code.UNAVAILABLE:
+        if refusal.code is Code.UNAVAILABLE and not draft.uploads:
             used = draft.key if key is None else key
             note(f"crewline: It may have been sent. It is safe to repeat with --key {used}.")
         if refusal.code is Code.INSUFFICIENT_TOKENS:
@@ -86,30 +100,48 @@ def _require_person_to_decide(client: CommandClient, draft: Draft) -> None:
         require_person(client, "reply to a pending ask")
 
 
-def _attachment(path: Path, most: int) -> FileInput:
-    if path == Path("-"):
-        piped = _standard_input(most)
-        return (
-            diff_file(piped) if looks_like_diff(piped) else {"name": "input.txt", "content": piped}
-        )
-    try:
-        with path.open("rb") as file:
-            return {"name": path.name, "content": _read(file, str(path), most)}
-    except OSError as error:
-        raise invalid(f"Cannot read {path}: {error.strerror}.") from None
+def _add_file(draft: Draft, path: Path, limits: Limits, open_files: ExitStack) -> None:
+    """UTF-8 text that fits goes as a file block, which is searched. All else is an attachment."""
+    is_piped = path == Path("-")
+    # A name need not be UTF-8 either.
+    name = "input.txt" if is_piped else os.fsencode(path.name).decode(errors="replace")
+    opening = uploads.opened(name, _piped() if is_piped else path, limits["maxAttachmentBytes"])
+    body = open_files.enter_context(opening)
+    text = _as_text(body) if body.size <= limits["maxFileBytes"] else None
+    if is_piped and text is not None and not text.strip():
+        raise invalid(_EMPTY_INPUT)
+    if text is not None:
+        is_diff = is_piped and looks_like_diff(text)
+        if draft.add_text_file(
+            diff_file(text) if is_diff else {"name": name, "content": text}, limits
+        ):
+            return
+    if is_piped and not text_encoding(next(body.pieces())[:SAMPLE_BYTES]):
+        body = body._replace(name="input")
+    draft.uploads.append(body)
+
+
+def _as_text(body: uploads.Body) -> str | None:
+    content = b"".join(body.pieces())
+    with suppress(Refusal):
+        return decoded(content, body.name)
+    return None
+
+
+def _piped() -> BinaryIO:
+    if sys.stdin is None or sys.stdin.isatty():
+        raise invalid("Give the text as an argument, or pipe it in.")
+    return sys.stdin.buffer
 
 
 def _standard_input(most: int) -> str:
-    if sys.stdin is None or sys.stdin.isatty():
-        raise invalid("Give the text as an argument, or pipe it in.")
-    text = _read(sys.stdin.buffer, "Standard input", most)
-    if not text.strip():
-        raise invalid("Standard input is empty, so nothing was sent.")
-    return text
-
-
-def _read(source: BinaryIO, name: str, most: int) -> str:
-    content = source.read(most + 1)
+    content = _piped().read(most + 1)
     if len(content) > most:
-        raise invalid(f"{name} holds more than the {most:,} bytes that a message takes.")
-    return decoded(content, name)
+        raise invalid(
+            f"Standard input holds more than the {most:,} bytes that a message takes."
+            " Nothing was sent. To attach it, add `--file -`."
+        )
+    text = decoded(content, "Standard input")
+    if not text.strip():
+        raise invalid(_EMPTY_INPUT)
+    return text

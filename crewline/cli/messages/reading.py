@@ -1,6 +1,5 @@
-"""`crewline read`, `file` and `search`."""
+"""`crewline read` and `search`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,8 +7,7 @@ import typer
 from crewline.cli import rendering
 from crewline.cli.credentials import as_account
 from crewline.cli.options import AsJson, InChannel, Limit
-from crewline.cli.output import note, report, show, show_file, table
-from crewline.client.blocks import file_contents
+from crewline.cli.output import note, report, show, table
 from crewline.client.requests import Json, Page
 from crewline.client.results import Newer
 from crewline.client.types import Message
@@ -58,37 +56,6 @@ def read(
         return client.messages.mark_read(newer.messages, topic)
     page = client.messages.history(joined, topic=topic, limit=limit, older=older)
     return _show_page(page, messages.history(joined, page), as_json)
-
-
-def file(
-    message: Annotated[str, typer.Argument(metavar="MESSAGE", help="The message's id.")],
-    name: Annotated[
-        str | None,
-        typer.Argument(metavar="[NAME]", help="Its name or number, if there are several."),
-    ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="PATH", help="Save it exactly as sent.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Print a message's file. Control characters are escaped, unless it is saved with --output."""
-    files = file_contents(as_account().messages.get(message))
-    numbered = {str(number): one for number, one in enumerate(files, 1)}
-    chosen = [one for one in files if name in (None, one["name"])]
-    chosen = chosen or [one for number, one in numbered.items() if number == name]
-    if len(chosen) != 1:
-        names = ", ".join(f"{one['name']} ({number})" for number, one in numbered.items())
-        raise invalid(f"Name or number one of the message's files. It has: {names or 'none'}.")
-    if output is None:
-        if as_json or chosen[0]["document"]:
-            shown = messages.file_with_content(chosen[0])
-            return show(shown, as_json, chosen[0]["content"].removesuffix("\n"))
-        return show_file(chosen[0]["content"])
-    try:
-        output.write_bytes(chosen[0]["content"].encode())
-    except OSError as error:
-        raise invalid(f"Cannot write {output}: {error.strerror}.") from None
-    return show({"saved": str(output)}, as_json, "")
 
 
 def search(

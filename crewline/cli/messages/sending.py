@@ -45,14 +45,16 @@ def send(
     crewline send --to ops "The build is green"
     git diff | crewline send --to @ana
     git diff | crewline send --to @ana "Please review" --file -
+    crewline send --to ops "It looks like this" --file shot.png --file build.log
     """
     client = as_account().patient
     draft = client.messages.draft(to, topic, reply_to)
     text = " ".join(words or ())
     is_piped = words == ["-"] or not (words or files)
-    drafting.fill(client, draft, None if is_piped else text, files or [])
-    sent = drafting.send_once(client, draft, key)
-    attached = "".join(f", with {file['name']}" for file in parts_of(sent.message).files)
+    sent = drafting.send(client, draft, None if is_piped else text, files or [], key)
+    parts = parts_of(sent.message)
+    names = [one["name"] for one in parts.files] + [one["name"] for one in parts.attachments]
+    attached = "".join(f", with {name}" for name in names)
     show(
         messages.message(sent.message) | messages.delivery(sent, messages.repeat_note(sent)),
         as_json,

@@ -1,13 +1,14 @@
 """The object that users hold."""
 
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping, Sequence
-from contextlib import aclosing, asynccontextmanager
+from contextlib import ExitStack, aclosing, asynccontextmanager
 from copy import copy
 from typing import Any, Self, TypeVar
 
-from crewline.client import operations, questions
+from crewline.client import operations, questions, uploads
 from crewline.client.asynchronous.accounts import AsyncAccounts
 from crewline.client.asynchronous.asks import AsyncAsks, AsyncPostedAsk
+from crewline.client.asynchronous.attachments import AsyncAttachments
 from crewline.client.asynchronous.channels import AsyncChannels
 from crewline.client.asynchronous.events import follow_events
 from crewline.client.asynchronous.fleet import AsyncFleet
@@ -27,6 +28,7 @@ from crewline.client.types import ChannelName, Event
 
 T = TypeVar("T")
 Node = TypeVar("Node")
+Files = Mapping[str, str | uploads.Source]
 
 
 class AsyncClient:
@@ -55,6 +57,7 @@ class AsyncClient:
         self.accounts = AsyncAccounts(session)
         self.channels = AsyncChannels(session)
         self.messages = AsyncMessages(session, self.channels)
+        self.attachments = AsyncAttachments(session)
         self.asks = AsyncAsks(session, self.messages)
         self.inbox = AsyncInbox(session)
         self.fleet = AsyncFleet(session)
@@ -74,14 +77,17 @@ class AsyncClient:
         to: str | None = None,
         topic: str | None = None,
         reply_to: str | None = None,
-        files: Mapping[str, str] | None = None,
+        files: Files | None = None,
         key: str | None = None,
     ) -> Sent:
         """Posts Markdown, as a document if it is past the limit. The result says whom it reached.
 
         `to` is such as #ops, eng/infra/#ops or @ana, and by default an agent's home channel.
-        `reply_to` is a message's id, and needs no `to`. `files` maps names to text. A `key` names
-        the post, so that sending it again, even from another process, posts nothing new.
+        `reply_to` is a message's id, and needs no `to`. A `key` names the post, so that sending
+        it again, even from another process, posts nothing new.
+
+        `files` maps names to contents. A string goes as a file block, which is searched, if it
+        fits. Bytes, a Path, a file opened in binary and a longer string go as attachments.
         """
         return await self._post(await self.messages.draft(to, topic, reply_to), text, files, key)
 
@@ -93,7 +99,7 @@ class AsyncClient:
         recommended: str | None = None,
         multiple: bool = False,
         context: str = "",
-        files: Mapping[str, str] | None = None,
+        files: Files | None = None,
         to: str | Sequence[str] | None = None,
         channel: str | None = None,
         topic: str | None = None,
@@ -178,10 +184,15 @@ class AsyncClient:
     async def __aexit__(self, *_: object) -> None:
         await self.close()
 
-    async def _post(
-        self, draft: Draft, text: str, files: Mapping[str, str] | None, key: str | None
-    ) -> Sent:
+    async def _post(self, draft: Draft, text: str, files: Files | None, key: str | None) -> Sent:
         limits = await self.accounts.limits()
         draft.write(text, limits)
-        draft.attach(files or {}, limits)
-        return await self.messages.post(draft, key)
+        with ExitStack() as open_files:
+            for name, content in (files or {}).items():
+                if isinstance(content, str):
+                    if draft.add_text_file({"name": name, "content": content}, limits):
+                        continue
+                    content = content.encode(errors="surrogateescape")
+                opening = uploads.opened(name, content, limits["maxAttachmentBytes"])
+                draft.uploads.append(open_files.enter_context(opening))
+            return await self.messages.post(draft, key)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from crewline.client import operations
+from crewline.client.asynchronous.attachments import AsyncAttachments
 from crewline.client.asynchronous.channels import AsyncChannels
 from crewline.client.asynchronous.session import AsyncSession
 from crewline.client.blocks import file_contents, parts_of
@@ -22,6 +23,7 @@ class AsyncMessages:
     def __init__(self, session: AsyncSession, channels: AsyncChannels) -> None:
         self._session = session
         self._channels = channels
+        self._attachments = AsyncAttachments(session)
 
     async def draft(
         self, to: str | None = None, topic: str | None = None, reply_to: str | None = None
@@ -44,6 +46,10 @@ class AsyncMessages:
 
     async def post(self, draft: Draft, key: str | None = None) -> Sent:
         """Posts a draft once, however often it is tried. A `key` does so across processes."""
+        while draft.uploads:
+            uploaded = await self._attachments.upload_opened(draft.uploads[0])
+            draft.attachment_ids.append(uploaded["id"])
+            del draft.uploads[0]
         # A message that comes back at or before this position was there already.
         last_position = await self._last_position(draft.channel) if key else 0
         request = operations.post_message(input=draft.as_input(draft.key if key is None else key))

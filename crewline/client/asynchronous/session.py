@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from crewline.client.requests import Connection, Request, data_of
 from crewline.client.retries import Backoff, Deadline, OnRetry
-from crewline.client.transports.async_io import AsyncTransport, sleep
+from crewline.client.transports.async_io import AsyncAttempt, AsyncTransport, sleep
 from crewline.core.errors import Refusal
 
 T = TypeVar("T")
@@ -38,13 +38,13 @@ class AsyncSession:
 
     async def execute(self, request: Request[T], *, repeatable: bool = False) -> T:
         """`repeatable` marks a mutation that does no harm if it arrives twice."""
-        return await self._retried(lambda: request, repeatable or request.is_query)
+        return await self._post(lambda: request, repeatable or request.is_query)
 
     async def long_poll(self, request_for: Callable[[int], Request[T]]) -> T:
         """`request_for` is given the seconds that the server may wait, anew for each try."""
         deadline = self._deadline or Deadline(0)
         held = Deadline(deadline.poll_seconds - 1)
-        data = await self._retried(lambda: request_for(deadline.poll_seconds), repeatable=True)
+        data = await self._post(lambda: request_for(deadline.poll_seconds), repeatable=True)
         if held.seconds_left and self.retry_for == 0:
             # A server that is stopping replies early. To ask it again would be a retry.
             deadline.end_now()
@@ -63,12 +63,19 @@ class AsyncSession:
             request = Request(request.document, request.variables | cursor)
         return nodes
 
-    async def _retried(self, request: Callable[[], Request[T]], repeatable: bool) -> T:
+    async def retried(self, attempt: AsyncAttempt[T], repeatable: bool = True) -> T:
+        """Calls `attempt` until it succeeds, or its refusal is final."""
         backoff = self.new_backoff()
         while True:
             try:
-                data: T = data_of(await self.transport.post(request().body))
-                return data
+                return await attempt()
             except Refusal as refusal:
                 delay = backoff.delay_after(refusal, repeatable)
             await sleep(delay)
+
+    async def _post(self, request: Callable[[], Request[T]], repeatable: bool) -> T:
+        async def attempt() -> T:
+            data: T = data_of(await self.transport.post(request().body))
+            return data
+
+        return await self.retried(attempt, repeatable)

@@ -2,11 +2,11 @@
 """The object that users hold."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from copy import copy
 from typing import Any, Self, TypeVar
 
-from crewline.client import operations, questions
+from crewline.client import operations, questions, uploads
 from crewline.client.drafts import Draft
 from crewline.client.endpoints import endpoint_for
 from crewline.client.requests import Connection, Json, Request
@@ -14,6 +14,7 @@ from crewline.client.results import Sent
 from crewline.client.retries import OnRetry, log_retry
 from crewline.client.synchronous.accounts import Accounts
 from crewline.client.synchronous.asks import Asks, PostedAsk
+from crewline.client.synchronous.attachments import Attachments
 from crewline.client.synchronous.channels import Channels
 from crewline.client.synchronous.events import follow_events
 from crewline.client.synchronous.fleet import Fleet
@@ -28,6 +29,7 @@ from crewline.client.types import ChannelName, Event
 
 T = TypeVar("T")
 Node = TypeVar("Node")
+Files = Mapping[str, str | uploads.Source]
 
 
 class Client:
@@ -56,6 +58,7 @@ class Client:
         self.accounts = Accounts(session)
         self.channels = Channels(session)
         self.messages = Messages(session, self.channels)
+        self.attachments = Attachments(session)
         self.asks = Asks(session, self.messages)
         self.inbox = Inbox(session)
         self.fleet = Fleet(session)
@@ -75,14 +78,17 @@ class Client:
         to: str | None = None,
         topic: str | None = None,
         reply_to: str | None = None,
-        files: Mapping[str, str] | None = None,
+        files: Files | None = None,
         key: str | None = None,
     ) -> Sent:
         """Posts Markdown, as a document if it is past the limit. The result says whom it reached.
 
         `to` is such as #ops, eng/infra/#ops or @ana, and by default an agent's home channel.
-        `reply_to` is a message's id, and needs no `to`. `files` maps names to text. A `key` names
-        the post, so that sending it again, even from another process, posts nothing new.
+        `reply_to` is a message's id, and needs no `to`. A `key` names the post, so that sending
+        it again, even from another process, posts nothing new.
+
+        `files` maps names to contents. A string goes as a file block, which is searched, if it
+        fits. Bytes, a Path, a file opened in binary and a longer string go as attachments.
         """
         return self._post(self.messages.draft(to, topic, reply_to), text, files, key)
 
@@ -94,7 +100,7 @@ class Client:
         recommended: str | None = None,
         multiple: bool = False,
         context: str = "",
-        files: Mapping[str, str] | None = None,
+        files: Files | None = None,
         to: str | Sequence[str] | None = None,
         channel: str | None = None,
         topic: str | None = None,
@@ -177,10 +183,15 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _post(
-        self, draft: Draft, text: str, files: Mapping[str, str] | None, key: str | None
-    ) -> Sent:
+    def _post(self, draft: Draft, text: str, files: Files | None, key: str | None) -> Sent:
         limits = self.accounts.limits()
         draft.write(text, limits)
-        draft.attach(files or {}, limits)
-        return self.messages.post(draft, key)
+        with ExitStack() as open_files:
+            for name, content in (files or {}).items():
+                if isinstance(content, str):
+                    if draft.add_text_file({"name": name, "content": content}, limits):
+                        continue
+                    content = content.encode(errors="surrogateescape")
+                opening = uploads.opened(name, content, limits["maxAttachmentBytes"])
+                draft.uploads.append(open_files.enter_context(opening))
+            return self.messages.post(draft, key)

@@ -10,6 +10,7 @@ from crewline.client.channel_names import label
 from crewline.client.drafts import Draft
 from crewline.client.requests import Page
 from crewline.client.results import Newer, Sent
+from crewline.client.synchronous.attachments import Attachments
 from crewline.client.synchronous.channels import Channels
 from crewline.client.synchronous.session import Session
 from crewline.client.types import ChannelName, Message, MessageWithFiles, Move, Reaction
@@ -23,6 +24,7 @@ class Messages:
     def __init__(self, session: Session, channels: Channels) -> None:
         self._session = session
         self._channels = channels
+        self._attachments = Attachments(session)
 
     def draft(
         self, to: str | None = None, topic: str | None = None, reply_to: str | None = None
@@ -45,6 +47,10 @@ class Messages:
 
     def post(self, draft: Draft, key: str | None = None) -> Sent:
         """Posts a draft once, however often it is tried. A `key` does so across processes."""
+        while draft.uploads:
+            uploaded = self._attachments.upload_opened(draft.uploads[0])
+            draft.attachment_ids.append(uploaded["id"])
+            del draft.uploads[0]
         # A message that comes back at or before this position was there already.
         last_position = self._last_position(draft.channel) if key else 0
         request = operations.post_message(input=draft.as_input(draft.key if key is None else key))

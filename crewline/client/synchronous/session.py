@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from crewline.client.requests import Connection, Request, data_of
 from crewline.client.retries import Backoff, Deadline, OnRetry
-from crewline.client.transports.sync_io import Transport, sleep
+from crewline.client.transports.sync_io import Attempt, Transport, sleep
 from crewline.core.errors import Refusal
 
 T = TypeVar("T")
@@ -39,13 +39,13 @@ class Session:
 
     def execute(self, request: Request[T], *, repeatable: bool = False) -> T:
         """`repeatable` marks a mutation that does no harm if it arrives twice."""
-        return self._retried(lambda: request, repeatable or request.is_query)
+        return self._post(lambda: request, repeatable or request.is_query)
 
     def long_poll(self, request_for: Callable[[int], Request[T]]) -> T:
         """`request_for` is given the seconds that the server may wait, anew for each try."""
         deadline = self._deadline or Deadline(0)
         held = Deadline(deadline.poll_seconds - 1)
-        data = self._retried(lambda: request_for(deadline.poll_seconds), repeatable=True)
+        data = self._post(lambda: request_for(deadline.poll_seconds), repeatable=True)
         if held.seconds_left and self.retry_for == 0:
             # A server that is stopping replies early. To ask it again would be a retry.
             deadline.end_now()
@@ -64,12 +64,19 @@ class Session:
             request = Request(request.document, request.variables | cursor)
         return nodes
 
-    def _retried(self, request: Callable[[], Request[T]], repeatable: bool) -> T:
+    def retried(self, attempt: Attempt[T], repeatable: bool = True) -> T:
+        """Calls `attempt` until it succeeds, or its refusal is final."""
         backoff = self.new_backoff()
         while True:
             try:
-                data: T = data_of(self.transport.post(request().body))
-                return data
+                return attempt()
             except Refusal as refusal:
                 delay = backoff.delay_after(refusal, repeatable)
             sleep(delay)
+
+    def _post(self, request: Callable[[], Request[T]], repeatable: bool) -> T:
+        def attempt() -> T:
+            data: T = data_of(self.transport.post(request().body))
+            return data
+
+        return self.retried(attempt, repeatable)

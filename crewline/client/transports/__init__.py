@@ -5,14 +5,18 @@ Their names match but for the prefix `Async`. This module holds what both say ab
 """
 
 import json
+from contextlib import suppress
+from urllib.parse import urlencode
 
 from crewline.client.endpoints import Endpoint
-from crewline.client.requests import Json
+from crewline.client.requests import Json, data_of
 from crewline.client.retries import Unreachable
+from crewline.client.uploads import Body
 from crewline.core.errors import Code, Refusal, invalid
 
 CONNECT_SECONDS = 10
 REPLY_SECONDS = 30  # beyond any wait that the request asks for
+UPLOAD_SECONDS = 600  # for the server to store what it has been sent
 PING_SECONDS = 20
 SUBPROTOCOL = "graphql-transport-ws"
 JSON_HEADERS = {"Content-Type": "application/json", "Accept": "application/json"}
@@ -46,6 +50,39 @@ def graphql_reply(endpoint: Endpoint, status: int, content: bytes) -> Json:
     return reworded(endpoint, reply)
 
 
+def upload_path(body: Body) -> str:
+    return "/files?" + urlencode({"name": body.name}, errors="replace")
+
+
+def upload_headers(body: Body) -> dict[str, str]:
+    return {"Content-Type": "application/octet-stream", "Content-Length": str(body.size)}
+
+
+def upload_reply(endpoint: Endpoint, status: int, content: bytes) -> Json:
+    with suppress(ValueError):
+        if status == 200 and isinstance(reply := json.loads(content), dict) and "id" in reply:
+            return reply
+    raise _refusal(endpoint, status, content)
+
+
+def range_header(start: int, end: int) -> dict[str, str]:
+    return {"Range": f"bytes={start}-{end - 1}"}
+
+
+def range_reply(endpoint: Endpoint, status: int, content: bytes) -> bytes:
+    if status != 206:
+        raise _refusal(endpoint, status, content)
+    return content
+
+
+def _refusal(endpoint: Endpoint, status: int, content: bytes) -> Refusal:
+    try:
+        data_of(graphql_reply(endpoint, status, content))
+    except Refusal as refusal:
+        return refusal
+    return foreign_reply(endpoint, status)
+
+
 def reworded(endpoint: Endpoint, reply: Json) -> Json:
     """The server asks for an Authorization header, which is no help to one who has sent it."""
     for error in reply.get("errors", ()):
@@ -55,6 +92,8 @@ def reworded(endpoint: Endpoint, reply: Json) -> Json:
 
 
 def foreign_reply(endpoint: Endpoint, status: int) -> Refusal:
+    if status == 413:
+        return invalid(f"A proxy in front of {endpoint.url} refuses a request of this size.")
     # A proxy answers with 502 or the like while the server behind it restarts.
     code = Code.UNAVAILABLE if status >= 500 else Code.INVALID_ARGUMENT
     return Refusal(

@@ -4,7 +4,7 @@ import asyncio
 from asyncio import sleep as sleep
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import aiohttp
 import orjson
@@ -12,16 +12,27 @@ import orjson
 from crewline.client import transports
 from crewline.client.endpoints import Endpoint
 from crewline.client.requests import Json
+from crewline.client.uploads import Body
+from crewline.core.errors import Refusal
+
+T = TypeVar("T")
+AsyncAttempt = Callable[[], Awaitable[T]]
 
 _FAILURES = (aiohttp.ClientError, OSError)
 _NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError)
 
 
 class AsyncTransport(Protocol):
-    """Both methods raise Refusal, as UNAVAILABLE, when the server cannot be reached."""
+    """Its methods raise Refusal, as UNAVAILABLE, when the server cannot be reached."""
 
     async def post(self, body: Json) -> Json:
         """The reply to one GraphQL request, errors and all."""
+
+    async def upload(self, body: Body) -> Json:
+        """The reply to `POST /files`. It raises a refusal."""
+
+    async def download(self, path: str, start: int, end: int) -> bytes:
+        """Some of an attachment's bytes. It raises a refusal."""
 
     def websocket(self) -> AbstractAsyncContextManager["AsyncWebSocket"]: ...
 
@@ -52,22 +63,50 @@ class AsyncHttpTransport:
         return self._own
 
     async def post(self, body: Json) -> Json:
-        timeout = aiohttp.ClientTimeout(
-            connect=transports.CONNECT_SECONDS, sock_read=transports.reply_timeout(body)
+        path, seconds = self.endpoint.path, transports.reply_timeout(body)
+        reply = await self._request(
+            path, transports.encoded(body), transports.JSON_HEADERS, seconds
         )
+        return transports.graphql_reply(self.endpoint, *reply)
+
+    async def upload(self, body: Body) -> Json:
+        async def pieces() -> AsyncIterator[bytes]:
+            rest = body.pieces()
+            while piece := await asyncio.to_thread(next, rest, b""):
+                yield piece
+
+        path, headers = transports.upload_path(body), transports.upload_headers(body)
+        reply = await self._request(path, pieces(), headers, transports.UPLOAD_SECONDS)
+        return transports.upload_reply(self.endpoint, *reply)
+
+    async def download(self, path: str, start: int, end: int) -> bytes:
+        headers = transports.range_header(start, end)
+        reply = await self._request(path, None, headers, transports.REPLY_SECONDS)
+        return transports.range_reply(self.endpoint, *reply)
+
+    async def _request(
+        self,
+        path: str,
+        content: bytes | AsyncIterator[bytes] | None,
+        headers: dict[str, str],
+        seconds: float,
+    ) -> tuple[int, bytes]:
+        timeout = aiohttp.ClientTimeout(connect=transports.CONNECT_SECONDS, sock_read=seconds)
         try:
-            async with self._http.post(
-                self.endpoint.url + self.endpoint.path,
-                data=transports.encoded(body),
-                headers=transports.JSON_HEADERS | self.endpoint.headers,
+            async with self._http.request(
+                "GET" if content is None else "POST",
+                self.endpoint.url + path,
+                data=content,
+                headers=headers | self.endpoint.headers,
                 allow_redirects=False,
                 timeout=timeout,
             ) as response:
-                content = await response.read()
+                return response.status, await response.read()
         except _FAILURES as error:
+            if isinstance(error.__cause__, Refusal):  # from reading the content
+                raise error.__cause__ from None
             was_made = not isinstance(error, _NO_CONNECTION)
             raise transports.unreachable(self.endpoint, error, was_made) from None
-        return transports.graphql_reply(self.endpoint, response.status, content)
 
     @asynccontextmanager
     async def websocket(self) -> AsyncIterator["AsyncWebSocket"]:

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from time import sleep as sleep
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, TypeVar
 from urllib.parse import urlsplit
 
 import urllib3
@@ -14,18 +14,28 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError
 from crewline.client import transports
 from crewline.client.endpoints import Endpoint
 from crewline.client.requests import Json
+from crewline.client.uploads import Body
 
 if TYPE_CHECKING:
     from websockets.sync.client import ClientConnection
+
+T = TypeVar("T")
+Attempt = Callable[[], T]
 
 _KEPT_CONNECTIONS = 32
 
 
 class Transport(Protocol):
-    """Both methods raise Refusal, as UNAVAILABLE, when the server cannot be reached."""
+    """Its methods raise Refusal, as UNAVAILABLE, when the server cannot be reached."""
 
     def post(self, body: Json) -> Json:
         """The reply to one GraphQL request, errors and all."""
+
+    def upload(self, body: Body) -> Json:
+        """The reply to `POST /files`. It raises a refusal."""
+
+    def download(self, path: str, start: int, end: int) -> bytes:
+        """Some of an attachment's bytes. It raises a refusal."""
 
     def websocket(self) -> AbstractContextManager["WebSocket"]: ...
 
@@ -49,6 +59,15 @@ class HttpTransport:
         status, content = self.fetch(self.endpoint.path, body, transports.reply_timeout(body))
         return transports.graphql_reply(self.endpoint, status, content)
 
+    def upload(self, body: Body) -> Json:
+        path, headers = transports.upload_path(body), transports.upload_headers(body)
+        reply = self._request(path, body.pieces(), headers, transports.UPLOAD_SECONDS)
+        return transports.upload_reply(self.endpoint, *reply)
+
+    def download(self, path: str, start: int, end: int) -> bytes:
+        reply = self.fetch(path, headers=transports.range_header(start, end))
+        return transports.range_reply(self.endpoint, *reply)
+
     def fetch(
         self,
         path: str,
@@ -57,11 +76,21 @@ class HttpTransport:
         headers: dict[str, str] = transports.JSON_HEADERS,
     ) -> tuple[int, bytes]:
         """Posts the body, or without one gets the path. The response's status and content."""
+        content = None if body is None else transports.encoded(body)
+        return self._request(path, content, headers, timeout)
+
+    def _request(
+        self,
+        path: str,
+        content: bytes | Iterator[bytes] | None,
+        headers: dict[str, str],
+        timeout: float,
+    ) -> tuple[int, bytes]:
         try:
             response = self._pool.urlopen(
-                "GET" if body is None else "POST",
+                "GET" if content is None else "POST",
                 self._target(path),
-                None if body is None else transports.encoded(body),
+                content,
                 headers | self.endpoint.headers,
                 retries=False,
                 redirect=False,

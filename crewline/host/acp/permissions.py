@@ -12,6 +12,7 @@ from crewline.client.results import Sent
 from crewline.client.types import Ask, AskWithReplies, InboxItem, OptionInput
 from crewline.core.errors import Refusal, not_found
 from crewline.host.tool_calls import Edit, Wording, describe, one_line, show_in, visible
+from crewline.presentation.messages import attachments_note
 
 # It tells these asks from those that the agent makes itself, also after a restart.
 QUESTION_KEY = "run-permission"
@@ -75,6 +76,7 @@ class Permissions:
         ask = await self._ending(ask_id)
         hers = [reply for reply in ask["replies"] if reply["author"] in ask["to"]]
         words = [await self._client.messages.full_text(reply) for reply in hers]
+        words = list(filter(None, [*words, *map(attachments_note, hers)]))
         about = await self._client.inbox.items_about([ask_id, *(one["id"] for one in hers)])
         item_ids = tuple(id for ids in about.values() for id in ids)
         answer = ask["questions"][0]["answer"] if ask["state"] == "ANSWERED" else None

@@ -52,6 +52,12 @@ async def download(context: Context, request: Request, send: Send) -> None:
     await while_connected(_send_all(context, request, send, first, chunks), request.receive)
 
 
+async def read(context: Context, attachment_id: str, start: int, end: int) -> bytes:
+    """For a caller in this process."""
+    stored = await context.read(attachments.find, attachment_id)
+    return b"".join([chunk async for chunk in _chunks(context, stored, start, end)])
+
+
 def _wanted_range(header: str, size: int) -> tuple[int, int] | None:
     """One range. HTTP lets a server answer any other wish with the whole."""
     if not (found := _RANGE.fullmatch(header.strip())):

@@ -1,0 +1,77 @@
+"""A model gets an image as an image, and a long log in parts."""
+
+import json
+from base64 import b64decode
+from io import BytesIO
+
+from PIL import Image
+
+from tests.support.clients import refused
+from tests.support.files import attach, picture, post_upload, upload
+from tests.support.mcp import connected, use
+from tests.support.talk import ask_block
+
+
+async def read_with_images(account, **arguments):
+    async with connected(account) as client:
+        text, *images = (await client.call_tool("read", arguments)).content
+    return json.loads(text.text), [(one.mime_type, b64decode(one.data)) for one in images]
+
+
+async def test_the_inbox_names_an_image_and_read_shows_it(ana, scout):
+    sent = await attach(ana, await scout.home(), picture(300, 200), "shot.png")
+    [item] = (await use(scout, "inbox"))["items"]
+    described = {"name": "shot.png", "type": "image/png", "bytes": sent["size"]}
+    assert item["message"]["attachments"] == [described]
+    assert f"Read message {sent['message']}" in item["message"]["cut"]
+
+    shown, images = await read_with_images(scout, message=sent["message"])
+    assert shown["attachments"] == [described | {"image": 1}]
+    assert images == [("image/png", picture(300, 200))]
+
+
+async def test_a_large_image_is_scaled_and_further_ones_are_named(ana, scout):
+    first, *rest = [await upload(ana, picture(3136, 100 * n), f"{n}.png") for n in range(1, 7)]
+    more = [{"attachment": one["id"]} for one in rest]
+    message = (await post_upload(ana, await scout.home(), first, *more))["message"]
+    shown, images = await read_with_images(scout, message=message)
+    assert (len(images), "attachment=6" in shown["attachments"][5]["note"]) == (4, True)
+    for wanted in (6, "6.png"):
+        _, [(kind, content)] = await read_with_images(scout, message=message, attachment=wanted)
+        assert (kind, Image.open(BytesIO(content)).size) == ("image/webp", (1568, 300))
+    with refused("INVALID_ARGUMENT", "6.png (6)"):
+        await use(scout, "read", message=message, attachment="7")
+
+
+async def test_the_parts_of_a_log_add_up(ana, scout):
+    log = "".join(f"{n} 日本語😀\n" for n in range(3_000))
+    for encoding in ("utf-8", "utf-16"):
+        message = (await attach(ana, await scout.home(), log.encode(encoding), "a.log"))["message"]
+        parts, offset = [], 0
+        while offset is not None:
+            [part] = (await use(scout, "read", message=message, offset=offset))["attachments"]
+            parts.append(part["content"])
+            offset = part.get("next_offset")
+        assert (len(parts) > 2, "".join(parts).removeprefix("\ufeff")) == (True, log)
+        [end] = (await use(scout, "read", message=message, offset=-41))["attachments"]
+        assert end["content"].endswith("\n2999 日本語😀\n") and len(end["content"]) < 41
+
+
+async def test_an_ask_says_what_has_not_been_seen(ana, scout):
+    home, ask = await scout.home(), ask_block(to=["scout"])
+    text, binary = [await attach(ana, home, content, "a", ask) for content in (b"plan", b"\0\1")]
+    assert "cut" not in await use(scout, "read", message=text["message"])
+    shown = await use(scout, "read", message=binary["message"])
+    assert "before answering" in shown["cut"]
+    assert "crewline file" in shown["attachments"][0]["note"]
+
+
+async def test_a_stranger_opens_nothing(ana, bo, scout):
+    sent = await attach(ana, await scout.home(), b"secret")
+    with refused("NOT_FOUND"):
+        await use(bo, "read", message=sent["message"], attachment="1")
+
+
+async def test_the_same_words_without_the_attachment_are_a_new_message(scout):
+    sent = await attach(scout, await scout.home(), b"\0", "a", {"text": "Done"})
+    assert (await use(scout, "send", text="Done"))["id"] != sent["message"]
