@@ -77,11 +77,11 @@ class S3Server:
         return self
 
     async def _until_it_stores(self):
-        """An admin's first object also makes the bucket."""
+        """An admin's first object makes the bucket. Unlike a small one, it waits for a volume."""
         async with asyncio.timeout(90):
             while True:
                 try:
-                    return await self.prefix().store.put_async("first", b"object" * 1000)
+                    return await self.prefix().store.put_async("first", bytes(2**20))
                 except (BaseError, FileNotFoundError):
                     assert self.process.poll() is None, "SeaweedFS did not start."
                     await asyncio.sleep(0.2)
