@@ -183,6 +183,17 @@ async def test_the_report_says_which_channel_is_open_again(server, ana, scout, b
     assert f"place in channel {plans}" in report.partition("work again")[2]
 
 
+async def test_a_removed_member_cannot_take_a_channel_back(server, ana, bo, back_up, restore):
+    left, handed_over = await ana.channel("left", bo), await ana.channel("handed-over")
+    file = await back_up(server)
+    await bo.change_members(left, remove=[ana, bo])
+    await ana.change_members(handed_over, add=[bo], remove=[ana])
+    await restore(file, server)
+    for channel in (left, handed_over):
+        assert not await ana.sees(channel)
+        assert await bo.mutate("joinChannel", "joined", channelId=channel) == {"joined": True}
+
+
 async def test_a_browser_is_still_pushed_to_unless_it_unsubscribed(server, ana, back_up, restore):
     async with PushService() as service:
         kept, ended = [await sign_in_by_code(server, ana) for _ in range(2)]

@@ -187,6 +187,26 @@ async def _keep_channel_removals(db: Db, past: history.History) -> None:
         is_pruned=past.is_pruned,
     ):
         await members.apply(db, admin, channel["channel_id"], remove=channel["leavers"])
+        await _keep_right_to_take_back(db, channel["channel_id"])
+
+
+async def _keep_right_to_take_back(db: Db, channel_id: int) -> None:
+    """A channel that the removals emptied goes to a user who had it, and not to one removed.
+
+    The row is read as JSON, since an older database lacks the column.
+    """
+    await db.rows(
+        f"""
+        UPDATE channels SET last_user_id = (
+            SELECT min(a.id) FROM {_SAME_ACCOUNTS} WHERE a.kind = 'USER' AND a.id IN (
+                SELECT account_id FROM crewline_replaced.participants WHERE channel_id = $channel
+                UNION ALL
+                SELECT (to_jsonb(c) ->> 'last_user_id')::bigint FROM crewline_replaced.channels c
+                WHERE c.id = $channel))
+        WHERE id = $channel AND last_user_id IS NOT NULL
+        """,
+        channel=channel_id,
+    )
 
 
 async def _worth_telling(db: Db, gained: list[Access]) -> list[Access]:
