@@ -1,3 +1,4 @@
+import { inPlainWords } from "../lib/plain-words.js";
 import { recall, remember } from "../lib/storage.js";
 import { withFragments } from "./fragments.js";
 
@@ -6,7 +7,9 @@ const TIMEOUT = 20_000;
 export class ApiError extends Error {
   /** @param {string} code @param {string} message */
   constructor(code, message) {
-    super(message);
+    super(inPlainWords(message));
+    /** With the API's names, which a form replaces by its labels. */
+    this.serverMessage = message;
     this.code = code;
     /** Whether the same request may work later. */
     this.retryable = code === "UNAVAILABLE" || code === "RATE_LIMITED";

@@ -65,6 +65,7 @@ async function showChannel(page, id, topic, target, signal) {
   const topics = topicsOf(id, signal);
   const members = membersOf(id, signal);
   onMessage((message, isNew) => history.apply(message, isNew), signal);
+  onEvent(["AccountChanged"], ({ account }) => history.renameAuthor(account), signal);
   // Show a sent message at once, unless the subscription has delivered it already, perhaps in a newer state.
   lastSent.listen(() => {
     const sent = lastSent.value;

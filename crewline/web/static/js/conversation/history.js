@@ -147,6 +147,17 @@ export class History extends Cell {
     this.set(this.value.map((message) => (message.topic.id === topic.id ? { ...message, topic } : message)));
   }
 
+  /** Shows an account's present name on what it wrote. @param {Account} account */
+  renameAuthor({ id, handle, displayName }) {
+    if (!this.value.some(({ author, replyTo }) => author.id === id || replyTo?.author.id === id)) return;
+    /** @template {{author: Account}} Written @param {Written} written @returns {Written} */
+    const named = (written) =>
+      written.author.id === id ? { ...written, author: { ...written.author, handle, displayName } } : written;
+    this.setSoon(
+      this.value.map((message) => ({ ...named(message), replyTo: message.replyTo && named(message.replyTo) })),
+    );
+  }
+
   /** @param {Message} message @param {boolean} isNew */
   #merge(message, isNew) {
     if (this.topic && message.topic.name.toLowerCase() !== this.topic.toLowerCase()) return false;

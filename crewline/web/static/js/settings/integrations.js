@@ -23,8 +23,7 @@ const SET_LABEL = "mutation ($id: ID!, $label: String) { setWebhookLabel(id: $id
 const UNLINK = "mutation ($id: ID!) { unlinkRepository(id: $id) }";
 /** @type {Record<Schema.WebhookFormat, string>} */
 const FORMATS = { NTFY: "ntfy", SLACK: "Slack", STANDARD: "Signed JSON" };
-// The rest of a URL is secret, so this is what tells two without a name apart.
-const ADDED = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const ADDED = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 /** @param {string | null} [value] */
 const labelField = (value) =>
@@ -63,12 +62,17 @@ export async function integrationSettings(signal) {
     const failures =
       status?.failureCount && countOf(status.failureCount, status.problem ? "failure" : "earlier failure");
     const trouble = [status?.problem, failures].filter(Boolean).join(" · ");
-    return settingRow(
+    const element = settingRow(
       [name, " ", status && pill(enumLabel(status.health), status.problem ? "failed" : status.health)],
-      [detail, status?.waitingCount ? ` · ${status.waitingCount} waiting` : null, h("p", "problem", trouble)],
+      detail,
       failing && button("Retry", () => retry(id)),
       actions,
     );
+    // Last, so that news of deliveries moves no button.
+    const waiting = status && status.waitingCount > 0 && h("span", "muted", `${status.waitingCount} waiting `);
+    element.append(h("p", "news", waiting, h("span", "problem", trouble)));
+    element.classList.add("wraps");
+    return element;
   }
 
   /** @param {Webhook} webhook */
@@ -89,7 +93,8 @@ export async function integrationSettings(signal) {
       webhook,
       `${label ? `${label}: ` : ""}${FORMATS[format]} for ${account.handle}`,
       [
-        `${origin} · added ${ADDED.format(new Date(createdAt))}`,
+        // The rest of the URL is secret, so this is what tells those without a name apart.
+        label ? origin : `${origin} · added ${ADDED.format(new Date(createdAt))} · number ${id}`,
         isAlert && ` · ${mentions ? "with" : "no"} mentions and direct messages`,
       ],
       isAlert && toggle("Mentions and direct messages", mentions, setMentions),

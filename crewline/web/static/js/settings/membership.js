@@ -1,10 +1,11 @@
 // A channel's members and settings.
 
 import { ApiError, allPages, request } from "../api/client.js";
+import { onEvent } from "../api/live.js";
 import { Resource } from "../api/resource.js";
 import { h } from "../lib/dom.js";
 import { listed } from "../lib/words.js";
-import { accounts, channelById, channels, handleOf, titleOf } from "../state/directory.js";
+import { accounts, channelById, channels, handleOf, isRenamed, titleOf } from "../state/directory.js";
 import { isMe } from "../state/viewer.js";
 import { accountPicker } from "../ui/account-picker.js";
 import { button, emptyState } from "../ui/controls.js";
@@ -29,8 +30,15 @@ const ABOUT_OVERSEERS =
 export const readMembers = (id) => allPages(async (after) => (await request(MEMBERS, { id, after })).channel?.members);
 
 /** @param {string} id @param {AbortSignal} signal */
-export const membersOf = (id, signal) =>
-  new Resource(/** @type {Member[]} */ ([]), () => readMembers(id), ["ChannelChanged"], signal);
+export function membersOf(id, signal) {
+  const members = new Resource(/** @type {Member[]} */ ([]), () => readMembers(id), ["ChannelChanged"], signal);
+  onEvent(
+    ["AccountChanged"],
+    ({ account }) => members.value.some((one) => isRenamed(one.account, account)) && members.invalidate(),
+    signal,
+  );
+  return members;
+}
 
 /** @param {Channel} channel */
 export async function openMembers(channel) {

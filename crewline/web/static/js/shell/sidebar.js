@@ -10,7 +10,7 @@ import { newChannel, newDirect } from "../settings/channel-dialogs.js";
 import { newGroup } from "../settings/groups.js";
 import { channels, counts, groups, roster, statusOf, titleOf } from "../state/directory.js";
 import { NEED_SOURCES, needCount } from "../state/needs.js";
-import { me, myKey } from "../state/viewer.js";
+import { me, myKey, viewer } from "../state/viewer.js";
 import { channelMark } from "../ui/channel-mark.js";
 import { badge, button, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
@@ -134,16 +134,16 @@ export function sidebar() {
       }),
     ),
     scroller,
-    h(
-      "a",
-      { class: "nav-me", href: href("settings") },
-      avatar(me()),
-      h("span", "clip", me().displayName),
-      icon("settings"),
-      h("span", "unseen", "Settings"),
-    ),
+    ownLink(),
   );
   return element;
+}
+
+function ownLink() {
+  const link = h("a", { class: "nav-me", href: href("settings") });
+  const settings = [icon("settings"), h("span", "unseen", "Settings")];
+  watch([viewer], () => fill(link, avatar(me()), h("span", "clip", me().displayName), settings));
+  return link;
 }
 
 /** Sorts the channels into the sidebar's sections, each into one. @param {Set<string>} toggled */

@@ -55,6 +55,10 @@ export const roster = new Resource(
 /** @param {string} id */
 export const channelById = (id) => channels.value.find((channel) => channel.id === id);
 
+/** @param {Account} known @param {Account} now An account as an event gives it. */
+export const isRenamed = (known, now) =>
+  known.id === now.id && (known.handle !== now.handle || known.displayName !== now.displayName);
+
 /**
  * The handle that an account has now, for a request. While a dialog was open it may have been renamed
  * or retired, and another may have taken its handle.

@@ -4,7 +4,7 @@ import { onEvent } from "../api/live.js";
 import { throttled } from "../api/resource.js";
 import { readStartup } from "../api/startup.js";
 import { asks, blockers, inbox } from "./attention.js";
-import { accounts, channelById, channels, counts, groups, roster } from "./directory.js";
+import { accounts, channelById, channels, counts, groups, isRenamed, roster } from "./directory.js";
 import { keepCopy, readCopy, startCopies } from "./offline-copies.js";
 import { isMe, viewer } from "./viewer.js";
 
@@ -65,7 +65,7 @@ onEvent(["ChannelChanged"], ({ channel: { lastMessageAt, ...channel } }) => {
 onEvent(["AccountChanged"], ({ account: { retiredAt, ...account } }) => {
   const known = accounts.value.find(({ id }) => id === account.id);
   // A name is repeated in most lists.
-  const renamed = known && (known.handle !== account.handle || known.displayName !== account.displayName);
+  const renamed = known && isRenamed(known, account);
   if (isMe(account) || renamed) return reloadLists();
   if (account.kind === "USER") {
     // The event does not say whether she has come or gone, and her agents with her.

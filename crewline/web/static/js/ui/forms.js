@@ -1,4 +1,6 @@
+import { ApiError } from "../api/client.js";
 import { h } from "../lib/dom.js";
+import { inPlainWords } from "../lib/plain-words.js";
 import { errorMessage } from "./toast.js";
 
 /** For names that a phone must not capitalise or correct. */
@@ -99,7 +101,8 @@ export function form(fields, action, submit, { beside, danger } = {}) {
       const values = valuesOf(element);
       await submit(values, changesBetween(drawn, values));
     } catch (error) {
-      problem.textContent = errorMessage(error, labelsOf(element));
+      problem.textContent =
+        error instanceof ApiError ? inPlainWords(error.serverMessage, labelsOf(element)) : errorMessage(error);
     }
     confirm.toggleAttribute("data-busy", false);
   };

@@ -1,12 +1,7 @@
-import { ApiError } from "../api/client.js";
 import { topDialog, h } from "../lib/dom.js";
-import { inPlainWords } from "../lib/plain-words.js";
 
-/** @param {unknown} error @param {Map<string, string>} [labels] Those of the form that was refused. */
-export function errorMessage(error, labels) {
-  if (error instanceof ApiError) return inPlainWords(error.message, labels);
-  return error instanceof Error ? error.message : String(error);
-}
+/** @param {unknown} error */
+export const errorMessage = (error) => (error instanceof Error ? error.message : String(error));
 
 /** @param {string} text @param {"done" | "failed"} kind */
 export function toast(text, kind = "done") {
