@@ -12,6 +12,7 @@ import pytest
 
 from crewline.connect import state
 from tests.connect.steps import choose, home_of, next_ask, said, shown_as, withdrawn
+from tests.support.files import post_upload, upload
 from tests.support.talk import reasons
 from tests.support.waiting import PATIENCE, eventually
 
@@ -69,7 +70,9 @@ async def hooks(shell, project):
 
 async def test_only_her_choice_allows(ana, hooks):
     channel = await home_of(ana)
+    shot = await upload(ana, b"\0", "shot.png")
     responses = [
+        (lambda ask: post_upload(ana, channel, shot, replyTo=ask["message"]["id"]), "shot.png"),
         (lambda ask: choose(ana, ask, text="Allow"), "@ana wrote: Allow"),
         (lambda ask: ana.post(channel, "yes", replyTo=ask["message"]["id"]), "@ana wrote: yes"),
         (lambda ask: ana.mutate("cancelAsk", "id", askId=ask["id"]), "was cancelled"),

@@ -6,6 +6,7 @@ import subprocess
 import psutil
 
 from tests.host.steps import answer, last_said, next_ask, said, shows
+from tests.support.files import attach
 from tests.support.listeners import SCRIPTED_AGENT, running
 from tests.support.processes import ended
 from tests.support.scripted_agent import noted
@@ -15,7 +16,7 @@ from tests.support.waiting import eventually
 async def test_replies_go_where_the_agent_was_addressed(ana, scout, tmp_path):
     home, ops = await scout.home(), await ana.channel("ops", scout)
     first = await ana.post(ops, "@scout\ncount 1200", topic="build")
-    await ana.post(home, "whoami")
+    await attach(ana, home, b"\0", "core", {"text": "whoami"})
     async with running(scout, tmp_path) as host:
         await host.reports("handled")
         await host.reports("handled")
@@ -27,6 +28,8 @@ async def test_replies_go_where_the_agent_was_addressed(ana, scout, tmp_path):
         assert await last_said(scout, home) == "I am scout."
         [item] = json.loads(noted(tmp_path, "prompt")[0].rpartition("\n")[2])["items"]
         assert (item["from"], item["kind"]) == ("ana", "user")
+        [item] = json.loads(noted(tmp_path, "prompt")[1].rpartition("\n")[2])["items"]
+        assert [one["name"] for one in item["message"]["attachments"]] == ["core"]
 
         await ana.post(home, "nothing to do")
         await host.reports("handled")
