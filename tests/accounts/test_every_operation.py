@@ -19,6 +19,7 @@ from graphql import (
 
 from tests.integrations.helpers import add_webhook
 from tests.support.clients import document_for, printed_schema
+from tests.support.files import upload
 from tests.support.signing_in import sign_in_by_code
 from tests.support.streams import StreamEnded
 
@@ -50,6 +51,7 @@ KINDS = {
         "deleteMessage.id",
         "streamMessage.id",
     ],
+    "attachment": ["attachment"],
     "ask": ["askId", "ask.id"],
     "topic": ["topic.id", "updateTopic.id"],
     "key": ["revokeApiKey.id"],
@@ -111,6 +113,8 @@ class Operation:
                 values[name] = _shaped(given[here], part.type)
             elif any(wanted[: len(here)] == here for wanted in given):
                 values[name] = self._made_up(given, part, here)
+            elif name == "text" and any(wanted[-1] == "attachment" for wanted in given):
+                continue  # or the post would be refused before the id is looked at
             elif (sample := self.look_up(SAMPLES, name)) is not None:
                 values[name] = sample
             elif is_required_argument(part):
@@ -201,6 +205,7 @@ async def hidden(server, ana, bo, receiver):
         "message": message["id"],
         "topic": message["topic"]["id"],
         "ask": message["blocks"][1]["id"],
+        "attachment": (await upload(agent, b"classified", "classified"))["id"],
         "key": agent.key_id,
         "device": (await (await sign_in_by_code(server, owner)).query("devices", "id"))[0]["id"],
         "challenge": (await agent.mutate("requestChallenge", "id"))["id"],
