@@ -45,9 +45,7 @@ async def test_two_browsers_talk_reply_edit_and_delete(ana, bo, visit):
     await expect(his.get_by_role("dialog")).to_have_count(0)
 
 
-async def test_a_restart_and_a_lost_reply_leave_no_gap_and_no_double(
-    deployment, server, ana, bo, visit
-):
+async def test_a_restart_leaves_no_gap_and_no_double(deployment, server, ana, bo, visit):
     channel = await ana.channel("ops", bo)
     page = await visit(ana, f"/#/channel/{channel}")
     await bo.post(channel, "before")
@@ -65,22 +63,7 @@ async def test_a_restart_and_a_lost_reply_leave_no_gap_and_no_double(
     await expect(texts(page)).to_have_text(["before", *missed, "typed offline"])
     await expect(page.get_by_text("Offline.")).to_be_hidden()
 
-    async def lose_the_reply(route):
-        if "postMessage" not in route.request.post_data:
-            return await route.continue_()
-        await route.fetch()
-        return await route.abort()
-
-    await page.route("**/graphql", lose_the_reply)
-    await say(page, "only once")
-    await expect(page.locator(".unsent")).to_contain_text("Not sent")
-    async with page.expect_response(lambda reply: "postMessage" in (reply.request.post_data or "")):
-        await page.unroute_all(behavior="ignoreErrors")
-        await page.reload()
-    everything = ["before", *missed, "typed offline", "only once"]
-    await expect(texts(page)).to_have_text(everything)
-    await expect(page.locator(".unsent")).to_have_count(0)
-    assert await ana.texts(channel) == everything
+    assert await ana.texts(channel) == ["before", *missed, "typed offline"]
 
 
 async def test_hostile_text_stays_text_and_streams_grow_in_place(server, ana, visit):

@@ -17,6 +17,7 @@ export const FRAGMENTS = [
   "fragment ChannelCounts on Channel { id unreadCount heldCount }",
   "fragment Member on Member { overseer account { ...OwnedAccount } }",
   "fragment Topic on Topic { id name unreadCount }",
+  "fragment TopicState on Topic { id name archived }",
 
   // No field of a message differs between callers, so the server renders its event once for all browsers.
   `fragment Message on Message {
@@ -65,7 +66,7 @@ export const FRAGMENTS = [
   "fragment AskPage on AskConnection { pageInfo { ...NextPage } nodes { ...PendingAsk } }",
   `fragment ViewerAndLimits on Query {
     viewer { isBootstrapAdmin needsCurrentPassword account { ...Account } organizations { ...Organization } }
-    limits { maxMessageCharacters maxFileBytes maxAttachmentBytes } }`,
+    limits { maxMessageCharacters maxFileBytes maxAttachmentBytes maxBlocks maxOptions } }`,
   // Halts, loop guards and the server's notices are read separately, so that no pile of mentions hides them.
   `fragment Inbox on Query {
     alarms: inbox(reasons: [HALT, LOOP_GUARD, NOTICE, STALLED], first: 100) { totalCount nodes { ...InboxItem } }

@@ -16,7 +16,7 @@ const COMMS = `subscription ($after: String) { comms(after: $after, pieces: true
   ... on AccountChanged { account { ...OwnedAccount retiredAt } }
   ... on AgentPresenceChanged { entry { ...RosterEntry } }
   ... on AgentBoardChanged { board { agent { id handle } halt { kind } tasks { waiting { on } } } }
-  ... on TopicChanged { topic { id name } }
+  ... on TopicChanged { topic { ...TopicState channelId mergedInto { ...TopicState } } }
 } }`;
 /** @typedef {ResultOf<typeof COMMS>["comms"]} CommsEvent */
 /** @typedef {CommsEvent["__typename"]} EventKind */

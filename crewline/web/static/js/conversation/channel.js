@@ -4,13 +4,15 @@ import { request } from "../api/client.js";
 import { onEvent, onMessage } from "../api/live.js";
 import { watch } from "../lib/cell.js";
 import { fill, h, redraw } from "../lib/dom.js";
-import { go, href, reopen } from "../lib/route.js";
+import { go, href, reopen, replaceRoute } from "../lib/route.js";
 import { countOf } from "../lib/words.js";
 import { archivedNotice, channelSettings, membersOf, openMembers, reclaimOffer } from "../settings/membership.js";
 import { asks } from "../state/attention.js";
 import { blockers } from "../state/attention.js";
 import { channelById, channels, roster, statusOf, titleOf } from "../state/directory.js";
+import { gatherDrafts } from "../state/message-drafts.js";
 import { lastSent } from "../state/outbox.js";
+import { FollowedTopic, isSameName, topicsOf } from "../state/topics.js";
 import { channelMark } from "../ui/channel-mark.js";
 import { button, emptyState, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
@@ -21,7 +23,7 @@ import { History } from "./history.js";
 import { editMessage, isEditable } from "./message-actions.js";
 import { openPins } from "./pins.js";
 import { timeline } from "./timeline.js";
-import { topicBar, topicsOf } from "./topics.js";
+import { topicBar } from "./topics.js";
 
 const FIND_ASK = "query ($id: ID!) { found: ask(id: $id) { id: messageId channelId } }";
 const FIND_MESSAGE = "query ($id: ID!) { found: message(id: $id) { id channelId } }";
@@ -71,25 +73,24 @@ async function showChannel(page, id, topic, target, signal) {
     const sent = lastSent.value;
     if (sent && !history.value.some(({ id }) => id === sent.id)) history.apply(sent, true);
   }, signal);
-  onEvent(
-    ["TopicChanged"],
-    (event) => {
-      history.rename(event.topic);
-      if (history.topic !== topic) go(`channel/${id}`, { topic: history.topic });
-    },
-    signal,
-  );
+  const viewed = topic ? new FollowedTopic(id, topics, signal) : null;
+  followTopics(history, viewed, signal);
   await Promise.all([history.start(target, signal), topics.loadWhenPossible(), members.loadWhenPossible()]);
+  await Promise.all([
+    topic && viewed?.choose({ id: history.value[0]?.topic.id, name: topic }),
+    gatherDrafts(id, topics.value),
+  ]);
   if (signal.aborted) return;
 
   const box = composer(
     {
       channelId: id,
-      topic: topic ?? (history.value.find(({ id }) => id === target) ?? history.value.at(-1))?.topic.name ?? "",
+      viewed,
       topics,
       members,
+      shown: history,
       onSend(name) {
-        if (topic && name.toLowerCase() !== topic.toLowerCase()) go(`channel/${id}`, { topic: name });
+        if (viewed && !isSameName(name, viewed.value.name)) go(`channel/${id}`, { topic: name });
         else list.showSent().catch(showError);
       },
       onEditLast() {
@@ -102,7 +103,7 @@ async function showChannel(page, id, topic, target, signal) {
   const list = timeline(
     history,
     {
-      start: beginning(channel, topic),
+      start: beginning(channel, viewed, signal),
       target,
       topics,
       onReply: box.reply,
@@ -111,9 +112,40 @@ async function showChannel(page, id, topic, target, signal) {
     signal,
   );
   const closed = archivedNotice(channel);
-  page.append(topicBar(id, topics, topic, signal), list.element, channel.archived ? closed : box.element);
-  box.begin(history.value, Boolean(topic));
+  page.append(topicBar(id, topics, viewed, signal), list.element, channel.archived ? closed : box.element);
+  if (!channel.archived) box.begin(viewed?.value ?? likelyTopic(history.value, target, topics.value));
   list.begin();
+}
+
+/**
+ * Keeps the messages and the address right when topics are renamed or merged. The view is not opened
+ * again, since she may be typing.
+ * @param {History} history @param {FollowedTopic | null} viewed @param {AbortSignal} signal
+ */
+function followTopics(history, viewed, signal) {
+  const { channelId } = history;
+  viewed?.listen(() => {
+    history.topicId = viewed.value.id;
+    if (history.topic === viewed.value.name) return;
+    history.topic = viewed.value.name;
+    replaceRoute(`channel/${channelId}`, { topic: history.topic });
+  }, signal);
+  onEvent(
+    ["TopicChanged"],
+    ({ topic }) => {
+      if (topic.channelId !== channelId) return;
+      const { id, name } = topic.mergedInto ?? topic;
+      history.rename(topic.id, { id, name });
+      if (topic.mergedInto && id === viewed?.value.id) history.refresh();
+    },
+    signal,
+  );
+}
+
+/** Where to write when all topics are shown: beside a linked message, or in the latest that is not archived. @param {Message[]} shown @param {string | undefined} target @param {Topic[]} active */
+function likelyTopic(shown, target, active) {
+  const linked = shown.find(({ id }) => id === target);
+  return linked?.topic ?? active[0] ?? shown.at(-1)?.topic ?? { name: "" };
 }
 
 /** @param {string} id @param {AbortSignal} signal */
@@ -167,13 +199,15 @@ function invitation(channel) {
   );
 }
 
-/** @param {Channel} channel @param {string | null} topic */
-function beginning(channel, topic) {
+/** @param {Channel} channel @param {FollowedTopic | null} viewed @param {AbortSignal} signal */
+function beginning(channel, viewed, signal) {
   const advice = {
     HOME: "This agent's home channel. Everything that you write here reaches its inbox.",
     DEFAULT: "Everything that is written here reaches this agent's inbox.",
     DIRECT: "The start of this conversation. Everything here reaches the others' inboxes.",
     CHANNEL: "The start of the channel. Mention a member with @ to reach their inbox.",
   }[channel.kind];
-  return [h("h2", {}, topic ?? titleOf(channel)), h("p", "muted", topic ? "The start of this topic." : advice)];
+  const title = h("h2", {}, viewed?.value.name ?? titleOf(channel));
+  viewed?.listen(() => fill(title, viewed.value.name), signal);
+  return [title, h("p", "muted", viewed ? "The start of this topic." : advice)];
 }

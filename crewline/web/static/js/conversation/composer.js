@@ -1,16 +1,25 @@
+// The box in which she writes a message, with its files and its ask.
+
 /** @import { Cell } from "../lib/cell.js" */
-import { watch } from "../lib/cell.js";
-import { fill, h } from "../lib/dom.js";
+/** @import { MessageDraft } from "../state/message-drafts.js" */
+/** @import { Post, PostedAsk } from "../state/posts.js" */
+/** @import { FollowedTopic } from "../state/topics.js" */
+import { request } from "../api/client.js";
+import { h, redraw } from "../lib/dom.js";
 import { channelLabel } from "../state/directory.js";
 import { draftOf } from "../state/drafts.js";
+import { joinDrafts, placeOf } from "../state/message-drafts.js";
 import { send } from "../state/outbox.js";
-import { iconButton } from "../ui/controls.js";
-import { VERBATIM } from "../ui/forms.js";
+import { nameOrDefault } from "../state/topics.js";
+import { listUpload, moveUploads, transfers } from "../state/uploads.js";
+import { button, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
-import { toast } from "../ui/toast.js";
+import { showError } from "../ui/toast.js";
+import { askProblem, openAskDialog } from "./ask-dialog.js";
+import { destination } from "./destination.js";
+import { fileTray } from "./file-tray.js";
 import { longTextNotice } from "./long-text-notice.js";
 import { mentionCompletion } from "./mentions.js";
-import { quote } from "./message.js";
 
 /** A phone's keyboard has no Shift+Enter, and covers half the page when it opens. */
 export const hasKeyboard = matchMedia("(pointer: fine), (pointer: none)").matches;
@@ -25,101 +34,177 @@ export function sendsOnEnter(input) {
 }
 
 /**
- * @param {{channelId: string, topic: string, topics: Cell<Topic[]>, members: Cell<Member[]>,
- *   onSend: (topic: string) => void, onEditLast: () => void}} options
+ * @param {{channelId: string, viewed: FollowedTopic | null, topics: Cell<Topic[]>, members: Cell<Member[]>,
+ *   shown: Cell<Message[]>, onSend: (topic: string) => void, onEditLast: () => void}} options `viewed` is null for all topics.
  * @param {AbortSignal} signal
  */
-export function composer({ channelId, topic, topics, members, onSend, onEditLast }, signal) {
-  const draft = draftOf(channelId, "message");
+export function composer({ channelId, viewed, topics, members, shown, onSend, onEditLast }, signal) {
+  let place = placeOf(viewed?.value);
+  /** @type {PostedAsk | undefined} */
+  let ask;
+  /** Until the saved draft is in the box, saving would erase it. */
+  let begun = false;
+  let kept = "null";
+
   const input = h("textarea", { rows: 1, "aria-label": "Message", placeholder: `Message ${channelLabel(channelId)}` });
-  const topicInput = h("input", {
-    ...VERBATIM,
-    "aria-label": "Topic",
-    list: "topic-names",
-    value: topic,
-    placeholder: "general",
-    autocomplete: "off",
-  });
-  const topicNames = h("datalist", { id: "topic-names" });
-  const replying = h("div", "replying");
+  const to = destination({ channelId, topics, onChange: changed, onDone: () => input.focus() }, signal);
+  const tray = fileTray({ channelId, place: () => place, input }, signal);
   const longText = longTextNotice();
+  const askRow = h("div", "ask-to-send");
+  const unsaved = h(
+    "p",
+    { class: "composer-note problem", hidden: true },
+    "This browser has no room to keep this draft. It is lost if you leave before sending it.",
+  );
   const submit = h("button", { class: "send", "aria-label": "Send", title: "Send" }, icon("send"));
   const element = h(
     "form",
     "composer",
     mentionCompletion(input, members),
-    replying,
+    to.archivedNotice,
+    to.replying,
     input,
     longText.element,
+    unsaved,
+    tray.element,
+    askRow,
     h(
       "div",
       "composer-foot",
-      h(
-        "label",
-        { class: "topic-field", title: "The topic. Type a new name to start one." },
-        icon("chat"),
-        topicInput,
-        topicNames,
-      ),
+      to.field,
       h("span", "composer-hint", "Enter to send · Shift+Enter for a new line"),
+      tray.controls,
+      iconButton("ask", "Ask a question", editAsk),
       submit,
     ),
   );
-  /** @type {Message | null} */
-  let replyTo = null;
+
+  /** Draws all that depends on the message. Gives its files, and what keeps it from being sent. */
+  function draw() {
+    const { files, obstacle } = tray.draw();
+    const isEmpty = !input.value.trim() && !ask && !files.length && !obstacle;
+    const tooLong = !longText.update(input.value) && "The text is too long to send.";
+    const archived = to.current().value.archived && "The topic is archived. Choose another, or bring it back.";
+    // While she only reads, someone else's archiving must not move the messages.
+    to.archivedNotice.hidden = !archived || isEmpty;
+    submit.disabled = isEmpty || Boolean(tooLong || archived || obstacle);
+    redraw(askRow, ask?.question ?? null, () =>
+      h(
+        "div",
+        { hidden: !ask },
+        ask && [
+          icon("ask"),
+          button(ask.question.trim() || "An ask without a question", editAsk, "text-button clip grow"),
+          iconButton("close", "Remove the ask", () => setAsk(undefined)),
+        ],
+      ),
+    );
+    return { files, isEmpty, obstacle: tooLong || archived || obstacle };
+  }
 
   function changed() {
-    submit.disabled = !longText.update(input.value) || !input.value.trim();
+    draw();
     input.style.height = "auto";
     if (input.value) input.style.height = `${input.scrollHeight}px`;
-    keep();
+    if (begun) keep();
   }
 
   function keep() {
+    const { id: topicId, name: topic } = to.chosen.value;
+    const draft = { text: input.value, topic, topicId, replyTo: to.replyTo(), ask };
+    const isEmpty = !input.value && !ask && !tray.element.childElementCount;
+    const state = JSON.stringify(isEmpty ? null : [place, draft]);
     try {
-      draft.write(input.value && { text: input.value, topic: topicInput.value, replyTo: replyTo?.id });
+      // A tab in which nothing has changed must not overwrite what she writes in another.
+      if (state !== kept) draftOf(channelId, place).write(!isEmpty && draft);
+      kept = state;
+      unsaved.hidden = true;
     } catch {
-      // The browser's storage holds a few megabytes. A larger paste stays in the box only.
+      unsaved.hidden = false;
     }
   }
 
-  /** @param {Message | null} message */
+  /** @param {PostedAsk | undefined} written */
+  function setAsk(written) {
+    ask = written;
+    changed();
+  }
+
+  function editAsk() {
+    openAskDialog({ ask, members: members.value, onChange: setAsk, send: post });
+  }
+
+  /** Adds to what is in the box. @param {MessageDraft} draft */
+  function add(draft) {
+    ({ text: input.value, ask } = joinDrafts({ text: input.value, ask }, draft));
+    changed();
+  }
+
+  /** Puts a draft into the box. It goes where it was going, unless she has begun another. @param {MessageDraft} draft */
+  async function resume(draft) {
+    const wasEmpty = !input.value && !ask;
+    add(draft);
+    if (hasKeyboard) input.focus();
+    if (!wasEmpty) return;
+    if (draft.topic !== undefined) to.chosen.choose({ id: draft.topicId, name: draft.topic });
+    if (!draft.replyTo) return;
+    const id = draft.replyTo;
+    const message =
+      shown.value.find((one) => one.id === id) ??
+      (await request("query ($id: ID!) { message(id: $id) { ...Message } }", { id })).message;
+    if (message && !signal.aborted && !to.replyTo() && (input.value || ask)) to.reply(message);
+  }
+
+  /** @param {{id?: string | null, name: string}} topic Where to write, if no draft says otherwise. */
+  async function begin(topic) {
+    const saved = draftOf(channelId, place).read();
+    to.chosen.choose(topic);
+    await resume(saved ?? { text: "" }).catch(showError);
+    begun = !signal.aborted;
+    changed();
+  }
+
+  /** Takes back a message that was not sent. @param {Post} unsent */
+  function restore(unsent) {
+    for (const file of unsent.files ?? []) listUpload(channelId, place, file);
+    resume(unsent).catch(showError);
+  }
+
+  /** @param {Message} message */
   function reply(message) {
-    replyTo = message;
-    topicInput.disabled = Boolean(message);
-    if (message) topicInput.value = message.topic.name;
-    const asks = message?.blocks.some((block) => block.__typename === "Ask" && block.state === "PENDING");
-    const caution = asks && h("p", "muted", "A reply does not answer the ask.");
-    fill(
-      replying,
-      message && [h("div", "grow", quote(message), caution), iconButton("close", "Stop replying", () => reply(null))],
-    );
-    keep();
+    to.reply(message);
     input.focus();
   }
 
-  /** Restores the saved draft, with its topic and the message that it replies to. @param {Message[]} shown @param {boolean} inOneTopic */
-  function begin(shown, inOneTopic) {
-    const kept = draft.read();
-    if (kept && !inOneTopic) topicInput.value = kept.topic;
-    const answered = shown.find(({ id }) => id === kept?.replyTo);
-    if (answered) reply(answered);
-    restore(kept?.text ?? "");
-  }
-
-  /** Puts text back into the box, after what is there. @param {string} text */
-  function restore(text) {
-    input.value = [input.value, text].filter(Boolean).join("\n");
-    changed();
-    if (hasKeyboard) input.focus();
+  /** Throws if it cannot be sent, and then leaves all in the box. */
+  function post() {
+    const { files, isEmpty, obstacle } = draw();
+    if (isEmpty) return;
+    const problem = obstacle || (ask && askProblem(ask));
+    if (problem) throw new Error(problem);
+    const { value, settled } = to.current();
+    const topic = nameOrDefault(value.name);
+    const content = { text: input.value, documentName: longText.documentName(), files, ask };
+    try {
+      send({ channelId, topic, topicId: value.id, replyTo: to.replyTo(), ...content }, settled);
+    } catch {
+      throw new Error("Not sent: this browser's storage is full. Discard unsent messages or drafts first.");
+    }
+    input.value = "";
+    ask = undefined;
+    tray.clear();
+    to.endReply();
+    onSend(topic);
   }
 
   sendsOnEnter(input);
-  input.oninput = changed;
-  topicInput.oninput = keep;
+  input.oninput = () => {
+    begun = true;
+    changed();
+  };
   input.addEventListener("keydown", (event) => {
     if (event.defaultPrevented) return;
-    if (event.key === "Escape") reply(null);
+    if (event.key === "Escape") to.reply(null);
     if (event.key === "ArrowUp" && !input.value) {
       event.preventDefault();
       onEditLast();
@@ -127,27 +212,21 @@ export function composer({ channelId, topic, topics, members, onSend, onEditLast
   });
   element.onsubmit = (event) => {
     event.preventDefault();
-    if (submit.disabled) return;
-    const name = topicInput.value.trim() || topicInput.placeholder;
-    const destination = replyTo ? { replyTo: replyTo.id } : { topic: name };
     try {
-      send({ channelId, text: input.value, documentName: longText.documentName(), ...destination });
-    } catch {
-      return toast("Not sent: this browser's storage is full. Discard unsent messages or drafts first.", "failed");
+      post();
+    } catch (error) {
+      showError(error);
     }
-    input.value = "";
-    changed();
-    reply(null);
-    onSend(name);
   };
-  watch(
-    [topics],
-    () =>
-      fill(
-        topicNames,
-        topics.value.map(({ name }) => h("option", { value: name })),
-      ),
-    signal,
-  );
+  transfers.listen(changed, signal);
+  // The topic on the screen was merged or first used: its draft joins that topic's.
+  viewed?.listen(() => {
+    const before = place;
+    place = placeOf(viewed.value);
+    if (place === before) return;
+    moveUploads(channelId, before, place);
+    draftOf(channelId, before).write(null);
+    add(draftOf(channelId, place).read() ?? { text: "" });
+  }, signal);
   return { element, reply, restore, begin };
 }

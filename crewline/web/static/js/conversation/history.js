@@ -1,4 +1,5 @@
 import { isUnreachable, request } from "../api/client.js";
+import { throttled } from "../api/resource.js";
 import { Cell } from "../lib/cell.js";
 import { conversationKey, keepCopy, readCopy } from "../state/offline-copies.js";
 
@@ -29,6 +30,8 @@ export class History extends Cell {
   lastSeenId;
   /** Whether these messages are an offline copy, which may lack what has happened since. */
   isCopy = false;
+  /** The id of `topic`, once it is known. Events may carry a newer name. @type {string | null} */
+  topicId = null;
   /** Changes that came while a page was on its way, and so may be missing from it. @type {[Message, boolean][] | null} */
   #queuedChanges = null;
   /** @type {Promise<unknown>} */
@@ -141,10 +144,23 @@ export class History extends Cell {
     else if (this.#merge(message, isNew)) this.setSoon(this.value);
   }
 
-  /** @param {Message["topic"]} topic */
-  rename(topic) {
-    if (this.topic && this.value[0]?.topic.id === topic.id) this.topic = topic.name;
-    this.set(this.value.map((message) => (message.topic.id === topic.id ? { ...message, topic } : message)));
+  /** @param {string} id @param {Message["topic"]} topic What it is now, after a rename or a merge. */
+  rename(id, topic) {
+    this.set(this.value.map((message) => (message.topic.id === id ? { ...message, topic } : message)));
+  }
+
+  /** Reads the window again, where she is. */
+  refresh = throttled(async () => void (await this.open(this.following ? null : this.lastSeenId)), 0);
+
+  /** Drops a message of another topic, which may have been moved there. Gives whether it was here. @param {Message} message */
+  #drop({ id }) {
+    if (!this.value.some((other) => other.id === id)) return false;
+    this.value = this.value.filter((other) => other.id !== id);
+    if (!this.value.length && (this.hasOlder || this.hasNewer)) {
+      [this.hasOlder, this.hasNewer, this.following] = [false, false, true];
+      this.refresh();
+    }
+    return true;
   }
 
   /** Shows an account's present name on what it wrote. @param {Account} account */
@@ -160,7 +176,9 @@ export class History extends Cell {
 
   /** @param {Message} message @param {boolean} isNew */
   #merge(message, isNew) {
-    if (this.topic && message.topic.name.toLowerCase() !== this.topic.toLowerCase()) return false;
+    const { topic, position } = message;
+    const inTopic = this.topicId ? topic.id === this.topicId : topic.name.toLowerCase() === this.topic?.toLowerCase();
+    if (this.topic && !inTopic) return this.#drop(message);
     const { id, text, author, state, blocks } = message;
     // A reply must not go on quoting what was edited away or deleted.
     const others = this.value
@@ -169,7 +187,10 @@ export class History extends Cell {
     const known = others.length < this.value.length;
     const beforeWindow = this.hasOlder && message.position < this.value[0].position;
     if (!known && !this.following && others.length >= MOST_KEPT) this.hasNewer ||= isNew;
-    const belongs = known || (isNew && !this.isCopy && !this.hasNewer && !beforeWindow);
+    // The window has no gaps, so an unknown message inside it has been moved here.
+    const pastWindow = this.hasNewer && position > this.value[this.value.length - 1].position;
+    const movedIn = !isNew && Boolean(this.topic) && !beforeWindow && !pastWindow;
+    const belongs = known || (!this.isCopy && (movedIn || (isNew && !this.hasNewer && !beforeWindow)));
     this.#keepNewest(belongs ? [...others, message].sort((a, b) => a.position - b.position) : others);
     return true;
   }

@@ -27,7 +27,7 @@ export function longTextNotice() {
     logChoice.hidden = tooLong;
     status.className = tooLong ? "problem" : "muted";
     status.textContent = tooLong
-      ? `Too long to send: ${kibibytes(bytes)}, and a message holds ${kibibytes(maxFileBytes)}. Shorten it or send it in parts.`
+      ? `Too long to send: ${kibibytes(bytes)}, and a message holds ${kibibytes(maxFileBytes)}. Shorten it, or attach it as a file.`
       : `Over ${maxMessageCharacters.toLocaleString()} characters, so it goes as a document.`;
     return !tooLong;
   }

@@ -16,6 +16,7 @@ import { setPinned } from "./pins.js";
 import { mayReact, openReactions } from "./reactions.js";
 import { markUnread } from "./read-marker.js";
 import { copyText, hasSource, viewSource } from "./source.js";
+import { moveMessage } from "./topic-dialogs.js";
 
 /** @typedef {{icon: IconName, label: string, run: () => unknown, frequent?: boolean}} Action */
 
@@ -36,6 +37,7 @@ export function messageActions(message, onReply) {
     { icon: "link", label: "Copy link", run: () => copy(`${baseUrl}/${href(`message/${message.id}`)}`) },
     mayPin && { icon: "pin", label: message.pinned ? "Unpin" : "Pin", run: () => setPinned(message, !message.pinned) },
     !mine && { icon: "inbox", label: "Mark unread", run: () => markUnread(message) },
+    !channel?.archived && { icon: "right", label: "Move to another topic", run: () => moveMessage(message) },
     mine && { icon: "seen", label: "Who has seen it", run: () => showReceipts(message) },
     isEditable(message) && { icon: "edit", label: "Edit", run: () => editMessage(message), frequent: true },
     (mine || moderates) && { icon: "trash", label: "Delete", run: () => deleteMessage(message) },

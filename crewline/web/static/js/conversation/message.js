@@ -7,6 +7,7 @@ import { href } from "../lib/route.js";
 import { time } from "../lib/time.js";
 import { channelLabel } from "../state/directory.js";
 import { discard, retry } from "../state/outbox.js";
+import { summaryOf } from "../state/posts.js";
 import { isMe, me } from "../state/viewer.js";
 import { button, iconButton } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
@@ -147,11 +148,11 @@ export const messageHeader = (message, what, who = message.author) =>
     hasSource(message) && iconButton("source", "View source", () => viewSource(message)),
   );
 
-/** @param {Unsent} unsent @param {(text: string) => void} [onRewrite] */
+/** @param {Unsent} unsent @param {(post: Unsent["post"]) => void} [onRewrite] */
 export function unsentElement(unsent, onRewrite) {
   const { post, problem, refused } = unsent;
   function rewrite() {
-    onRewrite?.(post.text);
+    onRewrite?.(post);
     discard(unsent);
   }
   const status = problem
@@ -169,6 +170,6 @@ export function unsentElement(unsent, onRewrite) {
     "div",
     "message unsent",
     avatar(me()),
-    h("div", "grow", h("div", "byline", nameplate(me())), h("p", "plain", post.text), status),
+    h("div", "grow", h("div", "byline", nameplate(me())), h("p", "plain", summaryOf(post)), status),
   );
 }

@@ -12,8 +12,7 @@ import { countOf } from "../lib/words.js";
 import { endings } from "../state/ask-endings.js";
 import { releaseHeld } from "../state/attention.js";
 import { counts } from "../state/directory.js";
-import { outbox } from "../state/outbox.js";
-import { isMe } from "../state/viewer.js";
+import { outbox, waitingIn } from "../state/outbox.js";
 import { button } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { steadyList } from "../ui/steady-list.js";
@@ -39,7 +38,7 @@ const GROUPING_WINDOW = 5 * 60_000;
 /**
  * @param {History} history Already opened.
  * @param {{start: Child, target?: string, topics: Cell<Topic[]>, onReply: (message: Message) => void,
- *   onRewrite: (text: string) => void}} options
+ *   onRewrite: (post: Unsent["post"]) => void}} options
  * @param {AbortSignal} signal
  */
 export function timeline(history, { start, target, topics, onReply, onRewrite }, signal) {
@@ -61,7 +60,6 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
   const jump = { hidden: true, "aria-label": "Jump to latest", title: "Jump to latest" };
   const latest = button(icon("down"), toEnd, "button primary jump", jump);
   const reader = reading(scroller, history, topics, toFirstUnread, signal);
-  const lastIdWhenSent = new Map();
   let started = false;
   let paging = false;
   let knownTop = 0;
@@ -79,7 +77,7 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
       const words = message.state === "DELETED" ? unsentAnswersIn(message) : [];
       return { id: message.id, message, day: newDay && day, newTopic, isNew, continued, words };
     });
-    const waiting = outbox.value.filter((item) => item.post.channelId === history.channelId && !hasArrived(item));
+    const waiting = waitingIn(history.channelId);
     const held = history.hasNewer ? 0 : counts.value[history.channelId]?.heldCount;
     rows.show([
       { id: "start", hasOlder: history.hasOlder },
@@ -104,13 +102,6 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
       messageElement(message, { continued, actions: messageActions(withTextSoFar(message), onReply) }),
       words.map(unsentWords),
     );
-  }
-
-  /** Whether an unsent message is in the history already: its event may come before the reply to the post. @param {Unsent} item */
-  function hasArrived({ key, post, problem }) {
-    const last = history.value.at(-1);
-    if (!lastIdWhenSent.has(key)) lastIdWhenSent.set(key, last?.id);
-    return !problem && last && last.id !== lastIdWhenSent.get(key) && isMe(last.author) && last.text === post.text;
   }
 
   /** With a control on the screen the list stays put, and new messages go past its end. @param {boolean} followed */

@@ -20,7 +20,7 @@ export function forget(start, chosen = () => true) {
   for (const key of keysFrom(start)) if (chosen(key.slice(start.length))) remember(key, null);
 }
 
-/** Tells of a change that another tab made. @param {string} key @param {() => void} listener */
-export function onChangeElsewhere(key, listener) {
-  addEventListener("storage", (event) => event.key === PREFIX + key && listener());
+/** Tells of a change that another tab made to a key that begins so. @param {string} start @param {() => void} listener */
+export function onChangeElsewhere(start, listener) {
+  addEventListener("storage", (event) => event.key?.startsWith(PREFIX + start) && listener());
 }

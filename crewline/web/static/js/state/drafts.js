@@ -1,14 +1,20 @@
 // Unsent text. It survives a reload, and is dropped when the viewer leaves its channel.
 
 import { watch } from "../lib/cell.js";
-import { forget, recall, remember } from "../lib/storage.js";
+import { forget, keysFrom, recall, remember } from "../lib/storage.js";
 import { channelById, channels } from "./directory.js";
 import { myKey } from "./viewer.js";
 
-/** @param {string} channelId @param {string} what "message", or an ask's id. */
+/** @param {string} channelId @param {string} what An ask's id, or a name that does not begin with a digit. */
 export function draftOf(channelId, what) {
   const key = myKey(`draft:${channelId}:${what}`);
   return { read: () => recall(key), write: (/** @type {unknown} */ value) => remember(key, value) };
+}
+
+/** The `what` of each of a channel's drafts that begins with `prefix`. @param {string} channelId @param {string} prefix */
+export function draftsIn(channelId, prefix) {
+  const start = myKey(`draft:${channelId}:`);
+  return keysFrom(start + prefix).map((key) => key.slice(start.length));
 }
 
 export function startDrafts() {
