@@ -138,3 +138,14 @@ async def test_a_reaction_and_a_pin_leave_all_that_she_has_begun(ana, bo, visit)
     await mark(own, 2)
     await page.keyboard.type(" on")
     await expect(page.get_by_label("Text", exact=True)).to_have_value("half typed on")
+
+
+async def test_a_selection_in_a_question_outlasts_its_answer(ana, bo, visit):
+    scout = await ana.agent("scout")
+    channel = await ana.channel("ops", bo, scout)
+    _, ask = await post_asks(scout, channel, ask_block())
+    page = await visit(ana, f"/#/channel/{channel}")
+    await page.get_by_text("Ship it?").evaluate(SELECT, "Ship")
+    await answer(bo, ask)
+    await expect(page.locator(".ask.answered")).to_be_visible()
+    assert await selection(page) == "Ship"

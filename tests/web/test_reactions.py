@@ -83,3 +83,17 @@ async def test_a_channels_pins_are_listed_and_lead_to_their_messages(ana, bo, vi
     await dialog.get_by_role("link").click()
     await expect(page.locator(".target .pinned")).to_contain_text("The rules")
     await expect(dialog).to_have_count(0)
+
+
+async def test_her_own_reaction_is_given_room_between_two_asks(ana, visit):
+    scout = await ana.agent("scout")
+    channel = await ana.channel("ops", scout)
+    await ask(scout, channel)
+    await scout.post(channel, "Between")
+    await ask(scout, channel)
+    page = await visit(ana, f"/#/channel/{channel}", viewport={"width": 900, "height": 1200})
+    await texts(page).hover()
+    await press(page, "React")
+    await press(page.get_by_role("dialog"), "👀")
+    await expect(chips(page)).to_be_in_viewport(ratio=1)
+    await expect(page.locator(".slot.cut")).to_have_count(0)

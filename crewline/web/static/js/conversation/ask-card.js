@@ -3,6 +3,7 @@
 import { request } from "../api/client.js";
 import { classes, h, redraw } from "../lib/dom.js";
 import { baseUrl, href } from "../lib/route.js";
+import { keepingSelection } from "../lib/selection.js";
 import { time } from "../lib/time.js";
 import { countOf } from "../lib/words.js";
 import { endings } from "../state/ask-endings.js";
@@ -60,7 +61,10 @@ export function askCard(first) {
     form?.paint();
     const behind = pending ? agentsBehind(ask.author) : 0;
     redraw(head, [ask.state, ask.mirrorUrl, known?.length, behind], () => heading(ask, known?.length ?? 0, behind));
-    redraw(body, pending || [ask, unsentIn(ask)], () => form?.element ?? outcome(ask, wasPending));
+    keepingSelection(
+      () => body.querySelectorAll(".question-text, .option-label, .option-description"),
+      () => redraw(body, pending || [ask, unsentIn(ask)], () => form?.element ?? outcome(ask, wasPending)),
+    );
   }
   refreshers.set(card, refresh);
   refresh();

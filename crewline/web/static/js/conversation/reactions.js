@@ -56,16 +56,20 @@ export function reactionRow(message) {
     sync(row, items, ({ reaction }) =>
       reaction ? chip(message, reaction) : iconButton("smile", "Who reacted", () => openReactions(message)),
     );
-    if (awaited !== next.id) return;
-    awaited = "";
-    requestAnimationFrame(() => showRowWhole(row));
   }
 
   updaters.set(row, show);
   show(message);
   return updating(lasting(row, ["reactions", message.id]), (old) => {
-    updaters.get(old)?.(message);
-    return updaters.has(old);
+    const update = updaters.get(old);
+    if (!update) return false;
+    update(message);
+    if (awaited === message.id) {
+      awaited = "";
+      // Once the list has finished drawing.
+      queueMicrotask(() => showRowWhole(old));
+    }
+    return true;
   });
 }
 
