@@ -28,6 +28,7 @@ _MODULES = {
     "pin": "messages.marks",
     "file": "messages.files",
     "search": "messages.reading",
+    "export": "messages.exporting",
     "tail": "events.tail",
     "ask": "messages.asks",
     "wait": "messages.asks",

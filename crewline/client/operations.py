@@ -49,6 +49,7 @@ from crewline.client.types import (
     Stall,
     Topic,
     Viewer,
+    WholeMessage,
     WorkItem,
     WorkItemInFull,
     Workload,
@@ -570,6 +571,51 @@ def newer_messages(
         "query NewerMessages($channel: ID!, $topic: String, $first: Int!, $message: ID, $unread: Boolean!) { messages( channelId: $channel topic: $topic first: $first afterMessage: $message fromUnread: $unread ) { nodes { ...Message } pageInfo { hasPreviousPage } } }"
         + fragments("Account ChannelName Option Question Ask Attachment Block Reaction Message"),
         {"channel": channel, "topic": topic, "first": first, "message": message, "unread": unread},
+    )
+
+
+class OldestMessagesResultMessagesPageInfo(TypedDict):
+    hasPreviousPage: bool
+    startCursor: str | None
+
+
+class OldestMessagesResultMessages(TypedDict):
+    nodes: list[WholeMessage]
+    pageInfo: OldestMessagesResultMessagesPageInfo
+
+
+class OldestMessagesResultChannel(TypedDict):
+    joined: bool
+
+
+class OldestMessagesResult(TypedDict):
+    messages: OldestMessagesResultMessages
+    channel: OldestMessagesResultChannel | None
+
+
+def oldest_messages(
+    *, channel: str, topic: str | None = None, last: int, before: str | None = None, limit: int
+) -> Request[OldestMessagesResult]:
+    return Request(
+        "query OldestMessages($channel: ID!, $topic: String, $last: Int!, $before: String, $limit: Int!) { messages(channelId: $channel, topic: $topic, last: $last, before: $before) { nodes { ...WholeMessage } pageInfo { hasPreviousPage startCursor } } channel(id: $channel) { joined } }"
+        + fragments(
+            "Account ChannelName Option Question Ask Attachment Block Reaction Message WholeBlock WholeMessage"
+        ),
+        {"channel": channel, "topic": topic, "last": last, "before": before, "limit": limit},
+    )
+
+
+class WholeMessageResult(TypedDict):
+    message: WholeMessage | None
+
+
+def whole_message(*, id: str, limit: int) -> Request[WholeMessageResult]:
+    return Request(
+        "query WholeMessage($id: ID!, $limit: Int!) { message(id: $id) { ...WholeMessage } }"
+        + fragments(
+            "Account ChannelName Option Question Ask Attachment Block Reaction Message WholeBlock WholeMessage"
+        ),
+        {"id": id, "limit": limit},
     )
 
 

@@ -332,6 +332,64 @@ class MessageWithFiles(TypedDict):
     contents: list[FileContent]
 
 
+class WholeBlockAsk(TypedDict):
+    type: Literal["Ask"]
+    id: str
+    state: AskState
+    to: list[Account]
+    ref: str | None
+    expiresAt: str | None
+    questions: list[Question]
+    answeredBy: Account | None
+    cancelReason: CancelReason | None
+    cancelledBy: Account | None
+    answeredAt: str | None
+
+
+class WholeBlockAttachment(TypedDict):
+    type: Literal["Attachment"]
+    id: str
+    name: str
+    mediaType: str
+    size: int
+    url: str
+    width: int | None
+    height: int | None
+
+
+class WholeBlockFileBlock(TypedDict):
+    type: Literal["FileBlock"]
+    name: str
+    length: int
+    document: bool
+    content: str
+
+
+class WholeBlockTextBlock(TypedDict):
+    type: Literal["TextBlock"]
+    text: str
+
+
+WholeBlock = WholeBlockAsk | WholeBlockAttachment | WholeBlockFileBlock | WholeBlockTextBlock
+
+
+class WholeMessage(TypedDict):
+    id: str
+    text: str
+    state: MessageState
+    createdAt: str
+    editedAt: str | None
+    author: Account
+    channel: ChannelName
+    topic: MessageTopic
+    replyTo: MessageReplyTo | None
+    pinned: bool
+    reactions: list[Reaction]
+    blocks: list[Block]
+    position: int
+    parts: list[WholeBlock]
+
+
 class AskInContextQuoting(TypedDict):
     replyTo: Message | None
 
@@ -973,6 +1031,8 @@ _FRAGMENTS = {
     "SentMessage": "fragment SentMessage on Message { ...Message position delivery { told { account { ...Account } status } missed { handle reason } warnings } }",
     "FileContent": "fragment FileContent on Block { type: __typename ... on FileBlock { name length document content(offset: $offset, limit: $limit) } }",
     "MessageWithFiles": "fragment MessageWithFiles on Message { ...Message contents: blocks { ...FileContent } }",
+    "WholeBlock": "fragment WholeBlock on Block { type: __typename ... on TextBlock { text } ... on FileBlock { name length document content(limit: $limit) } ... on Ask { ...Ask answeredAt } ... on Attachment { ...Attachment } }",
+    "WholeMessage": "fragment WholeMessage on Message { ...Message position parts: blocks { ...WholeBlock } }",
     "AskInContext": "fragment AskInContext on Ask { ...Ask author { ...Account } message { ...Message } quoting: message { replyTo { ...Message } } }",
     "AskWithReplies": "fragment AskWithReplies on Ask { ...AskInContext replies { ...Message } }",
     "InboxItem": "fragment InboxItem on InboxItem { id reason notice workItem { id } from { ...Account } message { ...Message } ask { ...Ask } }",

@@ -1,6 +1,6 @@
 """Posting, reading and searching."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
 from datetime import datetime
 
 from crewline.client import operations
@@ -12,11 +12,20 @@ from crewline.client.channel_names import label
 from crewline.client.drafts import Draft
 from crewline.client.requests import Page
 from crewline.client.results import Newer, Sent
-from crewline.client.types import ChannelName, Message, MessageWithFiles, Move, Reaction
+from crewline.client.types import (
+    ChannelName,
+    Message,
+    MessageWithFiles,
+    Move,
+    Reaction,
+    WholeMessage,
+)
 from crewline.core.errors import invalid, not_found
 from crewline.core.names import fold
 
 WHOLE = 2**31 - 1  # as a number of characters: the largest that GraphQL has
+_PAGE = 50
+_SHORT_FILE = 2_000  # characters. A longer one is read apart from its page
 
 
 class AsyncMessages:
@@ -71,6 +80,31 @@ class AsyncMessages:
         if topic and not page["nodes"]:
             await self._channels.require_topic(channel, topic)
         return Page(reversed(page["nodes"]), page["pageInfo"])
+
+    async def whole_history(
+        self, channel: str | ChannelName | None = None, *, topic: str | None = None
+    ) -> AsyncIterator[WholeMessage]:
+        """Every message up to the present one, oldest first, read a page at a time.
+
+        The `parts` of each are its blocks, with all the content of its files.
+        """
+        channel = await self._joined(channel)
+        end, cursor = await self._last_position(channel), None
+        while True:
+            request = operations.oldest_messages(
+                channel=channel["id"], topic=topic, last=_PAGE, before=cursor, limit=_SHORT_FILE
+            )
+            found = await self._session.execute(request)
+            # To an outsider the channel would seem to end here.
+            if not (found["channel"] and found["channel"]["joined"]):
+                raise not_found(f"The rest of {label(channel)}")
+            for message in reversed(found["messages"]["nodes"]):
+                if message["position"] > end:
+                    return
+                yield await self._with_long_files(message)
+            if not found["messages"]["pageInfo"]["hasPreviousPage"]:
+                return
+            cursor = found["messages"]["pageInfo"]["startCursor"]
 
     async def after(
         self,
@@ -183,6 +217,14 @@ class AsyncMessages:
         files = file_contents(await self.get(message["id"]))
         documents = [file["content"] for file in files if file["document"]]
         return "\n\n".join(filter(None, [message["text"], *documents]))
+
+    async def _with_long_files(self, message: WholeMessage) -> WholeMessage:
+        if all(file["length"] <= _SHORT_FILE for file in parts_of(message).files):
+            return message
+        request = operations.whole_message(id=message["id"], limit=WHOLE)
+        if whole := (await self._session.execute(request))["message"]:
+            return whole
+        raise not_found(f"The message {message['id']}")
 
     async def _joined(self, channel: str | ChannelName | None) -> ChannelName:
         return channel if isinstance(channel, dict) else await self._channels.find_joined(channel)
