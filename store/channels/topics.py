@@ -44,7 +44,8 @@ def listing(channel_id: int, archived: bool | None, name: str | None) -> Listing
         "t.id, t.channel_id, t.name, t.archived",
         """topics t WHERE t.channel_id = $channel AND t.merged_into_id IS NULL
             AND takes_part($caller, $channel)""",
-        {"t.last_position": int, "t.id": int},
+        # A topic that moves have emptied has no position, and comes last.
+        {"coalesce(nullif(t.last_position, 0), -t.id)": int},
         read_topic,
         {"channel": channel_id, "key": name and fold(name)},
         descending=True,

@@ -23,6 +23,7 @@ REACHED_BY = {
     "Ask.replies": "ask(id: $ask) { %s }",
     "FileBlock.html": "message(id: $message) { blocks { ... on FileBlock { %s } } }",
     "FileBlock.content": "message(id: $message) { blocks { ... on FileBlock { %s } } }",
+    "Topic.mergedInto": "topic(id: $topic) { %s }",
     "ChannelGroup.parent": 'channelGroup(ref: "inner") { %s }',
 }
 # These load nothing, or only the profile of somebody who made what the caller has just read.
@@ -65,7 +66,10 @@ async def hidden(ana, bo):
     )
     await bo.post(room, "classified", replyTo=message)
     await ana.mutate("setReaction", "id", messageId=message, emoji="👍")
-    return {"room": room, "quoted": quoted, "message": message, "ask": ask_id}
+    await ana.post(room, "classified", topic="classified")
+    [topic] = await ana.nodes("topics", "id", channelId=room, name="general")
+    await ana.mutate("updateTopic", "id", id=topic["id"], name="classified", merge=True)
+    return {"room": room, "quoted": quoted, "message": message, "ask": ask_id, "topic": topic["id"]}
 
 
 def held_by_a_wait(client, root_field, hidden):

@@ -121,7 +121,7 @@ async def test_emptied_topics_page_without_a_gap(ana, room):
             "topics", selection, channelId=room, includeArchived=True, first=1, after=after
         )
         names, after = [*names, page["nodes"][0]["name"]], page["pageInfo"]["endCursor"]
-    assert names == list("dcba")
+    assert names == list("dabc")
 
 
 async def test_what_was_read_stays_read_where_one_mark_can_say_so(ana, bo, room):
