@@ -43,7 +43,7 @@ export const FRAGMENTS = [
     agent { ...Account owner { ...Account } } parent { id } approved approvedItself presence inTurn activity lastSeenAt }`,
   `fragment Blocker on Blocker {
     agent { ...Account } on { ...Account } reason since what ref taskKey inCycle absentAgent { handle retired } workItem { id }
-    ask { id mayAnswer channelId to { ...Account } } }`,
+    ask { id mayAnswer channelId to { ...Account } questions { html } } }`,
   `fragment BoardView on BoardView {
     matchingTaskKeys stale derivedRefs { ...DerivedRef } workItems { ...WorkSummary } leases { ...Lease }
     board { agent { id } focusTaskKey halt { kind reason ref } tasks { ...Task } } }`,

@@ -15,7 +15,7 @@ import { markdown } from "./markdown.js";
 const RESPOND = `mutation ($id: ID!, $answers: [AnswerInput!]!) {
   respondToAsk(askId: $id, answers: $answers) { ...Ask } }`;
 
-/** @param {Question} question @param {"legend" | "div"} tag */
+/** @param {Pick<Question, "html">} question @param {"legend" | "div"} tag */
 export const questionText = ({ html }, tag) => h(tag, "question-text", [...markdown(html).childNodes]);
 
 /** @param {Question} question @param {Question["options"][number]} option */

@@ -27,6 +27,8 @@ import { topicBar } from "./topics.js";
 
 const FIND_ASK = "query ($id: ID!) { found: ask(id: $id) { id: messageId channelId } }";
 const FIND_MESSAGE = "query ($id: ID!) { found: message(id: $id) { id channelId } }";
+/** Where the server writes a line for each change of a work item. */
+const WORK_TOPIC = "work";
 
 /** @type {View} */
 export const channelView = (page, { id, query }, signal) =>
@@ -145,7 +147,8 @@ function followTopics(history, viewed, signal) {
 /** Where to write when all topics are shown: beside a linked message, or in the latest that is not archived. @param {Message[]} shown @param {string | undefined} target @param {Topic[]} active */
 function likelyTopic(shown, target, active) {
   const linked = shown.find(({ id }) => id === target);
-  return linked?.topic ?? active[0] ?? shown.at(-1)?.topic ?? { name: "" };
+  const talkedIn = active.find(({ name }) => name !== WORK_TOPIC);
+  return linked?.topic ?? talkedIn ?? (active.length ? undefined : shown.at(-1)?.topic) ?? { name: "" };
 }
 
 /** @param {string} id @param {AbortSignal} signal */

@@ -106,10 +106,11 @@ export function sidebar() {
       ...pages,
       heading("Channels"),
       ...rows.channels,
-      heading("Agents"),
-      ...rows.agents,
+      // Below 50 agents, a colleague's message would be out of sight.
       heading("Direct messages"),
       ...rows.direct,
+      heading("Agents"),
+      ...rows.agents,
       ...rows.archived,
     ]);
   }

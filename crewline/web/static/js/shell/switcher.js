@@ -16,7 +16,7 @@ import { showError } from "../ui/toast.js";
 const TOPICS = "query ($name: String!) { searchTopics(name: $name) { name channelId } }";
 const DIRECT = `mutation ($handle: String!, $organization: ID) {
   openDirectChannel(handles: [$handle], organizationId: $organization) { id } }`;
-const MOST_TOPICS = 5;
+const MOST_OFFERED = 14;
 
 /** @typedef {{names: string[], label: Child, open: () => unknown}} Place */
 
@@ -112,6 +112,7 @@ export function openSwitcher() {
       nameOf,
       name,
     );
+    topics = topics.slice(0, MOST_OFFERED - places.length);
     const searching = { label: [icon("search"), q ? `Search for “${q}”` : "Search"], open: () => go("search", { q }) };
     const active = [...list.element.children].findIndex((option) => option.ariaSelected === "true");
     const offered = [...places, ...topics, searching].map(({ label, open }) => ({
@@ -129,7 +130,7 @@ export function openSwitcher() {
     if (!name || sign === "@") return;
     // Offline, the other places still work.
     const found = await request(TOPICS, { name }).catch(() => null);
-    if (found?.searchTopics.length && q === typed().q) offer(found.searchTopics.slice(0, MOST_TOPICS).map(topicPlace));
+    if (found?.searchTopics.length && q === typed().q) offer(found.searchTopics.map(topicPlace));
   }, closing.signal);
 
   input.oninput = () => {

@@ -46,9 +46,15 @@ export const accounts = new Resource(
   [],
 );
 
+/** Puts worker-2 before worker-10. */
+const compareNumbered = new Intl.Collator("en", { numeric: true }).compare;
+
 export const roster = new Resource(
   /** @type {RosterEntry[]} */ ([]),
-  (startup) => allPages(async (after) => (await request(ROSTER, { after })).roster, startup?.roster),
+  async (startup) => {
+    const entries = await allPages(async (after) => (await request(ROSTER, { after })).roster, startup?.roster);
+    return entries.sort((a, b) => compareNumbered(a.agent.handle, b.agent.handle));
+  },
   [],
 );
 

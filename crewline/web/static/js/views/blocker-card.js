@@ -1,6 +1,7 @@
 // Who is blocked, on whom, and since when.
 
 /** @import { ListRow } from "../ui/row-list.js" */
+import { questionText } from "../conversation/answer-form.js";
 import { h } from "../lib/dom.js";
 import { href } from "../lib/route.js";
 import { time } from "../lib/time.js";
@@ -52,7 +53,7 @@ function blockerCard(blocker) {
         inCycle && pill("Deadlock", "blocked"),
         time(since, "ago"),
       ),
-      h("div", "muted", what, " ", ref && pill(ref)),
+      h("div", "muted", ask ? questionText(ask.questions[0], "div") : what, " ", ref && pill(ref)),
     ),
     workItem && button("Open", () => openWorkItem(workItem.id)),
     ask && h("a", { class: "button", href: href(`ask/${ask.id}`) }, ask.mayAnswer ? "Answer" : "Open"),

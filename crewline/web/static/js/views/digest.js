@@ -3,6 +3,7 @@
 /** @import { ListRow } from "../ui/row-list.js" */
 import { request } from "../api/client.js";
 import { Resource } from "../api/resource.js";
+import { questionText } from "../conversation/answer-form.js";
 import { howItEnded } from "../conversation/ask-outcome.js";
 import { watch } from "../lib/cell.js";
 import { h } from "../lib/dom.js";
@@ -105,12 +106,13 @@ const decisionRow = (ask) => ({ id: `decision-${ask.id}`, data: ask, draw: () =>
 
 /** @param {Ask} ask */
 function decisionCard(ask) {
-  const questions = ask.questions.map(({ text, options, answer }) => {
+  const questions = ask.questions.map((question) => {
+    const { options, answer } = question;
     const chosen = options.filter(({ key }) => answer?.optionKeys.includes(key));
     return h(
       "div",
       {},
-      h("p", "name plain", text),
+      questionText(question, "div"),
       answer &&
         h(
           "p",

@@ -34,7 +34,7 @@ export async function searchView(page, { query }, signal) {
     "form",
     { class: "filters search", role: "search" },
     input,
-    among("in", "Channel", [["", "Any channel"], ...joined.map(({ id }) => [id, channelLabel(id)])]),
+    among("in", "Channel", [["", "Anywhere"], ...joined.map(({ id }) => [id, channelLabel(id)])]),
     among("from", "Author", [
       ["", "Anyone"],
       ...accounts.value.filter(({ builtIn }) => !builtIn).map(({ handle }) => [handle, handle]),
