@@ -7,6 +7,7 @@ and their schema is rebuilt whenever those files change.
 import asyncio
 import hashlib
 import logging
+import re
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -51,9 +52,12 @@ _SESSION = {
     "TimeZone": "UTC",
     "extra_float_digits": "3",
 }
+# PgBouncer's words and PostgreSQL's. They hide the cause, which is often a wrong password.
+_TLS_WAS_OFF = re.compile("SSL required|no encryption")
 _DATABASE_ERRORS = (
     OSError,
     ValueError,
+    OverflowError,  # of the port
     asyncpg.PostgresError,
     asyncpg.InterfaceError,
     asyncpg.InternalClientError,
@@ -89,7 +93,10 @@ async def open_schema(url: str) -> AsyncIterator["Schema"]:
         ) from error
     except _DATABASE_ERRORS as error:
         cause = str(getattr(error, "orig", error)) or "it did not answer"
-        raise StartupError(f"Cannot use the database: {cause.splitlines()[0]}") from error
+        cause = cause.splitlines()[0]
+        if address.for_driver["sslmode"] == "prefer" and _TLS_WAS_OFF.search(cause):
+            cause += ". If it has TLS, add sslmode=require to the URL to see why that failed."
+        raise StartupError(f"Cannot use the database: {cause}") from error
     finally:
         await engine.dispose()
 

@@ -1,24 +1,35 @@
 """Reads a PostgreSQL URL as libpq does.
 
 asyncpg knows only some of libpq's parameters, and sends the rest to the server as settings. Here
-each is honoured, ignored if that is harmless, or refused by name. No error quotes the URL.
+each is honoured, ignored if that is harmless, or refused by name. Only a name that is not libpq's
+goes to the server, which refuses one that it does not know either. No error quotes the URL.
 """
+
+# pathlib's versions raise for a user who has no home folder, or may not enter it.
+# ruff: noqa: PTH110, PTH111
 
 import configparser
 import os
 import re
 from dataclasses import dataclass
+from os.path import exists, expanduser
 from pathlib import Path
-from urllib.parse import parse_qsl, quote, unquote, urlencode
+from urllib.parse import parse_qsl, unquote, urlencode
 
 from crewline.core.errors import StartupError
 
 SYSTEM_ROOTS = "system"
 
 _URL = re.compile(
-    r"postgres(?:ql)?://(?:(?P<login>[^@/]*(?:@[^@/?]*)*)@)?(?P<hosts>[^/?]*)"
-    r"(?:/(?P<dbname>[^?]*))?(?:\?(?P<query>.*))?",
-    re.DOTALL,
+    r"""
+    postgres(?:ql)?://
+    (?: (?! [^@/?:]* (?::\d+)? \?\w+= )  # in HOST?user=ana@corp, the @ ends no login
+        (?P<login> [^@/]* (?:@[^@/?]*)* ) @ )?
+    (?P<hosts> [^/?]* )
+    (?: / (?P<dbname> [^?]* ) )?
+    (?: \? (?P<query> .* ) )?
+    """,
+    re.DOTALL | re.VERBOSE,
 )
 _HOST = re.compile(r"(\[[^\]]+\]|[^:\[\]]*)(?::(\d*))?")
 _SSL_MODES = ("disable", "allow", "prefer", "require", "verify-ca", "verify-full")
@@ -73,11 +84,13 @@ _VARIABLES = {
         *("ssl_min_protocol_version", "ssl_max_protocol_version", "channel_binding"),
     )
 } | {"connect_timeout": "PGCONNECT_TIMEOUT"}
+# Other drivers' words for TLS, and slips of the pen. A pooler might drop them in silence.
+_ABOUT_TLS = re.compile("ssl|tls|cert|binding|require")
 
 
 @dataclass(frozen=True, repr=False)
 class DatabaseUrl:
-    for_driver: dict[str, str]  # the parameters that asyncpg knows
+    for_driver: dict[str, str]  # the parameters that asyncpg knows, and settings of the server
     numbers: dict[str, int]  # time limits and keepalives
     warning: str | None  # about a security option that does not do what it says
 
@@ -95,16 +108,20 @@ def read_database_url(url: str) -> DatabaseUrl:
     variables = {} if is_local else {n: v for n, v in _VARIABLES.items() if n not in given}
     inherited = {name: value for name, v in variables.items() if (value := os.environ.get(v))}
     given |= inherited
+    if not is_local and os.environ.get("PGREQUIRESSL") == "1":
+        given.setdefault("sslmode", "require")
     try:
         warning = _settle_tls(given, is_local)
         numbers = {name: _number(name, given.pop(name)) for name in _NUMBERS if name in given}
-        for name in given.keys() - _FOR_THE_DRIVER - _HARMLESS:
-            _require_supported(name, given[name])
+        for name in given.keys() & _UNSUPPORTED:
+            _require_usual(name, given.pop(name))
+        for name in filter(_ABOUT_TLS.search, given.keys() - _FOR_THE_DRIVER - _HARMLESS):
+            raise _BadParameter(name, "is not a connection parameter. TLS is chosen with sslmode")
     except _BadParameter as bad:
         name, problem = bad.args
         source = _VARIABLES[name] if name in inherited else f"`{name}` in the database URL"
         raise StartupError(f"{source} {problem}.") from None
-    return DatabaseUrl({n: v for n, v in given.items() if n in _FOR_THE_DRIVER}, numbers, warning)
+    return DatabaseUrl({n: v for n, v in given.items() if n not in _HARMLESS}, numbers, warning)
 
 
 class _BadParameter(Exception):
@@ -114,7 +131,7 @@ class _BadParameter(Exception):
 def _written_in(url: str) -> dict[str, str]:
     parts = _URL.fullmatch(url)
     hosts = [_HOST.fullmatch(one) for one in parts["hosts"].split(",") if one] if parts else []
-    if not parts or not all(hosts) or (parts["login"] is None and "@" in (parts["dbname"] or "")):
+    if not parts or not all(hosts) or _has_slash_in_password(parts):
         raise StartupError(
             "The database URL is not of the form postgresql://USER:PASSWORD@HOST:PORT/NAME."
             " In a password, write / as %2F and % as %25."
@@ -130,6 +147,12 @@ def _written_in(url: str) -> dict[str, str]:
         if found.setdefault(name, value) != value:
             raise StartupError(f"The database URL gives two values for `{name}`. Keep one.")
     return found
+
+
+def _has_slash_in_password(parts: re.Match[str]) -> bool:
+    """Its first half would be taken for a host or a port, and the rest for the database's name."""
+    _, at, rest = (parts["dbname"] or "").partition("@")
+    return bool(at) and (parts["login"] is None or "/" in rest)
 
 
 def _parameters(query: str) -> dict[str, str]:
@@ -148,7 +171,7 @@ def _parameters(query: str) -> dict[str, str]:
 
 
 def _service(name: str) -> dict[str, str]:
-    path = Path(os.environ.get("PGSERVICEFILE") or "~/.pg_service.conf").expanduser()
+    path = expanduser(os.environ.get("PGSERVICEFILE") or "~/.pg_service.conf")
     services = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         services.read(path)
@@ -178,21 +201,31 @@ def _settle_tls(given: dict[str, str], is_local: bool) -> str | None:
         )
     if must_bind or roots == SYSTEM_ROOTS:
         mode = "verify-full"
-    elif mode in ("allow", "prefer") and (roots or "sslcrl" in given):
+    elif (roots or "sslcrl" in given) and not _checks_certificate(mode, roots):
         warning = (
             f"With sslmode={mode} the database's certificate is not checked against sslrootcert"
             " or sslcrl. Set sslmode=verify-full."
         )
     if mode == "verify-full":
-        for name, file_name in _FILES.items():
-            if (usual := Path("~/.postgresql", file_name).expanduser()).exists():
-                given.setdefault(name, str(usual))
+        for name in _FILES:
+            if exists(usual := _usual_file(name)):
+                given.setdefault(name, usual)
         given.setdefault("sslrootcert", SYSTEM_ROOTS)
     given["sslmode"] = mode
     for name in _FILES if mode not in ("allow", "prefer") else ("sslcert", "sslkey"):
         if name in given and (name, given[name]) != ("sslrootcert", SYSTEM_ROOTS):
             given[name] = _readable(name, given[name])
     return warning
+
+
+def _checks_certificate(mode: str, roots: str | None) -> bool:
+    if mode == "require":
+        return bool(roots) or exists(_usual_file("sslrootcert"))
+    return mode.startswith("verify-")
+
+
+def _usual_file(name: str) -> str:
+    return expanduser(f"~/.postgresql/{_FILES[name]}")
 
 
 def _choice(name: str, value: str, choices: tuple[str, ...]) -> str:
@@ -202,7 +235,7 @@ def _choice(name: str, value: str, choices: tuple[str, ...]) -> str:
 
 
 def _readable(name: str, path: str) -> str:
-    file = Path(path).expanduser()
+    file = Path(expanduser(path))
     try:
         file.open("rb").close()
     except OSError as error:
@@ -216,13 +249,7 @@ def _number(name: str, value: str) -> int:
     return int(value)
 
 
-def _require_supported(name: str, value: str) -> None:
-    if name not in _UNSUPPORTED:
-        raise _BadParameter(
-            name,
-            "is not a connection parameter. Remove it; TLS is chosen with sslmode, and a server"
-            f" setting is given as options={quote('-c NAME=VALUE')}",
-        )
+def _require_usual(name: str, value: str) -> None:
     usual, advice = _UNSUPPORTED[name]
     if value.strip().lower() not in usual:
         raise _BadParameter(name, f"asks for what the database driver cannot do. {advice}")

@@ -11,7 +11,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from crewline.core.database_url import read_database_url
+from crewline.core.database_url import _FOR_THE_DRIVER, read_database_url
 from crewline.core.errors import StartupError
 from crewline.migrations.runner import migrate
 from crewline.server.postgres import BINARIES
@@ -110,11 +110,37 @@ async def test_the_systems_roots_vouch_only_for_the_right_name(database, certifi
             await migrate(f"{url.replace('127.0.0.1', 'localhost')}?sslrootcert=system")
 
 
-async def test_a_server_without_tls_is_refused_when_tls_is_asked_for(database):
+async def test_a_server_without_tls_is_refused_when_tls_is_asked_for(database, monkeypatch):
     async with pgbouncer(database) as url:
         for query in ("channel_binding=require", "sslrootcert=system", "ssl=true", "requiressl=1"):
             with pytest.raises(StartupError, match="rejected SSL"):
                 await migrate(f"{url}?{query}")
+        monkeypatch.setenv("PGREQUIRESSL", "1")
+        with pytest.raises(StartupError, match="rejected SSL"):
+            await migrate(url)
+
+
+async def test_a_wrong_password_is_not_left_looking_like_a_lack_of_tls(database, certificate):
+    async with with_tls(database, certificate) as url:
+        url = url.replace("@", "-not@")
+        with pytest.raises(StartupError, match="add sslmode=require"):
+            await migrate(url)
+        with pytest.raises(StartupError, match="authentication failed"):
+            await migrate(f"{url}?sslmode=require")
+
+
+async def test_a_port_out_of_range_is_explained():
+    with pytest.raises(StartupError, match="port must be"):
+        await migrate("postgresql://app@127.0.0.1:99999/crew")
+
+
+async def test_a_user_without_a_home_folder_can_verify(database, certificate, monkeypatch):
+    """As in a container that runs under a user id of the platform's choosing."""
+    async with with_tls(database, certificate) as url:
+        with monkeypatch.context() as homeless:
+            homeless.delenv("HOME")
+            homeless.setattr("pwd.getpwuid", {}.__getitem__)
+            await migrate(f"{url}?sslmode=verify-full&sslrootcert={certificate}")
 
 
 async def test_a_client_certificate_goes_with_the_systems_roots(database, certificate, tmp_path):
@@ -131,20 +157,23 @@ async def test_a_password_needs_no_escaping_where_libpq_needs_none(database):
         await migrate(url)
 
 
-async def test_keepalives_and_options_reach_the_pools_connections(deployment, database):
+async def test_keepalives_and_settings_reach_the_pools_connections(deployment, database):
     async def look(db):
         link = db.driver._transport.get_extra_info("socket")
         return (
             bool(link.getsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE)),
             link.getsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL),
             await db.value("SHOW work_mem"),
+            await db.value("SHOW temp_buffers"),
         )
 
     async with Proxy.before(database.url) as proxy:
         query = "keepalives=1&keepalives_idle=30&keepalives_interval=7&options=-c%20work_mem%3D5MB"
-        server = await deployment.start(database_url=f"{proxy.url}?{query}")
-        assert await server.running.services.database.run(look) == (True, 7, "5MB")
+        server = await deployment.start(database_url=f"{proxy.url}?{query}&temp_buffers=9MB")
+        assert await server.running.services.database.run(look) == (True, 7, "5MB", "9MB")
         await server.stop()
+        with pytest.raises(StartupError, match=r'unrecognized.*"wrok_mem"'):
+            await migrate(f"{proxy.url}?wrok_mem=5MB")
 
 
 async def test_connect_timeout_ends_the_wait_for_a_mute_server(monkeypatch):
@@ -170,6 +199,7 @@ async def test_connect_timeout_ends_the_wait_for_a_mute_server(monkeypatch):
         ("sslmode=no-verify", "`sslmode`.*verify-full"),
         ("sslmod=require", "`sslmod`.*not a connection parameter"),
         ("sslaccept=strict", "`sslaccept`"),
+        ("channelBinding=require", "`channelbinding`"),
         ("connect_timeout=soon", "`connect_timeout`.*number"),
         ("host=/run/other", "two values for `host`"),
         ("service=no-such", "service no-such"),
@@ -182,15 +212,16 @@ def test_what_cannot_be_honoured_is_refused_by_name(query, says):
     assert "secret" not in str(refusal.value).replace("client_secret", "")
 
 
-@pytest.mark.parametrize("password", ["hun/ter2", "12/hunter2"])
+@pytest.mark.parametrize("password", ["hun/ter2", "12/hunter2", "a@hun/ter2"])
 def test_a_slash_in_a_password_is_explained_and_not_shown(password):
     with pytest.raises(StartupError, match="%2F") as refusal:
         read_database_url(READ_ONLY.replace("secret", password))
     assert "hun" not in str(refusal.value)
 
 
-def test_roots_that_would_go_unused_are_warned_of():
-    assert "not checked" in read_database_url(f"{READ_ONLY}?sslrootcert=ca.pem").warning
+def test_roots_or_revocations_that_would_go_unused_are_warned_of(certificate):
+    for query in ("sslrootcert=ca.pem", f"sslmode=require&sslcrl={certificate}"):
+        assert "not checked" in read_database_url(f"{READ_ONLY}?{query}").warning
 
 
 @pytest.mark.parametrize(
@@ -198,6 +229,7 @@ def test_roots_that_would_go_unused_are_warned_of():
     [
         ("ana@azure:pw@db/crew", {"user": "ana@azure", "password": "pw", "host": "db"}),
         ("a:1,[::1],b:2/crew", {"host": "a,[::1],b", "port": "1,5432,2"}),
+        ("db:1?user=ana@azure&password=pw", {"host": "db", "user": "ana@azure", "password": "pw"}),
         ("db/crew?port=6432", {"host": "db", "port": "6432"}),
         (":5433/crew?host=/run/db", {"host": "/run/db", "port": "5433"}),
         ("%2Frun%2Fdb/my%20crew", {"host": "/run/db", "dbname": "my crew"}),
@@ -230,7 +262,9 @@ def test_no_parameter_of_libpq_is_unknown():
             break
         count += 1
         try:
-            read_database_url(f"postgresql://?{option.name.decode()}=1")
+            url = read_database_url(f"postgresql://?{option.name.decode()}=1")
         except StartupError as refusal:
             assert "not a connection parameter" not in str(refusal)
+        else:
+            assert url.for_driver.keys() <= _FOR_THE_DRIVER
     assert count >= 50
