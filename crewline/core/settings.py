@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -29,6 +30,19 @@ def _url_of(*schemes: str) -> AfterValidator:
         return url
 
     return AfterValidator(check)
+
+
+def _whole_password(url: str) -> str:
+    """A /, ? or # would end it early, and the client's complaint quotes what came before."""
+    try:
+        parts = urlsplit(url)
+        if parts.port is not None and "@" in parts.path + parts.fragment:
+            raise ValueError
+    except ValueError:
+        raise ValueError(
+            "Check its host and port. In a password, write / as %2F, ? as %3F and # as %23"
+        ) from None
+    return url
 
 
 def _base_of_links(url: str) -> str:
@@ -69,7 +83,9 @@ class Settings(BaseSettings):
     allowed_origins: str = ""  # of web apps that may call the API, separated by commas
     trusted_proxies: str = ""  # whose X-Forwarded-For is believed, separated by commas
     database_url: Annotated[str, _url_of("postgresql", "postgres")] | None = None
-    redis_url: Annotated[str, _url_of("redis", "rediss", "unix")] | None = None
+    redis_url: (
+        Annotated[str, _url_of("redis", "rediss", "unix"), AfterValidator(_whole_password)] | None
+    ) = None
     pool_size: PositiveInt = 10
     workers: int = Field(default=1, ge=1, le=64)
     metrics_token: str | None = Field(default=None, pattern=r"^[!-~]{16,}$", repr=False)

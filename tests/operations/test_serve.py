@@ -281,6 +281,7 @@ async def test_an_unreachable_database_is_explained_without_its_password(tmp_pat
         (["--port", "70000"], {}, "--port is not valid"),
         ([], {"pool_size": "many"}, "CREWLINE_POOL_SIZE is not valid"),
         (["--public-url", "crew.example"], {}, "--public-url is not valid"),
+        (["--redis-url", "redis://:hunter2/x@127.0.0.1:1"], {}, "write / as %2F"),
         ([], {"database_url": "mysql://a:hunter2@b"}, "must start with postgresql://"),
     ],
 )
