@@ -17,6 +17,7 @@ _LEASE = "clock() + interval '120 seconds'"
 _RECURRING = (DeliveryKind.REF, DeliveryKind.REPOSITORY)
 _BACK_OFF_SECONDS = (5, 30, 120, 600, 1800, 3600)
 _PATIENCE = "interval '1 day'"
+_LATE = "interval '2 minutes'"  # for an alert, and longer than a receiver takes to restart
 
 
 @dataclass(slots=True)
@@ -132,6 +133,8 @@ async def fail(db: Db, job: Job, failure: Failure, rest: float) -> None:
     if job.kind == DeliveryKind.MIRROR:
         await db.rows("SELECT FROM asks WHERE id = $ask FOR NO KEY UPDATE", ask=job.subject_id)
     await _note(db, job, False, max(rest, 0 if failure.lasting else _BACK_OFF_SECONDS[0]))
+    if job.kind == DeliveryKind.ITEM:
+        await _tell_of_late_alert(db, job, failure)
     step = -1 if failure.lasting else min(job.attempts, len(_BACK_OFF_SECONDS) - 1)
     values = {"id": job.id, "destination": job.destination_id, "error": str(failure)}
     given_up = await db.value(
@@ -148,8 +151,6 @@ async def fail(db: Db, job: Job, failure: Failure, rest: float) -> None:
         delay=_BACK_OFF_SECONDS[step],
         **values,
     )
-    if given_up and job.kind == DeliveryKind.ITEM:
-        await _tell_of_lost_alert(db, job, failure)
     if given_up and job.kind == DeliveryKind.MIRROR:
         await db.rows("SELECT set_mirror_state($ask, 'FAILED')", ask=job.subject_id)
     elif given_up and not failure.lasting:
@@ -164,25 +165,31 @@ async def fail(db: Db, job: Job, failure: Failure, rest: float) -> None:
         )
 
 
-async def _tell_of_lost_alert(db: Db, job: Job, failure: Failure) -> None:
-    """She would only hear nothing. Told once an outage, since the notice is an alert too."""
+async def _tell_of_late_alert(db: Db, job: Job, failure: Failure) -> None:
+    """She would only hear nothing. Told once an outage, since the notice is an alert too.
+
+    Runs before the failure is recorded: an earlier one that was as late has told her already.
+    """
     await db.rows(
-        """
+        f"""
         SELECT give_notice(w.account_id, w.account_id, sentence)
-        FROM webhooks w JOIN destinations d USING (id),
+        FROM outbox job JOIN webhooks w ON w.id = job.destination_id
+            JOIN destinations d ON d.id = w.id,
             format('Alerts are not reaching %s. %s See Settings, Integrations.',
                 w.origin, $error::text) sentence
-        WHERE w.id = $destination AND w.format <> 'STANDARD'
+        WHERE job.id = $id AND w.format <> 'STANDARD'
+            AND ($lasting OR job.queued_at <= clock() - {_LATE})
             AND NOT EXISTS (
                 SELECT FROM outbox
-                WHERE destination_id = w.id AND id <> $id AND kind = 'ITEM' AND due_at IS NULL
-                    AND failed_at >= coalesce(d.last_success_at, '-infinity'))
+                WHERE destination_id = w.id AND kind = 'ITEM' AND error IS NOT NULL
+                    AND (due_at IS NULL OR queued_at <= failed_at - {_LATE})
+                    AND (id = $id OR failed_at >= coalesce(d.last_success_at, '-infinity')))
             AND NOT EXISTS (
                 SELECT FROM inbox_items
                 WHERE account_id = w.account_id AND state = 'UNREAD' AND notice = sentence)
         """,
         id=job.id,
-        destination=job.destination_id,
+        lasting=failure.lasting,
         error=str(failure),
     )
 

@@ -3,6 +3,7 @@
 import json
 import re
 from asyncio.subprocess import STDOUT
+from collections.abc import Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
@@ -21,6 +22,7 @@ class Ntfy:
     host: str
     token: str
     http: aiohttp.ClientSession
+    command: Callable  # runs `ntfy …` as its operator
 
     async def messages(self, topic):
         """What a phone that subscribes to it is given."""
@@ -49,8 +51,12 @@ async def serving_ntfy(folder, **settings):
                 async with http.get("/v1/health") as reply:
                     return reply.ok
 
-        await eventually(serves)
-        for command in (["user", "add", "--role=admin"], ["token", "add"]):
-            done = await run(program, *command, USER, env=env)
+        async def command(*words):
+            done = await run(program, *words, env=env)
             assert done.returncode == 0, done
-        yield Ntfy(host, re.search(r"tk_\w+", done.stdout + done.stderr)[0], http)
+            return done.stdout + done.stderr
+
+        await eventually(serves)
+        await command("user", "add", "--role=admin", USER)
+        token = re.search(r"tk_\w+", await command("token", "add", USER))[0]
+        yield Ntfy(host, token, http, command)

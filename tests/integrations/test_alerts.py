@@ -3,6 +3,7 @@
 import html
 import re
 
+import pytest
 from aiohttp import web
 
 from tests.integrations.helpers import add_webhook, after, ask, notices, settled, status
@@ -155,17 +156,54 @@ async def test_slack_gets_each_url_whole_or_not_at_all(database, ana, bot, recei
         assert ASKED in block
 
 
-async def test_slacks_own_404_is_final_but_a_proxys_is_not(database, ana, bot, receiver):
-    made = await add_webhook(ana, receiver.url, format="SLACK")
-    receiver.scripted.append(web.Response(status=404, text="404 page not found"))
-    await ask(bot, await bot.home())
-    await after(database, seconds=6)
-    await status(ana, made["id"], health="WORKING", waitingCount=0)
+@pytest.mark.parametrize("format", ["NTFY", "SLACK"])
+async def test_what_a_proxy_refuses_is_tried_again(database, ana, bot, receiver, format):
+    made = await add_webhook(ana, receiver.url, format=format)
+    for refusal in (400, 403, 404, 401):
+        receiver.scripted.append(web.Response(status=refusal, text="<html>Not now</html>"))
+        await ask(bot, await bot.home())
+        await after(database, minutes=3)
+        await status(ana, made["id"], health="WORKING", waitingCount=0, failureCount=0)
+    assert await notices(ana) == []
 
+
+async def test_she_is_told_once_and_early_of_a_receiver_that_stays_down(
+    database, ana, bot, receiver
+):
+    await add_webhook(ana, receiver.url, format="NTFY")
+    receiver.scripted += [web.Response(status=502) for _ in range(20)]
+    await ask(bot, await bot.home())
+    await after(database, minutes=1)
+    assert await notices(ana) == []
+    await after(database, minutes=2)
+    [told] = await notices(ana)
+    assert "502" in told["notice"]
+    await ana.mutate("acknowledge", ids=[told["id"]])
+    await ask(bot, await bot.home())
+    for _ in range(4):
+        await after(database, hours=9)
+    assert await notices(ana) == []
+
+
+async def test_a_bad_login_is_not_tried_so_often_that_ntfy_shuts_us_out(
+    database, ana, bot, receiver
+):
+    await add_webhook(ana, receiver.url, format="NTFY")
+    receiver.scripted.append(web.Response(status=401))
+    for _ in range(3):
+        await ask(bot, await bot.home())
+    await after(database, minutes=1)
+    assert len(receiver.requests) == 1
+    await after(database, minutes=2)
+    assert len(receiver.requests) == 4
+
+
+async def test_slacks_own_404_is_final(database, ana, bot, receiver):
+    await add_webhook(ana, receiver.url, format="SLACK")
     receiver.scripted += [web.Response(status=404, text="no_service") for _ in range(2)]
     await ask(bot, await bot.home())
     await after(database, hours=2)
-    assert len(receiver.requests) == 4  # the last is the notice
+    assert len(receiver.requests) == 2  # the last is the notice
     [told] = await notices(ana)
     assert "Make a new one" in told["notice"]
 

@@ -69,29 +69,41 @@ async def test_what_ntfy_would_refuse_is_refused_at_once(ana, ntfy):
 
 
 @pytest.mark.parametrize(
-    ("login", "path", "advice"),
+    ("login", "path", "advice", "is_final"),
     [
-        ("", "shut", "is protected"),
-        (f"tk_{'x' * 29}@", "shut", "has expired"),
-        (f"{USER}:{PASSWORD}@", "no/such/page", "No ntfy topic"),
+        ("", "shut", "is protected", False),
+        (f"tk_{'x' * 29}@", "shut", "has expired", False),
+        (f"{USER}:{PASSWORD}@", "no/such/page", "No ntfy topic", True),
     ],
 )
-async def test_a_refusal_is_given_up_and_told_once(database, ana, bot, ntfy, login, path, advice):
+async def test_a_refusal_is_told_once(database, ana, bot, ntfy, login, path, advice, is_final):
     made = await add_webhook(ana, f"http://{login}{ntfy.host}/{path}", format="NTFY")
     await ask(bot, await bot.home())
-    await after(database, hours=2)
-    failed = await status(ana, made["id"], health="FAILING", waitingCount=0)
+    await after(database, minutes=3)
+    failed = await status(ana, made["id"], health="FAILING")
     assert advice in failed["problem"]
-    assert {one["attempts"] for one in failed["failures"]} == {1}
+    assert {one["nextAttemptAt"] is None for one in failed["failures"]} == {is_final}
 
     await ana.mutate("retryDeliveries", id=made["id"])
     await settled(database)
     [told] = await notices(ana)
     assert advice in told["notice"]
     assert not login or login[:-1] not in told["notice"]
+    await after(database, minutes=3)
     await ana.mutate("acknowledge", ids=[told["id"]])
     await ask(bot, await bot.home())
+    for _ in range(4):
+        await after(database, minutes=3)
+    assert await notices(ana) == []
+
+
+async def test_an_alert_arrives_once_the_topic_is_opened_to_it(database, ana, bot, ntfy):
+    await add_webhook(ana, f"http://{ntfy.host}/opened", format="NTFY")
+    await ask(bot, await bot.home())
     await settled(database)
+    await ntfy.command("access", "everyone", "opened", "write")
+    await after(database, seconds=6)
+    assert [one["title"] for one in await ntfy.messages("opened")] == ["bot asks"]
     assert await notices(ana) == []
 
 

@@ -16,6 +16,8 @@ from crewline.store.integrations import webhook_items
 from crewline.store.integrations.webhooks import SECRET_PREFIX
 
 _RECHECK_PAUSED_SECONDS = 30
+# After 30 bad logins ntfy shuts out everyone at that IP address, and forgives one a minute.
+_REST_AFTER_BAD_LOGIN = 120
 _ADVICE: dict[str, dict[int, str]] = {
     WebhookFormat.NTFY: {
         400: f"ntfy does not take this topic or the URL's query. Its form is {ntfy.FORM}.",
@@ -32,7 +34,7 @@ _ADVICE: dict[str, dict[int, str]] = {
     },
 }
 # ntfy's JSON, or Slack's one word.
-_SERVICES_OWN_ERROR = re.compile(rb'\{"code":\d+,"http":404,.*|[a-z_]+', re.DOTALL)
+_SERVICES_OWN_ERROR = re.compile(rb'\{"code":\d+,"http":\d+,.*|[a-z_]+', re.DOTALL)
 
 
 async def deliver(attempt: Attempt) -> float | None:
@@ -55,8 +57,10 @@ async def deliver(attempt: Attempt) -> float | None:
         "POST", str(url), headers | login, body, read=format in _ADVICE
     )
     if not reply.ok:
+        if (format, job.kind, reply.status) == (WebhookFormat.NTFY, DeliveryKind.ITEM, 401):
+            attempt.remote.rest(_REST_AFTER_BAD_LOGIN)
         advice = _ADVICE.get(format, {}).get(reply.status, "")
-        lasting = job.kind == DeliveryKind.TEST or _refuses_for_good(format, reply)
+        lasting = job.kind == DeliveryKind.TEST or _refuses_for_good(reply)
         raise reply.failure(advice, lasting=lasting)
     return None
 
@@ -76,10 +80,11 @@ def _target(format: str, url: URL) -> tuple[URL, dict[str, str]]:
     return url.with_user(None), {"Authorization": f"Basic {login}"}
 
 
-def _refuses_for_good(format: str, reply: Reply) -> bool:
-    if reply.status == 404:  # also what a proxy says while the service behind it restarts
+def _refuses_for_good(reply: Reply) -> bool:
+    """Not a 401 or 403, since rights can be given back, nor what a proxy in between says."""
+    if reply.status in (400, 404):
         return bool(_SERVICES_OWN_ERROR.fullmatch(reply.body))
-    return reply.status == 410 or reply.status in _ADVICE.get(format, ())
+    return reply.status == 410
 
 
 def _signature(secret: str, message_id: str, body: bytes) -> dict[str, str]:
