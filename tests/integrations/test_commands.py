@@ -65,7 +65,7 @@ async def test_a_webhook_is_added_tested_retried_and_removed(
 
 
 async def test_labels_tell_webhooks_apart(terminal, ana, receiver):
-    add = ("webhook", "add", "ana", receiver.url, "--format", "ntfy")
+    add = ("webhook", "add", "ana", f"{receiver.url}/alerts", "--format", "ntfy")
     await terminal.text(*add, "--label", " Phone ")
     second = (await terminal.json(*add))["id"]
     assert "'Phone'" in await terminal.error("webhook", "set", "ana", "--label", "Laptop")
