@@ -5,10 +5,10 @@ import asyncio
 import pytest
 from playwright.async_api import expect
 
-from tests.support.talk import stream
+from tests.support.talk import ask, stream
 from tests.support.waiting import PATIENCE
 from tests.web.conftest import PHONE
-from tests.web.steps import press, say, texts
+from tests.web.steps import press, question, say, texts
 
 SET_HIDDEN = """(hidden) => {
   Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
@@ -137,6 +137,33 @@ async def test_a_background_tab_reads_nothing_and_returns_to_what_is_new(ana, bo
     await expect(new_line(page)).to_have_text("m1")
     await expect(new_line(page)).to_be_in_viewport()
     await until_unread(ana, room, 60 - int((await page.evaluate(ON_SCREEN))[-1][1:]))
+
+
+async def test_a_phone_that_was_cut_off_returns_to_what_is_new(ana, bo, room, visit):
+    await bo.post(room, "before")
+    page = await visit(ana, f"/#/channel/{room}", **PHONE)
+    await until_unread(ana, room, 0)
+    await page.evaluate(SET_HIDDEN, True)
+    await page.context.set_offline(True)
+    await post_many(bo, room, 1, 90)
+    await page.evaluate(SET_HIDDEN, False)
+    await page.context.set_offline(False)
+    await expect(new_line(page)).to_have_text("m1")
+    await expect(new_line(page)).to_be_in_viewport()
+
+
+async def test_returning_to_an_open_ask_does_not_move_it(ana, scout, visit):
+    home = await scout.home()
+    await ask(scout, home, question("Ship it?", "yes"))
+    page = await visit(ana, f"/#/channel/{home}")
+    await until_unread(ana, home, 0)
+    before = await page.locator(".option").bounding_box()
+    await page.evaluate(SET_HIDDEN, True)
+    await post_many(scout, home, 1, 40)
+    async with page.expect_response(lambda reply: '"size":0' in (reply.request.post_data or "")):
+        await page.evaluate(SET_HIDDEN, False)
+    await expect(page.locator(".unread-bar")).to_be_visible()
+    assert await page.locator(".option").bounding_box() == before
 
 
 async def test_a_page_left_open_reads_nothing_until_she_is_back(ana, bo, room, visit):

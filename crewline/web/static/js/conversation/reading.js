@@ -14,11 +14,17 @@ export const canBeUnread = ({ author, state }) => !isMe(author) && state !== "DE
 
 /**
  * @param {HTMLElement} scroller @param {History} history @param {Cell<Topic[]>} topics
- * @param {() => Promise<void>} toFirstUnread @param {AbortSignal} signal
+ * @param {{toFirstUnread: () => Promise<void>, isAwaited: (message: Message) => boolean}} place
+ * @param {AbortSignal} signal
  */
-export function reading(scroller, history, topics, toFirstUnread, signal) {
+export function reading(scroller, history, topics, place, signal) {
   const marker = new ReadMarker(history);
-  const eyes = sight(scroller, history, (message) => marker.see(message), signal);
+  const eyes = sight(
+    scroller,
+    () => history.value.filter((message) => !place.isAwaited(message)),
+    (message) => marker.see(message),
+    signal,
+  );
   const label = h("span");
   const toFirst = button(label, goOn, "text-button", { title: "Go to the first unread message" });
   const markAll = button("Mark all read", () => marker.markAllRead(), "text-button");
@@ -56,7 +62,7 @@ export function reading(scroller, history, topics, toFirstUnread, signal) {
   }
 
   async function goOn() {
-    await toFirstUnread();
+    await place.toFirstUnread();
     if (!marker.paused) return;
     marker.paused = false;
     eyes.forget();

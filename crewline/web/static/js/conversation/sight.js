@@ -11,10 +11,10 @@ const TOLERANCE = 4;
 const versionOf = ({ id, editedAt }) => `${id} ${editedAt}`;
 
 /**
- * @param {HTMLElement} scroller @param {{value: Message[]}} history
+ * @param {HTMLElement} scroller @param {() => Message[]} messages Those that can be seen.
  * @param {(message: Message) => void} onSeen @param {AbortSignal} signal
  */
-export function sight(scroller, history, onSeen, signal) {
+export function sight(scroller, messages, onSeen, signal) {
   /** Each is a message's version and one of its edges. @type {Set<string>} */
   const seen = new Set();
   /** @type {string[]} */
@@ -28,7 +28,7 @@ export function sight(scroller, history, onSeen, signal) {
   function unseen() {
     const view = scroller.getBoundingClientRect();
     const rows = new Map([...scroller.querySelectorAll("[data-id]")].map((row) => [row.getAttribute("data-id"), row]));
-    return history.value.flatMap((message) => {
+    return messages().flatMap((message) => {
       const box = hasSeen(message)
         ? null
         : rows.get(message.id)?.querySelector(".message-body")?.getBoundingClientRect();

@@ -2,9 +2,8 @@
 
 /** @import { Cell } from "../lib/cell.js" */
 /** @import { Unsent } from "../state/outbox.js" */
-/** @import { History, Place } from "./history.js" */
+/** @import { History } from "./history.js" */
 import { connection } from "../api/live.js";
-import { throttled } from "../api/resource.js";
 import { classes, h } from "../lib/dom.js";
 import { dayName } from "../lib/time.js";
 import { watch } from "../lib/cell.js";
@@ -16,17 +15,16 @@ import { outbox, waitingIn } from "../state/outbox.js";
 import { button } from "../ui/controls.js";
 import { icon } from "../ui/icons.js";
 import { steadyList } from "../ui/steady-list.js";
-import { scrollTo } from "../ui/tap-guard.js";
 import { toast } from "../ui/toast.js";
 import { withoutAskState } from "./ask-card.js";
 import { unsentIn, unsentWords } from "./ask-outcome.js";
 import { messageActions } from "./message-actions.js";
 import { messageElement, topicLink, unsentElement } from "./message.js";
-import { canBeUnread, reading } from "./reading.js";
+import { reading } from "./reading.js";
+import { scrollPlace } from "./scroll-place.js";
 import { withTextSoFar, withoutStreamedText } from "./streamed-text.js";
 
 const NEAR_EDGE = 900;
-const AT_END = 24;
 const GROUPING_WINDOW = 5 * 60_000;
 
 /**
@@ -51,20 +49,18 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
         "message" in row ? { ...row, message: withoutAskState(withoutStreamedText(row.message)) } : row,
       controls: ".ask form button:enabled, .overtaken, .unsent button, .notice button",
       landmark: ".message-body",
-      log: { follows: noteScrolling, settled: afterChange },
+      log: { follows: () => place.noteScrolling(), settled: (followed) => place.afterChange(followed) },
     },
     signal,
   );
   const list = rows.element;
   scroller.prepend(list);
+  const place = scrollPlace(scroller, history, rows, settle, signal);
   const jump = { hidden: true, "aria-label": "Jump to latest", title: "Jump to latest" };
-  const latest = button(icon("down"), toEnd, "button primary jump", jump);
-  const reader = reading(scroller, history, topics, toFirstUnread, signal);
+  const latest = button(icon("down"), place.toEnd, "button primary jump", jump);
+  const reader = reading(scroller, history, topics, place, signal);
   let started = false;
   let paging = false;
-  let knownTop = 0;
-  /** While the page is hidden or shows an offline copy, the list stays put. `end` is where it ended, if she was there. */
-  let away = /** @type {{end: number | undefined} | null} */ (null);
 
   function draw() {
     const messages = history.value.map((message, index) => {
@@ -104,36 +100,12 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
     );
   }
 
-  /** With a control on the screen the list stays put, and new messages go past its end. @param {boolean} followed */
-  function afterChange(followed) {
-    if (!followed && distanceToEnd() >= AT_END) history.following = false;
-    knownTop = scroller.scrollTop;
-    settle();
-  }
-
-  /** @param {string | null | undefined} id */
-  const bodyOf = (id) => list.querySelector(`[data-id="${id}"] .message-body`);
-
-  const distanceToEnd = () => scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
-
-  /** The list follows new messages until the user scrolls up. */
-  function noteScrolling() {
-    const [distance, moved] = [distanceToEnd(), scroller.scrollTop - knownTop];
-    // The smallest scroll upwards counts, or a stream would pull her back before she got away.
-    const wentUp = moved < 0 && distance > 1;
-    if (away && wentUp) away.end = undefined;
-    if (away || wentUp) history.following = false;
-    else if (distance <= 1 || (moved > 0 && distance < AT_END)) history.following = !history.hasNewer;
-    knownTop = scroller.scrollTop;
-    return history.following;
-  }
-
   async function settle() {
     if (!started || signal.aborted) return;
-    latest.hidden = history.following || (distanceToEnd() < AT_END && !history.hasNewer);
+    latest.hidden = history.following || place.isAtEnd();
     reader.update();
     const wantsOlder = history.hasOlder && scroller.scrollTop < NEAR_EDGE;
-    const wantsNewer = history.hasNewer && distanceToEnd() < NEAR_EDGE;
+    const wantsNewer = history.hasNewer && place.distanceToEnd() < NEAR_EDGE;
     if (paging || history.isCopy || !(wantsOlder || wantsNewer)) return;
     paging = true;
     // A page that fails is asked for again at the next scroll or reconnection.
@@ -145,71 +117,10 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
     if (loaded) settle();
   }
 
-  async function toEnd() {
-    if (history.hasNewer) await history.open();
-    rows.tidy();
-    if (away) away.end = history.value.at(-1)?.position ?? 0;
-    history.following = !history.hasNewer;
-    rows.toEnd();
-    afterChange(true);
-  }
-
   /** Answering a message in a backlog must not lose her place in it. */
   async function showSent() {
     if (reader.isInBacklog()) toast("Your message goes below the unread ones.");
-    else await toEnd();
-  }
-
-  /** Scrolls a message to the upper part of the screen. @param {string | undefined} id */
-  function reveal(id) {
-    const body = bodyOf(id);
-    if (!body) return;
-    const offset = body.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
-    scrollTo(scroller, scroller.scrollTop + offset - scroller.clientHeight / 3);
-    knownTop = scroller.scrollTop;
-    history.following = distanceToEnd() < AT_END && !history.hasNewer;
-    settle();
-  }
-
-  /** @param {Place} place */
-  async function showAsNew(place) {
-    await history.include(place.id);
-    history.setFirstUnread(place);
-    rows.tidy();
-    reveal(place.id);
-  }
-
-  async function toFirstUnread() {
-    const first = await history.findFirstUnread();
-    await (first ? showAsNew(first) : toEnd());
-  }
-
-  function leave() {
-    away ??= { end: history.following ? (history.value.at(-1)?.position ?? 0) : undefined };
-    noteScrolling();
-  }
-
-  /** If she was at the end, takes her to the first message that has come since. Anywhere else she stays. */
-  async function comeBack() {
-    if (history.isCopy) await history.open(idOnScreen());
-    const { end } = away ?? {};
-    let first;
-    if (end !== undefined) {
-      if (history.hasNewer) await history.newer();
-      const arrived = history.value.find((message) => message.position > end && canBeUnread(message));
-      // She may have read them on another device.
-      first = arrived && (await history.findFirstUnread());
-      if (first && first.position <= end && first.id !== history.firstUnread?.id) first = arrived;
-    }
-    if (document.hidden || !away) return;
-    const wasAtEnd = away.end !== undefined;
-    away = null;
-    if (wasAtEnd) await (first ? showAsNew(first) : toEnd());
-  }
-
-  function idOnScreen() {
-    const { top } = scroller.getBoundingClientRect();
-    return history.value.find(({ id }) => Number(bodyOf(id)?.getBoundingClientRect().bottom) > top)?.id;
+    else await place.toEnd();
   }
 
   /** @param {KeyboardEvent} event */
@@ -225,14 +136,10 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
   /** Call it once the element is in the document. */
   function begin() {
     draw();
-    reveal(target ?? history.firstUnread?.id ?? history.lastSeenId);
+    place.begin(target);
     started = true;
     watch([history, outbox, counts, endings], draw, signal);
     connection.listen(settle, signal);
-    const comeBackSoon = throttled(comeBack, 0, signal);
-    document.addEventListener("visibilitychange", () => (document.hidden ? leave() : comeBackSoon()), { signal });
-    if (document.hidden || history.isCopy) leave();
-    if (history.isCopy) comeBackSoon();
     // The composer has grown, or a keyboard has opened.
     const resizes = new ResizeObserver(() => history.following && rows.toEnd());
     resizes.observe(scroller);
@@ -241,7 +148,7 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
 
   scroller.onkeydown = moveFocus;
   scroller.onscroll = () => {
-    noteScrolling();
+    place.noteScrolling();
     settle();
   };
   return { element: h("div", "timeline-holder", scroller, reader.bar, latest), begin, showSent };

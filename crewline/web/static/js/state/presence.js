@@ -12,7 +12,7 @@ function noteActivity() {
   if (present.value === document.hidden) present.set(!document.hidden);
 }
 
-for (const type of ["pointermove", "pointerdown", "keydown", "wheel", "visibilitychange"])
+for (const type of ["pointermove", "pointerdown", "keydown", "wheel", "focusin", "visibilitychange"])
   document.addEventListener(type, noteActivity, { capture: true, passive: true });
 addEventListener("focus", noteActivity);
 noteActivity();

@@ -254,6 +254,8 @@ export function steadyList(scroller, options, signal) {
     /** Puts every row in its place at its own height. It is for changes that she asked for. */
     tidy,
     toEnd: anchor.toEnd,
+    /** Whether controls on the screen must stay still. */
+    isHolding: () => heldAmong(rowsOnScreen()).length > 0,
     /** @param {Item[]} next */
     show(next) {
       items = next;
