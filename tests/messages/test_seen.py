@@ -2,6 +2,7 @@
 
 import random
 
+from tests.support.blocks import count_blocks
 from tests.support.clients import refused
 from tests.support.talk import ask, logged
 
@@ -93,3 +94,21 @@ async def test_seen_messages_count_as_read_among_many_topics(ana, bo, room):
     assert await see(bo, room, *newer) == {"unreadCount": 1}
     assert await see(bo, room, older) == {"unreadCount": 0}
     assert await bo.mutate("markUnread", "unreadCount", messageId=older) == {"unreadCount": 2}
+
+
+async def test_a_long_stretch_seen_past_an_unread_message_costs_little(sql, ana, bo, room):
+    missed = await ana.post(room, "missed")
+    await sql(f"""
+        WITH c AS (UPDATE channels SET last_position = 8000 WHERE id = {room}),
+            t AS (UPDATE topics SET last_position = 8000, message_count = 8000)
+        INSERT INTO messages
+            (id, channel_id, position, topic_id, author_id, created_at, state, text)
+        SELECT nextval('ids'), channel_id, n, topic_id, author_id, created_at, state, 'hi'
+        FROM messages, generate_series(2, 8000) n WHERE id = {missed}""")
+    ids = await sql("SELECT array_agg(id::text ORDER BY id) FROM messages WHERE position > 1")
+    for start in range(0, len(ids), 200):
+        await see(bo, room, *ids[start : start + 200])
+    newest = await ana.post(room, "new")
+    assert await count_blocks(see(bo, room, newest)) < 150
+    assert await count_blocks(first_unread(bo, room)) < 100
+    assert await see(bo, room, missed) == {"unreadCount": 0}
