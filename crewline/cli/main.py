@@ -1,5 +1,6 @@
 """The table of commands, and the program's entry point."""
 
+import errno
 import gc
 from collections.abc import Iterator, Mapping
 from importlib import import_module
@@ -101,6 +102,11 @@ class _Root(TyperGroup):
             return super().invoke(ctx)
         except (Refusal, StartupError) as error:
             note(f"crewline: {' '.join(str(error).splitlines())}")
+            raise typer.Exit(1) from None
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            note(f"crewline: Cannot write {error.filename or 'the output'}: {error.strerror}.")
             raise typer.Exit(1) from None
 
 

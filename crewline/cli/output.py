@@ -1,12 +1,9 @@
 """All that commands print goes through here, so that no control character reaches a terminal."""
 
 import json
-import os
 import re
-import stat
 import sys
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 
 import typer
 
@@ -32,20 +29,12 @@ def report(data: Json, as_json: bool, text: str) -> None:
 
 
 def show_file(content: str) -> None:
-    """Writes the exact bytes to a file, and to a pipe unless they include control characters."""
-    if _goes_to_a_file():
+    """A file or a pipe gets the exact bytes."""
+    if not sys.stdout.isatty():
         return typer.echo(content.encode(), nl=False)
     if _UNSAFE.search(content.replace("\r\n", "\n")):
         note("crewline: Control characters are escaped. --output saves the file as it was sent.")
-    elif not sys.stdout.isatty():
-        return typer.echo(content.encode(), nl=False)
     return say(content.removesuffix("\n").removesuffix("\r"))
-
-
-def _goes_to_a_file() -> bool:
-    with suppress(OSError):
-        return stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
-    return False
 
 
 def say(text: str) -> None:

@@ -45,10 +45,13 @@ def file_contents(message: MessageWithFiles) -> list[FileContentFileBlock]:
 
 
 def index_of_file(names: Sequence[str], wanted: str | None) -> int:
-    """Of the one with this name, or this number from 1. Without either, of the only one."""
+    """Of the one with this number from 1, or this name. Without either, of the only one.
+
+    Numbers come first, or a sender could hide a file behind another that is named "2".
+    """
     wanted = wanted and unicodedata.normalize("NFC", wanted.strip())
-    chosen = [at for at, name in enumerate(names) if wanted in (None, name)]
-    chosen = chosen or [at for at in range(len(names)) if wanted == str(at + 1)]
+    chosen = [at for at in range(len(names)) if wanted == str(at + 1)]
+    chosen = chosen or [at for at, name in enumerate(names) if wanted in (None, name)]
     if len(chosen) != 1:
         listed = ", ".join(f"{name} ({number})" for number, name in enumerate(names, 1))
         raise invalid(f"Name or number one of the message's files. It has: {listed or 'none'}.")

@@ -16,6 +16,7 @@ from crewline.core.errors import invalid
 from crewline.core.text_kinds import looks_like_diff, strip_terminal_codes
 
 DOCUMENT_NAME = "message.md"
+DIFF_NAME = "changes.diff"
 
 
 class Draft:
@@ -27,11 +28,16 @@ class Draft:
         self.reply_to = reply_to
         self.text = ""
         self.files: list[FileInput] = []
-        self.uploads: list[Body] = []  # which `post` turns into `attachment_ids`
+        self.uploads: list[Body] = []  # `post` adds each to `attachment_ids`
+        self.uploaded = 0  # how many of them it has added
         self.attachment_ids: list[str] = []
         self.ask: AskInput | None = None
         self.key = new_key()  # the idempotency key, unless the caller has its own
         self.warnings: list[str] = []  # about what was given, but is not in the post
+
+    @property
+    def waiting_uploads(self) -> list[Body]:
+        return self.uploads[self.uploaded :]
 
     def write(self, text: str, limits: Limits) -> None:
         """Text past the limit goes whole as a document, or as a plain file if it is a diff."""
@@ -53,6 +59,16 @@ class Draft:
             self.files.append(file)
         return fits
 
+    def require_room(self, limits: Limits) -> None:
+        """Before the uploads, which would cost tokens and quota for nothing."""
+        others = [self.text.strip(), *self.files, *self.attachment_ids, self.ask]
+        count = sum(map(bool, others)) + len(self.waiting_uploads)
+        if count > limits["maxBlocks"]:
+            raise invalid(
+                f"A message holds {limits['maxBlocks']} parts, counting its text and each file, and"
+                f" this has {count}. Nothing was sent. Send several messages, or one archive."
+            )
+
     def as_input(self, key: str) -> PostMessageInput:
         return {**self.destination(), "blocks": self.blocks(), "idempotencyKey": key}
 
@@ -71,7 +87,7 @@ class Draft:
 def diff_file(diff: str) -> FileInput:
     """Without git's colours, which open its lines. Codes inside a plain diff are its content."""
     is_coloured = re.search(r"^\x1b\[", diff, re.MULTILINE)
-    return {"name": "changes.diff", "content": strip_terminal_codes(diff) if is_coloured else diff}
+    return {"name": DIFF_NAME, "content": strip_terminal_codes(diff) if is_coloured else diff}
 
 
 def new_key() -> str:

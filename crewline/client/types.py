@@ -56,6 +56,7 @@ class Challenge(TypedDict):
 
 class Limits(TypedDict):
     maxMessageCharacters: int
+    maxBlocks: int
     maxFileBytes: int
     maxAttachmentBytes: int
 
@@ -1012,7 +1013,7 @@ _FRAGMENTS = {
     "Viewer": "fragment Viewer on Viewer { account { handle kind owner { ...Account } } approved }",
     "NewAgent": "fragment NewAgent on NewAgent { account { handle owner { ...Account } } apiKey { id secret } }",
     "Challenge": "fragment Challenge on Challenge { id question }",
-    "Limits": "fragment Limits on Limits { maxMessageCharacters maxFileBytes maxAttachmentBytes }",
+    "Limits": "fragment Limits on Limits { maxMessageCharacters maxBlocks maxFileBytes maxAttachmentBytes }",
     "ChannelName": "fragment ChannelName on Channel { id name kind group { ref } anchor { ...Account } }",
     "Channel": "fragment Channel on Channel { ...ChannelName displayName access archived joined subscribed reclaimable }",
     "ListedChannel": "fragment ListedChannel on Channel { ...Channel heldCount unreadCount }",

@@ -4,14 +4,14 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from io import BytesIO
-from typing import IO, NamedTuple, TypedDict
+from io import BytesIO, TextIOBase
+from typing import IO, NamedTuple, TypedDict, cast
 
 from crewline.core.errors import invalid
 from crewline.core.sizes import in_units
 
 # A file is read from where it stands, to its end.
-Source = bytes | os.PathLike[str] | IO[bytes]
+Source = bytes | bytearray | os.PathLike[str] | IO[bytes]
 
 _PIECE_BYTES = 256 * 1024
 
@@ -46,11 +46,15 @@ class Body(NamedTuple):
 @contextmanager
 def opened(name: str, source: Source, most: int) -> Iterator[Body]:
     """Refuses more than `most` bytes. What can be read only once is copied to a temporary file."""
+    if isinstance(cast(object, source), str | TextIOBase):
+        raise invalid(
+            f'Give {name} as bytes, a Path, or a file opened with "rb". Nothing was sent.'
+        )
     with ExitStack() as stack:
         try:
             if isinstance(source, os.PathLike):
                 source = stack.enter_context(open(source, "rb"))  # noqa: PTH123
-            file = BytesIO(source) if isinstance(source, bytes) else source
+            file = BytesIO(source) if isinstance(source, bytes | bytearray) else source
             if not _has_a_size(file):
                 file = stack.enter_context(_copy_of(file, most + 1))
             start = file.tell()

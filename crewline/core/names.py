@@ -70,6 +70,11 @@ def clean_name(text: str, field: str, limit: int = 64) -> str:
     return within(name, field, limit)
 
 
+def as_name(text: str) -> str:
+    """For a name that nobody typed, such as a file's, and that `clean_name` must not refuse."""
+    return _UNPRINTABLE.sub("_", text).strip() or "_"
+
+
 def clean_optional_name(text: str | None, field: str, limit: int = 128) -> str | None:
     return clean_name(text, field, limit) if text and text.strip() else None
 

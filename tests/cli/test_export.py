@@ -82,6 +82,26 @@ async def test_an_export_that_fails_leaves_the_earlier_one(ana, terminal, tmp_pa
     assert list(tmp_path.glob("*.partial")) == []
 
 
+@pytest.mark.usefixtures("history")
+async def test_a_private_file_stays_private(ana, terminal, tmp_path):
+    (output := tmp_path / "room.md").touch(0o600)
+    await terminal.of(ana).text("export", "room", "-o", output)
+    assert (output.stat().st_mode & 0o777, output.read_text()[:7]) == (0o600, "# #room")
+
+
+@pytest.mark.usefixtures("history")
+async def test_an_attachment_that_is_gone_is_said_and_the_rest_saved(
+    database, ana, terminal, tmp_path
+):
+    async with database.connect() as connection:  # as when it is deleted after its page was read
+        await connection.execute("DELETE FROM attachments WHERE size = 100")
+    output, folder = tmp_path / "room.jsonl", tmp_path / "saved"
+    result = await terminal.of(ana).run("export", "room", "-o", output, "--attachments", folder)
+    assert (result.exit_code, "lacks 1 of the attachments" in result.stderr) == (1, True)
+    assert len(output.read_text().splitlines()) == 5
+    assert [one.read_bytes() for one in folder.iterdir()] == [noise(200)]
+
+
 async def test_the_history_ends_where_it_did_at_first_or_says_why_not(ana, bo, room):  # noqa: F811
     for text in "abc":
         await ana.post(room, text)

@@ -55,12 +55,18 @@ async def test_a_utf8_file_comes_back_as_the_same_bytes(shell, tmp_path):
         assert (await shell.run("file", sent["id"], name)).stdout_bytes == content
 
 
-async def test_a_file_that_could_steer_a_terminal_is_escaped_and_says_so(shell):
+async def test_a_pipe_gets_text_with_control_characters_as_it_was_sent(shell):
     patch = "--- a\n+++ b\n+\x1b[1mbold\n"
-    sent = await shell.json("send", stdin=patch)
-    printed = await shell.run("file", sent["id"])
-    assert ("+\\u001b[1mbold" in printed.stdout, "--output" in printed.stderr) == (True, True)
-    assert (await shell.json("file", sent["id"]))["content"] == patch
+    coloured = "\x1b[1mdiff --git a/x b/x\x1b[m\n--- a/x\n+++ b/x\n@@ -1 +1 @@\n\x1b[32m+y\x1b[m\n"
+    for options, content, name in [
+        ([], patch, "changes.diff"),
+        (["-f", "-"], coloured, "changes.diff"),
+        (["-f", "-"], "10%\r100%\x07\u202e\x9b", "input.txt"),
+        ([], "A long \x1b[1mdocument\n" * 400 + "ends", "message.md"),
+    ]:
+        sent = await shell.json("send", *options, stdin=content)
+        assert (await shell.run("file", sent["id"], name)).stdout_bytes == content.encode()
+        assert (await shell.json("file", sent["id"]))["content"] == content
 
 
 async def test_a_long_text_or_context_tells_whom_it_mentions_at_its_end(ana, scout, shell):

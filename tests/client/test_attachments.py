@@ -1,5 +1,5 @@
 import asyncio
-from io import BytesIO
+from io import BytesIO, StringIO
 
 import pytest
 
@@ -60,3 +60,25 @@ async def test_a_file_that_shrinks_is_not_sent_cut_short(crew):
 
     with pytest.raises(Refusal, match="shrank"):
         await call(crew.send, files={"a.log": Rotated(bytes(MIB))})
+
+
+async def test_a_download_that_fails_leaves_the_earlier_file(ana, crew, tmp_path):
+    sent = await call(crew.send, files={"a": bytearray(b"earlier")})
+    [one], path = crew.attachments.of(sent.message), tmp_path / "saved" / "a"
+    path.parent.mkdir()
+    await call(crew.attachments.download, one, str(path))
+    await ana.mutate("deleteMessage", "id", id=sent.id)
+    with pytest.raises(Refusal, match="not found"):
+        await call(crew.attachments.download, one, path)
+    assert [each.read_bytes() for each in path.parent.iterdir()] == [b"earlier"]
+
+
+async def test_what_cannot_be_sent_is_refused_before_any_upload(crew, scout):
+    before = await scout.balance()
+    with pytest.raises(Refusal, match='opened with "rb"'):
+        await call(crew.send, files={"a": b"x", "b": StringIO("é")})
+    with pytest.raises(Refusal, match="as bytes, a Path"):
+        await call(crew.attachments.upload, "a", "build.log")
+    with pytest.raises(Refusal, match="this has 21"):
+        await call(crew.send, files={str(n): b"x" for n in range(21)})
+    assert await scout.balance() == before

@@ -15,11 +15,12 @@ from crewline.cli.messages import operations
 from crewline.cli.output import note
 from crewline.client import uploads
 from crewline.client.blocks import parts_of
-from crewline.client.drafts import Draft, diff_file
+from crewline.client.drafts import DIFF_NAME, Draft, diff_file
 from crewline.client.results import Sent
 from crewline.client.types import Limits
 from crewline.core.errors import Code, Refusal, invalid
 from crewline.core.media_types import SAMPLE_BYTES, text_encoding
+from crewline.core.names import as_name
 from crewline.core.text_kinds import looks_like_diff
 from crewline.presentation import mentions
 from crewline.presentation.messages import MOST_NAMED, repeat_note
@@ -51,6 +52,7 @@ def send(
     with ExitStack() as open_files:
         for path in files:
             _add_file(draft, path, limits, open_files)
+        draft.require_room(limits)
         return _send_once(client, draft, key)
 
 
@@ -68,7 +70,7 @@ def _send_once(client: CommandClient, draft: Draft, key: str | None) -> Sent:
     try:
         return client.messages.post(draft, key)
     except Refusal as refusal:
-        if refusal.code is Code.UNAVAILABLE and not draft.uploads:
+        if refusal.code is Code.UNAVAILABLE and not draft.waiting_uploads:
             used = draft.key if key is None else key
             note(f"crewline: It may have been sent. It is safe to repeat with --key {used}.")
         if refusal.code is Code.INSUFFICIENT_TOKENS:
@@ -104,17 +106,15 @@ def _add_file(draft: Draft, path: Path, limits: Limits, open_files: ExitStack) -
     """UTF-8 text that fits goes as a file block, which is searched. All else is an attachment."""
     is_piped = path == Path("-")
     # A name need not be UTF-8 either.
-    name = "input.txt" if is_piped else os.fsencode(path.name).decode(errors="replace")
+    name = "input.txt" if is_piped else as_name(os.fsencode(path.name).decode(errors="replace"))
     opening = uploads.opened(name, _piped() if is_piped else path, limits["maxAttachmentBytes"])
     body = open_files.enter_context(opening)
     text = _as_text(body) if body.size <= limits["maxFileBytes"] else None
     if is_piped and text is not None and not text.strip():
         raise invalid(_EMPTY_INPUT)
     if text is not None:
-        is_diff = is_piped and looks_like_diff(text)
-        if draft.add_text_file(
-            diff_file(text) if is_diff else {"name": name, "content": text}, limits
-        ):
+        name = DIFF_NAME if is_piped and looks_like_diff(text) else name
+        if draft.add_text_file({"name": name, "content": text}, limits):
             return
     if is_piped and not text_encoding(next(body.pieces())[:SAMPLE_BYTES]):
         body = body._replace(name="input")

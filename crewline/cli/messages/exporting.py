@@ -13,9 +13,10 @@ import typer
 from crewline.cli.credentials import as_account
 from crewline.cli.output import note, say, to_json
 from crewline.client.channel_names import label
+from crewline.client.saving import saving
 from crewline.client.synchronous.client import Client
 from crewline.client.types import Attachment
-from crewline.core.errors import invalid
+from crewline.core.errors import Code, Refusal, invalid, wrong_state
 from crewline.presentation import exports
 
 _NAME_ENDING = 45  # characters: in any script, within the 255 bytes of a file's name
@@ -48,8 +49,9 @@ def export(
         raise invalid("Give only one of --json and --format markdown.")
     if as_json or (not format and output and output.suffix.lower() == ".jsonl"):
         format = Format.JSONL
-    client = as_account()
-    joined = client.channels.find_joined(channel)
+    command = as_account()
+    joined = command.channels.find_joined(channel)
+    client = command.patient  # a long export must outlast a restart
     if topic:
         client.channels.require_topic(joined, topic)
     count = left_out = 0
@@ -58,15 +60,13 @@ def export(
             write(exports.title(label(joined), topic))
         for message in client.messages.whole_history(joined, topic=topic):
             attached = client.attachments.of(message)
-            paths = {
-                one["id"]: _link(_save(client, one, attachments), output)
-                for one in attached
-                if attachments
-            }
+            paths = _save_all(client, attached, attachments, output) if attachments else {}
             record = exports.record(message, paths)
             write(to_json(record) if format is Format.JSONL else f"\n{exports.markdown(record)}")
             count, left_out = count + 1, left_out + len(attached) - len(paths)
     note(f"Messages exported: {count:,}.")
+    if left_out and attachments:
+        raise wrong_state(f"The export is written, but lacks {left_out:,} of the attachments.")
     if left_out:
         note(f"Attachments only named: {left_out:,}. To save them, add: --attachments FOLDER")
 
@@ -76,35 +76,34 @@ def _writer(output: Path | None) -> Iterator[Callable[[str], object]]:
     if output is None:
         yield say
         return
-    with _when_whole(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        yield lambda text: file.write(f"{text}\n")
+    with saving(output) as file:
+        yield lambda text: file.write(f"{text}\n".encode())
 
 
-@contextmanager
-def _when_whole(path: Path) -> Iterator[Path]:
-    """Gives a path to write to, so that an export that fails leaves no file that looks whole."""
-    partial = Path(f"{path}.partial")
-    try:
-        # A link, a device or a pipe is written to, and never replaced.
-        if path.is_symlink() or (path.exists() and not path.is_file()):
-            yield path
-            return
+def _save_all(
+    client: Client, attached: list[Attachment], folder: Path, output: Path | None
+) -> dict[str, str]:
+    """Links by id. One that was deleted meanwhile, or is lost, must not stop every export."""
+    links = {}
+    for one in attached:
         try:
-            yield partial
-            partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise invalid(f"Cannot write {path}: {error.strerror}.") from None
+            links[one["id"]] = _link(_save(client, one, folder), output)
+        except Refusal as refusal:
+            if refusal.code not in (Code.NOT_FOUND, Code.FAILED_PRECONDITION):
+                raise
+            note(f"crewline: {one['name']} was not saved. {refusal.message}")
+    return links
 
 
 def _save(client: Client, attachment: Attachment, folder: Path) -> Path:
     """Its sender chose the name, which may be a path, or the same as another's."""
     name = f"{attachment['id']}-{attachment['name'][-_NAME_ENDING:]}"
     path = folder / re.sub(r"[^\w.-]", "_", name)
-    with _when_whole(path) as partial:
+    try:
         folder.mkdir(parents=True, exist_ok=True)
-        client.attachments.download(attachment, partial)
+    except OSError as error:
+        raise invalid(f"Cannot write to {folder}: {error.strerror}.") from None
+    client.attachments.download(attachment, path)
     return path
 
 

@@ -1,11 +1,8 @@
 """`crewline file`."""
 
-import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,6 +10,7 @@ from crewline.cli.credentials import as_account
 from crewline.cli.options import AsJson
 from crewline.cli.output import show, show_file
 from crewline.client.blocks import file_contents, index_of_file
+from crewline.client.saving import saving
 from crewline.client.synchronous.client import Client
 from crewline.client.types import Attachment, FileContentFileBlock
 from crewline.core.errors import invalid
@@ -31,7 +29,7 @@ def file(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a message's file or attachment. Saved with --output or `>`, it is exactly as sent."""
+    """Print a message's file or attachment. Except on a terminal, it is exactly as sent."""
     client = as_account()
     found = client.messages.get(message)
     texts, attached = file_contents(found), client.attachments.of(found)
@@ -40,20 +38,18 @@ def file(
         attachment = attached[at - len(texts)]
         if output is None:
             return _print_attachment(client.patient, attachment, as_json)
-        # The path is touched only once all of it has arrived.
-        with _downloaded(client.patient, attachment) as whole, _writing(output) as target:
-            shutil.copyfileobj(whole, target)
+        client.patient.attachments.download(attachment, output)
     elif output is None:
         return _print_text(texts[at], as_json)
     else:
-        with _writing(output) as target:
+        with saving(output) as target:
             target.write(texts[at]["content"].encode())
     return show({"saved": str(output)}, as_json, "")
 
 
 def _print_text(text: FileContentFileBlock, as_json: bool) -> None:
-    if as_json or text["document"]:
-        return show(messages.file_with_content(text), as_json, text["content"].removesuffix("\n"))
+    if as_json:
+        return show(messages.file_with_content(text), as_json, "")
     return show_file(text["content"])
 
 
@@ -68,22 +64,3 @@ def _print_attachment(client: Client, attachment: Attachment, as_json: bool) -> 
         show_file(client.attachments.read(attachment).decode(encoding, "replace"))
     else:
         raise invalid(f"{attachment['name']} is not text. Save it with --output PATH.")
-
-
-@contextmanager
-def _downloaded(client: Client, attachment: Attachment) -> Iterator[IO[bytes]]:
-    from tempfile import TemporaryFile  # few commands need it
-
-    with TemporaryFile() as whole:
-        client.attachments.download(attachment, whole)
-        whole.seek(0)
-        yield whole
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[IO[bytes]]:
-    try:
-        with path.open("wb") as target:
-            yield target
-    except OSError as error:
-        raise invalid(f"Cannot write {path}: {error.strerror}.") from None

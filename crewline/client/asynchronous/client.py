@@ -195,4 +195,5 @@ class AsyncClient:
                     content = content.encode(errors="surrogateescape")
                 opening = uploads.opened(name, content, limits["maxAttachmentBytes"])
                 draft.uploads.append(open_files.enter_context(opening))
+            draft.require_room(limits)
             return await self.messages.post(draft, key)

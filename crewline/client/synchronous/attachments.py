@@ -2,13 +2,15 @@
 """Files of any bytes, which travel beside GraphQL."""
 
 import os
-from contextlib import ExitStack
+from contextlib import nullcontext
 from functools import partial
 from io import BytesIO
+from pathlib import Path
 from typing import IO, cast
 
 from crewline.client import operations, uploads
 from crewline.client.blocks import parts_of
+from crewline.client.saving import saving
 from crewline.client.synchronous.session import Session
 from crewline.client.types import Attachment, Message
 from crewline.client.uploads import Body, Source, Uploaded
@@ -41,15 +43,15 @@ class Attachments:
         self._copy(attachment, content, *slice(start, end).indices(attachment["size"])[:2])
         return content.getvalue()
 
-    def download(self, attachment: Attachment, into: os.PathLike[str] | IO[bytes]) -> None:
-        """Writes it to a path or an open file, in little memory.
+    def download(self, attachment: Attachment, into: str | os.PathLike[str] | IO[bytes]) -> None:
+        """Writes it to an open file, or to a path once all of it has arrived. In little memory.
 
         Its sender chose its `name`, which may hold `../`: do not use that as the path.
         """
-        with ExitStack() as stack:
-            if isinstance(into, os.PathLike):
-                into = stack.enter_context(open(into, "wb"))  # noqa: PTH123
-            self._copy(attachment, into, 0, attachment["size"])
+        with (
+            saving(Path(into)) if isinstance(into, str | os.PathLike) else nullcontext(into) as file
+        ):
+            self._copy(attachment, file, 0, attachment["size"])
 
     def _copy(self, attachment: Attachment, into: IO[bytes], start: int, end: int) -> None:
         download = partial(self._session.transport.download, attachment["url"])

@@ -194,4 +194,5 @@ class Client:
                     content = content.encode(errors="surrogateescape")
                 opening = uploads.opened(name, content, limits["maxAttachmentBytes"])
                 draft.uploads.append(open_files.enter_context(opening))
+            draft.require_room(limits)
             return self.messages.post(draft, key)

@@ -56,10 +56,9 @@ class Messages:
 
     def post(self, draft: Draft, key: str | None = None) -> Sent:
         """Posts a draft once, however often it is tried. A `key` does so across processes."""
-        while draft.uploads:
-            uploaded = self._attachments.upload_opened(draft.uploads[0])
-            draft.attachment_ids.append(uploaded["id"])
-            del draft.uploads[0]
+        for body in draft.waiting_uploads:
+            draft.attachment_ids.append((self._attachments.upload_opened(body))["id"])
+            draft.uploaded += 1
         # A message that comes back at or before this position was there already.
         last_position = self._last_position(draft.channel) if key else 0
         request = operations.post_message(input=draft.as_input(draft.key if key is None else key))
