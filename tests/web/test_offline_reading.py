@@ -46,6 +46,8 @@ async def test_it_survives_leaving_and_a_reload_and_then_catches_up(ana, bo, roo
     await page.context.set_offline(True)
     await page.get_by_role("link", name="ops").click()
     await expect(texts(page)).to_have_text(["the plan"])
+    await page.locator(".topic-line a").click()
+    await expect(page.get_by_text("The start of this topic.")).to_be_visible()
     await page.reload()
     await expect(texts(page)).to_have_text(["the plan"])
     await expect(page.get_by_text("Offline.")).to_be_visible()
