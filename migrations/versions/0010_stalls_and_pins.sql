@@ -41,8 +41,6 @@ CREATE INDEX work_changes_freed ON work_changes (former_assignee_id) WHERE kind 
 CREATE INDEX asks_by_outcome_time ON asks (coalesce(answered_at, expires_at))
     WHERE state IN ('ANSWERED', 'EXPIRED');
 
-CREATE TABLE pins (
-    message_id bigint PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
-    channel_id bigint NOT NULL REFERENCES channels
-);
-CREATE INDEX pins_by_channel ON pins (channel_id);
+-- A column, so that a page of messages is read with no look at another table.
+ALTER TABLE messages ADD pinned boolean NOT NULL DEFAULT false;
+CREATE INDEX messages_pinned ON messages (channel_id) WHERE pinned;

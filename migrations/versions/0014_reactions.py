@@ -1,4 +1,4 @@
-"""Reactions, and pins as a column of their message."""
+"""Reactions."""
 
 from crewline.migrations.scripts import run_sql_beside
 

@@ -6,11 +6,5 @@ CREATE TABLE reactions (
     PRIMARY KEY (message_id, emoji, account_id)
 );
 
--- With these, a message that has no reaction and no pin is read with no look at another table.
-ALTER TABLE messages
-    ADD reaction_count smallint NOT NULL DEFAULT 0,
-    ADD pinned boolean NOT NULL DEFAULT false;
-
-UPDATE messages SET pinned = true WHERE id IN (SELECT message_id FROM pins) AND state <> 'DELETED';
-DROP TABLE pins;
-CREATE INDEX messages_pinned ON messages (channel_id) WHERE pinned;
+-- So that a message that has no reaction is read with no look at that table.
+ALTER TABLE messages ADD reaction_count smallint NOT NULL DEFAULT 0;
