@@ -1,10 +1,13 @@
 """Smaller copies of images that nobody has vouched for."""
 
 import asyncio
+from collections.abc import Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from io import SEEK_END, BytesIO
 from typing import IO
+
+from crewline.core.turns import turn
 
 PREVIEW_TYPE = "image/webp"
 MOST_BYTES = 32 * 1024 * 1024
@@ -29,13 +32,15 @@ class Picture:
     preview: bytes  # upright, and without the original's metadata
 
 
-async def decode(file: IO[bytes], longest_side: int) -> Picture | None:
-    """None if it is no image that we decode, or is damaged or too large."""
+async def decode(file: IO[bytes], longest_side: int, caller: Hashable) -> Picture | None:
+    """None if it is no image that we decode, or is damaged or too large. Callers take turns."""
     size = file.seek(0, SEEK_END)
     file.seek(0)
     if size > MOST_BYTES or not file.read(4).startswith(_OPENINGS):
         return None  # without waiting for the decoder
-    return await asyncio.get_running_loop().run_in_executor(_decoder, _decode, file, longest_side)
+    async with turn(decode, caller):
+        loop = asyncio.get_running_loop()
+        return await loop.run_in_executor(_decoder, _decode, file, longest_side)
 
 
 def _decode(file: IO[bytes], longest_side: int) -> Picture | None:

@@ -21,7 +21,9 @@ def text_encoding(opening: bytes) -> str | None:
     """The codec to read a file with, or None if it does not begin like text."""
     if opening.startswith(_UTF_16_MARKS):
         return "utf-16-le" if opening.startswith(codecs.BOM_UTF16_LE) else "utf-16-be"
-    return "utf-8" if _OTHER_CONTROLS.isdisjoint(opening) else None
+    # A terminal's log holds a few, such as the one in `tput sgr0`. Of random bytes, 9% are such.
+    odd = sum(map(opening.count, _OTHER_CONTROLS))
+    return "utf-8" if b"\0" not in opening and odd <= len(opening) // 25 else None
 
 
 @cache

@@ -1,17 +1,21 @@
-"""Attachments as a model can take them: an image as an image, and text a part at a time."""
+"""Attachments for a model: it gets an image as an image and text in parts, and sends long text."""
 
 import codecs
+import hashlib
 from dataclasses import dataclass
 from io import BytesIO
 
 from crewline.client.asynchronous.client import AsyncClient
 from crewline.client.blocks import index_of_file
+from crewline.client.drafts import Draft
 from crewline.client.requests import Json
 from crewline.client.types import Attachment, Message
+from crewline.client.uploads import Body
 from crewline.core import images
 from crewline.core.errors import invalid
 from crewline.core.media_types import SAMPLE_BYTES, text_encoding
 from crewline.core.text_kinds import strip_colours
+from crewline.core.turns import turn
 from crewline.presentation import messages
 from crewline.presentation.accounts import author
 
@@ -21,12 +25,27 @@ MOST_OPENED = 4
 # Models' services refuse larger images, or scale them down themselves.
 _LONGEST_SIDE = 1_568
 _MOST_IMAGE_BYTES = 1024 * 1024
+_CAPTION_CHARACTERS = 500
 
 
 @dataclass(slots=True)
 class Image:
     content: bytes
     media_type: str
+
+
+def attach_text(draft: Draft, text: str) -> None:
+    """For more than a message holds. Its first line can say what it is, and mention someone."""
+    content = text.encode(errors="replace")
+    # Named by its bytes, so that a repeated call is known before it uploads anything.
+    name = f"text-{hashlib.sha256(content).hexdigest()[:12]}.txt"
+    draft.uploads.append(Body(name, BytesIO(content), 0, len(content)))
+    first_line = text.lstrip().partition("\n")[0].replace("\0", "").rstrip()
+    draft.text = first_line if len(first_line) <= _CAPTION_CHARACTERS else ""
+    draft.warnings.append(
+        f"The text is too long for a message, so all of it is attached as {name}. Only a short"
+        " first line is shown, searched and read for mentions."
+    )
 
 
 async def open_all(client: AsyncClient, message: Message, offset: int) -> Json:
@@ -67,11 +86,14 @@ async def _opened(client: AsyncClient, one: Attachment, offset: int, pictures: l
 
 
 async def _image(client: AsyncClient, one: Attachment) -> Image | None:
-    content = await client.attachments.read(one)
     side = max(one["width"] or 0, one["height"] or 0)
-    if side <= _LONGEST_SIDE and len(content) <= _MOST_IMAGE_BYTES:
-        return Image(content, one["mediaType"])
-    smaller = await images.decode(BytesIO(content), _LONGEST_SIDE)
+    if side <= _LONGEST_SIDE and one["size"] <= _MOST_IMAGE_BYTES:
+        return Image(await client.attachments.read(one), one["mediaType"])
+    # One original in memory at a time, since a whole fleet may be woken by the same photo.
+    caller = (await client.accounts.me())["account"]["handle"]
+    async with turn(_image, caller), turn(_image):
+        content = BytesIO(await client.attachments.read(one))
+        smaller = await images.decode(content, _LONGEST_SIDE, caller)
     return Image(smaller.preview, images.PREVIEW_TYPE) if smaller else None
 
 

@@ -22,7 +22,7 @@ Cursor = Annotated[str | None, about("From the last reply, for the next page.")]
 
 async def send(
     call: Call,
-    text: Annotated[str, about("Markdown, up to 512 KiB.")],
+    text: Annotated[str, about("Markdown. Past 512 KiB it is attached.")],
     channel: Annotated[str | None, about("#ops, eng/#ops or @ana. Default: your home.")] = None,
     topic: str | None = None,
     reply_to: Annotated[str | None, about("A message or ask id. Needs no channel.")] = None,
@@ -30,7 +30,11 @@ async def send(
 ) -> Json:
     """Post a message. In a shared channel, @mention whoever should be woken."""
     draft = await call.client.messages.draft(channel, topic, reply_to)
-    draft.write(text, await call.client.accounts.limits())
+    limits = await call.client.accounts.limits()
+    if len(text.encode(errors="replace")) > limits["maxFileBytes"] and not text.isspace():
+        attachments.attach_text(draft, text)
+    else:
+        draft.write(text, limits)
     sent, note = await post_once(call, draft, key)
     return {"id": sent.id, "channel": label(sent.message["channel"])} | messages.delivery(
         sent, note

@@ -102,6 +102,7 @@ def _is_recent(message: Message) -> bool:
 def _drafted(draft: Draft) -> list[object]:
     """What a draft says, in the form that `_posted` gives for the message made of it."""
     files = [[file["content"], len(file["content"])] for file in draft.files]
+    files += [[one.name, one.size] for one in draft.uploads]
     text = draft.text if draft.text.strip() else ""
     place = [draft.channel["id"], fold(_topic(draft)), draft.reply_to]
     return [*place, text, files, [_drafted_ask(draft.ask)] if draft.ask else []]
@@ -118,7 +119,7 @@ def _drafted_ask(ask: AskInput) -> list[object]:
 
 def _posted(message: EarlierMessage) -> list[object]:
     files = [[file["content"], file["length"]] for file in file_contents(message)]
-    files += [[one["id"]] for one in parts_of(message).attachments]  # which no tool sends
+    files += [[one["name"], one["size"]] for one in parts_of(message).attachments]
     reply_to = message["replyTo"] and message["replyTo"]["id"]
     place = [message["channel"]["id"], fold(message["topic"]["name"]), reply_to]
     return [*place, message["text"], files, [_posted_ask(ask) for ask in parts_of(message).asks]]

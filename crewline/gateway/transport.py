@@ -28,8 +28,8 @@ from crewline.gateway.tools import BAD_KEY, INSTRUCTIONS, TOOLS, explain
 
 PROGRESS_SECONDS = 10
 PAUSE_POLL_SECONDS = 0.5
-# A call past the request limit is still read, up to this many times the limit, so that it can be
-# refused as a tool error: clients keep an HTTP error from the model.
+# A call past the request limit is still read, up to this many times the limit. `send` attaches its
+# text, and other calls are refused as a tool error: clients keep an HTTP error from the model.
 OVERSIZE_FACTOR = 8
 # Where Claude Code and Codex put the id that the model gave its call.
 _CALL_ID_FIELDS = ("claudecode/toolUseId", "callId")
@@ -40,7 +40,7 @@ _Context = ServerRequestContext[Any, Request]
 async def serve(call: Call, max_bytes: int, scope: Scope, receive: Receive, send: Send) -> None:
     most_read = max_bytes * OVERSIZE_FACTOR
     if int(Headers(scope=scope).get("content-length", 0)) > most_read:
-        return await error_response(413, _too_large(max_bytes))(scope, receive, send)
+        return await error_response(413, _too_large(most_read))(scope, receive, send)
     return await _handle(call, most_read, {**scope, "crewline.max_bytes": max_bytes}, receive, send)
 
 
@@ -93,11 +93,7 @@ async def _call_tool(
     call = replace(context.request.scope["crewline.call"], id=call_id)
     max_bytes = context.request.scope.get("crewline.max_bytes")
     try:
-        if (
-            max_bytes
-            and len(json.dumps(params.arguments, ensure_ascii=False).encode(errors="replace"))
-            > max_bytes
-        ):
+        if max_bytes and _size_of(params) > max_bytes:
             raise invalid(_too_large(max_bytes))
         reply, refused = await _run(context, tool, call, tool.read(params.arguments or {})), False
     except Refusal as refusal:
@@ -109,6 +105,12 @@ async def _call_tool(
     # Only as text: a model that is given structured content too pays for both.
     content = types.TextContent(type="text", text=orjson.dumps(reply).decode())
     return types.CallToolResult(content=[content, *pictures], is_error=refused)
+
+
+def _size_of(params: types.CallToolRequestParams) -> int:
+    """Without the text of `send`, which is attached if it is long."""
+    arguments = (params.arguments or {}) | ({"text": ""} if params.name == "send" else {})
+    return len(json.dumps(arguments, ensure_ascii=False).encode(errors="replace"))
 
 
 async def _run(context: _Context, tool: Tool, call: Call, arguments: Json) -> Json:

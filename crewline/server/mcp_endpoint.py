@@ -1,6 +1,7 @@
 """`/mcp`: learns who is calling, and lends the gateway the GraphQL engine as that account."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from importlib import import_module
 from typing import NoReturn
 
@@ -8,11 +9,12 @@ from starlette.datastructures import Headers
 from starlette.types import Receive, Scope, Send
 
 from crewline.client.requests import Json
+from crewline.client.uploads import Body
 from crewline.core.errors import Refusal
 from crewline.resolvers.root import schema
 from crewline.schema.context import Context
 from crewline.schema.services import Services
-from crewline.server.attachments import downloads
+from crewline.server.attachments import downloads, uploads
 from crewline.server.graphql.engine import Engine
 from crewline.server.graphql.origins import may_connect
 from crewline.server.graphql.requests import bearer_token
@@ -37,8 +39,12 @@ class _InProcessTransport:
     async def download(self, path: str, start: int, end: int) -> bytes:
         return await downloads.read(self._context, path.rpartition("/")[2], start, end)
 
-    async def upload(self, body: object) -> NoReturn:
-        raise NotImplementedError("No tool uploads.")
+    async def upload(self, body: Body) -> Json:
+        async def pieces() -> AsyncIterator[bytes]:
+            for piece in body.pieces():
+                yield piece
+
+        return await uploads.take(self._context, body.name, body.size, pieces())
 
     def websocket(self) -> NoReturn:
         raise NotImplementedError("No tool subscribes.")

@@ -14,6 +14,7 @@ from asyncpg import Record
 
 from crewline.core.errors import Refusal, not_found, wrong_state
 from crewline.core.names import parse_id
+from crewline.core.settings import Settings
 from crewline.core.sizes import in_units
 from crewline.store.accounts import wallets
 from crewline.store.accounts.callers import Caller
@@ -73,13 +74,18 @@ async def begin(
         "SELECT pg_advisory_xact_lock(hashtext('crewline.quota'), hashint8($owner))",
         owner=caller.owner_id,
     )
-    left = settings.attachment_quota_bytes - await db.value(
-        "SELECT coalesce(sum(size), 0)::bigint FROM attachments WHERE owner_id = $owner",
+    used, unposted = await db.one(
+        """
+        SELECT (SELECT coalesce(sum(size), 0)::bigint FROM attachments WHERE owner_id = $owner),
+            (SELECT coalesce(sum(size), 0)::bigint FROM attachments
+                WHERE owner_id = $owner AND expires_at IS NOT NULL)
+        """,
         owner=caller.owner_id,
     )
+    left = settings.attachment_quota_bytes - used
     room = min(left, settings.max_attachment_bytes) if most is None else most
     if not 0 <= room <= left:
-        raise over_quota(settings.attachment_quota_bytes, left)
+        raise over_quota(settings, left, unposted)
     await wallets.require_funds(db, caller)
     number = await db.value(
         """
@@ -97,11 +103,17 @@ async def begin(
     return number, room
 
 
-def over_quota(quota: int, left: int) -> Refusal:
+def over_quota(settings: Settings, left: int, unposted: int = 0) -> Refusal:
+    quota = settings.attachment_quota_bytes
+    waiting = (
+        f" Uploads that are not posted take {in_units(unposted)}, and expire within"
+        f" {settings.upload_expiry_hours} hours."
+    )
     return wrong_state(
         f"The file does not fit: a person and her agents may keep {in_units(quota)} of"
         f" attachments, and {in_units(max(left, 0))} is left. Delete messages that hold some,"
         " or ask the operator to raise CREWLINE_ATTACHMENT_QUOTA_BYTES."
+        + (waiting if unposted else "")
     )
 
 
@@ -171,7 +183,9 @@ async def thumbnail(db: Db, caller: Caller, attachment_id: str) -> bytes:
 
 async def chunk(db: Db, caller: Caller, attachment_id: str, ordinal: int) -> bytes:
     content = "(SELECT content FROM attachment_chunks WHERE attachment_id = a.id AND ordinal = $at)"
-    found: bytes = (await _readable(db, caller, attachment_id, content, at=ordinal))[0]
+    found: bytes | None = (await _readable(db, caller, attachment_id, content, at=ordinal))[0]
+    if found is None:
+        raise wrong_state("The attachment's bytes were lost before this server was restored.")
     return found
 
 

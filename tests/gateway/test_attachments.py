@@ -7,7 +7,7 @@ from io import BytesIO
 from PIL import Image
 
 from tests.support.clients import refused
-from tests.support.files import attach, picture, post_upload, upload
+from tests.support.files import MIB, attach, download, picture, post_upload, upload
 from tests.support.mcp import connected, use
 from tests.support.talk import ask_block
 
@@ -75,3 +75,34 @@ async def test_a_stranger_opens_nothing(ana, bo, scout):
 async def test_the_same_words_without_the_attachment_are_a_new_message(scout):
     sent = await attach(scout, await scout.home(), b"\0", "a", {"text": "Done"})
     assert (await use(scout, "send", text="Done"))["id"] != sent["message"]
+
+
+async def test_a_long_log_is_attached_whole_and_once(ana, scout):
+    log = "@ana the nightly log\n" + "é line\r\n" * 330_000
+    sent = await use(scout, "send", text=log)
+    assert (sent["told"], "is attached" in sent["warnings"][0]) == (["ana"], True)
+    balance = await scout.balance()
+    assert (await use(scout, "send", text=log))["id"] == sent["id"]
+    assert await scout.balance() == balance
+    assert (await use(scout, "send", text=log[:-1] + "!"))["id"] != sent["id"]
+
+    found = await ana.query("message", "text blocks { ... on Attachment { id } }", id=sent["id"])
+    assert found["text"] == "@ana the nightly log"
+    assert await download(ana, found["blocks"][1]) == log.encode()
+
+
+async def test_a_long_log_is_held_to_the_limits_of_attachments(deployment):
+    server = await deployment.start(max_attachment_bytes=2 * MIB, attachment_quota_bytes=MIB)
+    scout = await (await server.user("ana")).agent("scout")
+    with refused("INVALID_ARGUMENT", "larger than 2 MiB"):
+        await use(scout, "send", text="x" * 3 * MIB)
+    with refused("FAILED_PRECONDITION", "does not fit"):
+        await use(scout, "send", text="x" * 2 * MIB)
+    assert await scout.texts(await scout.home()) == []
+
+
+async def test_a_terminals_log_is_text_despite_a_few_odd_bytes(ana, scout):
+    log = b"\x1b[1m\x01test_payments\x02\x1b[m\x0f failed\n" + b"a plain line\n" * 9
+    sent = await attach(ana, await scout.home(), log, "typescript")
+    [shown] = (await use(scout, "read", message=sent["message"]))["attachments"]
+    assert (shown["type"], "test_payments" in shown["content"]) == ("text/plain", True)

@@ -166,7 +166,9 @@ async def test_too_much_text_is_a_tool_error(scout, mode):
     async with connected(scout, mode) as client:
         for size, limit in ((3_000_000, "2,097,152 bytes"), (600_000, "524,288")):
             with refused("INVALID_ARGUMENT", limit):
-                reply_of(await client.call_tool("send", {"text": "x" * size}))
+                reply_of(await client.call_tool("ask", {"question": "Ok?", "context": "x" * size}))
+        with refused("INVALID_ARGUMENT", "2,097,152 bytes"):
+            reply_of(await client.call_tool("send", {"text": "x", "topic": "x" * 3_000_000}))
     assert await scout.texts(await scout.home()) == []
 
 

@@ -110,3 +110,19 @@ async def test_what_a_backup_would_lack_is_said(
     restore = ("restore", tmp_path / "b.zip", *elsewhere(empty_database, tmp_path))
     assert "Nothing was changed" in await wrong_key.error(*restore)
     assert (await shell.json(*restore))["lostAttachments"] == 1
+
+
+async def test_leaving_a_bucket_that_lost_one_leaves_backups_working(
+    deployment, empty_database, bucket, terminal, tmp_path
+):
+    server, ana, _, sent = await filled(deployment, **bucket.settings)
+    largest = max(await bucket.store.list().collect_async(), key=lambda one: one["size"])
+    await bucket.store.delete_async(largest["path"])
+    await terminal.having(**bucket.variables).text("backup", tmp_path / "b.zip", *on(server))
+    await terminal.text("restore", tmp_path / "b.zip", *elsewhere(empty_database, tmp_path))
+
+    moved = await deployment.start(database_url=empty_database.url)
+    with refused("FAILED_PRECONDITION", "were lost"):
+        await download(ana.on(moved), sent[0])
+    assert await download(ana.on(moved), sent[2]) == CONTENTS[2]
+    await terminal.text("backup", tmp_path / "next.zip", *on(moved))

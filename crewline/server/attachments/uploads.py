@@ -7,7 +7,6 @@ import logging
 import shutil
 from collections.abc import AsyncIterator
 from functools import partial
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 from urllib.parse import parse_qs
@@ -27,7 +26,7 @@ from crewline.schema.context import Context
 from crewline.server.graphql.http import HttpRefusal
 from crewline.store.messages import attachments
 from crewline.store.messages.attachments import CHUNK_BYTES, Contents
-from crewline.store.rows import Attachment
+from crewline.store.rows import Json
 
 logger = logging.getLogger(__name__)
 
@@ -36,38 +35,46 @@ _KEPT_FREE_BYTES = 256 * 1024 * 1024
 
 
 async def upload(context: Context, request: Request, send: Send) -> None:
-    services = context.services
-    name, declared = _name(request), _declared_size(request, services.settings)
+    name, declared = _name(request), _declared_size(request)
+    reply = await take(context, name, declared, request.stream())
+    await JSONResponse(reply)(request.scope, request.receive, send)
+
+
+async def take(
+    context: Context, name: str, declared: int | None, pieces: AsyncIterator[bytes]
+) -> Json:
+    """Stores an upload, of `declared` bytes if that is known. Returns the reply."""
+    services, name = context.services, clean_name(name, "A file's name", 255)
+    if declared and declared > services.settings.max_attachment_bytes:
+        raise _too_large(services.settings)
     key = services.bucket.new_key() if services.bucket else None
     number, room = await context.write(attachments.begin, name, declared, key)
     try:
-        made = await _take(context, request, name, number, room, key)
-    except Exception:
-        # If this fails too, or the server stops first, the upload expires.
+        contents = await _keep(context, pieces, name, number, room, key)
+        made = await context.continue_write(attachments.finish, number, contents)
+    except (Exception, asyncio.CancelledError):  # a server that stops cancels it
+        # If this fails too, or the server dies first, the upload expires.
         await survive(partial(services.database.run, attachments.abandon, number, key))
         raise
-    reply = {"id": made.id, "name": made.name, "mediaType": made.media_type, "size": made.size}
-    await JSONResponse(reply)(request.scope, request.receive, send)
+    return {"id": made.id, "name": made.name, "mediaType": made.media_type, "size": made.size}
 
 
 def _name(request: Request) -> str:
     try:
-        names = parse_qs(request.scope["query_string"].decode(), errors="strict").get("name", [])
+        query: str = request.scope["query_string"].decode()
+        names = parse_qs(query, errors="strict").get("name", [])
     except ValueError:
         raise invalid("name must be UTF-8, with percent escapes.") from None
     if len(names) != 1:
         raise invalid("Give the file's name once, as in POST /files?name=shot.png")
-    return clean_name(names[0], "A file's name", 255)
+    return names[0]
 
 
-def _declared_size(request: Request, settings: Settings) -> int | None:
+def _declared_size(request: Request) -> int | None:
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         raise HttpRefusal(415, "Send the file's bytes as the body, not as a form.")
-    if "content-length" not in request.headers:
-        return None
-    if (size := int(request.headers["content-length"])) > settings.max_attachment_bytes:
-        raise _too_large(settings)
-    return size
+    size = request.headers.get("content-length")
+    return None if size is None else int(size)
 
 
 def _too_large(settings: Settings) -> Refusal:
@@ -75,54 +82,61 @@ def _too_large(settings: Settings) -> Refusal:
     return HttpRefusal(413, f"The file is larger than {in_units(most)} ({most:,} bytes).")
 
 
-async def _take(
-    context: Context, request: Request, name: str, number: int, room: int, key: str | None
-) -> Attachment:
+async def _keep(
+    context: Context,
+    pieces: AsyncIterator[bytes],
+    name: str,
+    number: int,
+    room: int,
+    key: str | None,
+) -> Contents:
     services = context.services
-    folder = services.settings.data_dir.expanduser()  # not /tmp, which is often memory
     try:
-        _require_disk_space(folder, room)
-        with TemporaryFile(dir=folder) as file:
+        _require_disk_space(services.settings, room)
+        # Not in /tmp, which is often memory.
+        with TemporaryFile(dir=services.settings.data_dir.expanduser()) as file:
             digest = hmac.new(services.secret, f"attachment {name}\n".encode(), "sha256")
-            size = await _receive(request, file, digest, room, services.settings)
-            contents = await _described(file, name, size, digest.hexdigest()[:16])
+            size = await _receive(pieces, file, digest, room, services.settings)
+            contents = await _described(context, file, name, size, digest.hexdigest()[:16])
             await _store(context, file, size, number, key)
     except OSError as error:
         logger.error("Cannot keep an upload in the data folder: %s.", error.strerror)
         raise Refusal(Code.UNAVAILABLE, f"The server cannot take it: {error.strerror}.") from None
-    return await context.continue_write(attachments.finish, number, contents)
+    return contents
 
 
-def _require_disk_space(folder: Path, size: int) -> None:
+def _require_disk_space(settings: Settings, size: int) -> None:
     """Attachments must not take the last room from messages.
 
     The embedded PostgreSQL is on this disk too, and writes the bytes to its log and to a table.
+    It is checked again for each piece, since uploads that begin together all find the same room.
     """
-    if shutil.disk_usage(folder).free < 3 * size + _KEPT_FREE_BYTES:
+    if shutil.disk_usage(settings.data_dir.expanduser()).free < 3 * size + _KEPT_FREE_BYTES:
         raise OSError(errno.ENOSPC, "its disk is nearly full")
 
 
 async def _receive(
-    request: Request, file: IO[bytes], digest: hmac.HMAC, room: int, settings: Settings
+    pieces: AsyncIterator[bytes], file: IO[bytes], digest: hmac.HMAC, room: int, settings: Settings
 ) -> int:
     def keep(piece: bytes) -> None:
+        _require_disk_space(settings, len(piece))
         digest.update(piece)
         file.write(piece)
 
     size = 0
-    async for piece in request.stream():
+    async for piece in pieces:
         size += len(piece)
         if size > settings.max_attachment_bytes:
             raise _too_large(settings)
         if size > room:
-            raise attachments.over_quota(settings.attachment_quota_bytes, room)
+            raise attachments.over_quota(settings, room)
         await asyncio.to_thread(keep, piece)
     return size
 
 
-async def _described(file: IO[bytes], name: str, size: int, tag: str) -> Contents:
+async def _described(context: Context, file: IO[bytes], name: str, size: int, tag: str) -> Contents:
     """The request's Content-Type is not believed."""
-    if image := await images.decode(file, THUMBNAIL_SIDE):
+    if image := await images.decode(file, THUMBNAIL_SIDE, context.caller.id):
         return Contents(size, tag, image.media_type, image.width, image.height, image.preview)
     file.seek(0)
     return Contents(size, tag, guess_media_type(name, file.read(SAMPLE_BYTES)))
@@ -140,6 +154,7 @@ async def _store(
     if services.bucket and key:
         return await services.bucket.put(key, chunks(), size)
     async for chunk in chunks():
+        _require_disk_space(services.settings, len(chunk))
         # All uploads have one share of the pool, so that an account's own posts are not held up.
         await services.database.run(attachments.add_chunk, number, ordinal, chunk)
         ordinal += 1

@@ -85,20 +85,23 @@ async def bucket_to_fill(settings: Settings) -> AsyncIterator[tuple[Bucket | Non
 
 async def load(db: Db, file: ZipFile, bucket: Bucket | None, keys: list[str]) -> None:
     """In the restore's transaction, with the replaced tables still there."""
-    # The original may have finished these since, and their keys are its own.
+    # Unfinished uploads go. The original may have finished them since, so their objects stay.
     await db.rows("DELETE FROM attachments WHERE object_key IS NOT NULL AND tag IS NULL")
+    await db.rows("SELECT discard_attachments(ARRAY(SELECT id FROM attachments WHERE tag IS NULL))")
     sizes = {member.filename: member.file_size for member in file.infolist()}
     for number, _, size in await listed(db.driver):
-        if sizes.get(name := archive.object_member(number)) != size:
-            continue  # the bucket had lost it
+        is_saved = sizes.get(name := archive.object_member(number)) == size
+        if bucket and not is_saved:
+            continue  # the bucket had lost it, and under this key it can still be put back
         key = bucket.new_key() if bucket else None
         if bucket and key:
             keys.append(key)
             with _blaming_the_bucket():
                 await bucket.put(key, _chunks(file, name), size)
-        else:
+        elif is_saved:
             for ordinal, chunk in enumerate(archive.chunks(file, name, CHUNK_BYTES)):
                 await attachments.add_chunk(db, number, ordinal, chunk)
+        # Also for a lost one, or later backups would ask for a bucket that was left.
         await db.rows("UPDATE attachments SET object_key = $key WHERE id = $id", key=key, id=number)
     await _discard_replaced(db)
 

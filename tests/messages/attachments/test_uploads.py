@@ -2,16 +2,20 @@
 
 import asyncio
 import shutil
+import threading
 from contextlib import AsyncExitStack, asynccontextmanager
 from types import SimpleNamespace
 
 import pytest
 
+from crewline.core import images
+from crewline.core.turns import turn
+from crewline.server import http
 from crewline.server.attachments.routes import MOST_TRANSFERS
 from tests.support.clients import refused
 from tests.support.files import MIB, attach, download, fetch, picture, post_upload, upload
 from tests.support.talk import found
-from tests.support.waiting import eventually
+from tests.support.waiting import PATIENCE, eventually
 
 
 @asynccontextmanager
@@ -145,6 +149,8 @@ async def test_the_size_limit_and_the_quota(deployment):
     for body in (bytes(501), chunked(501)):
         with refused("FAILED_PRECONDITION", "500 bytes is left"):
             await upload(scout, body)
+    with refused("FAILED_PRECONDITION", "not posted take 1000 bytes, and expire within 24 hours"):
+        await upload(ana, bytes(501))
     await upload(bo, bytes(1000))
     await ana.mutate("deleteMessage", "id", id=sent["message"])
     await upload(scout, chunked(1000))
@@ -155,6 +161,52 @@ async def test_the_last_of_the_disk_is_left_to_messages(monkeypatch, ana, room):
     with refused("UNAVAILABLE", "nearly full"):
         await upload(ana, bytes(2 * MIB))
     await attach(ana, room, b"small")
+
+
+async def test_an_upload_stops_when_others_have_filled_the_disk(database, monkeypatch, ana):
+    async with begun_upload(ana, 2) as (reader, writer):
+        await until_uploads(database, 1)
+        await upload(ana, b"by now the first has found room")
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=250 * MIB))
+        writer.write(b"ab")
+        assert b" 503 " in await reader.readline()
+    await until_uploads(database, 1)
+
+
+async def test_a_server_that_stops_gives_back_the_quota_of_its_uploads(
+    database, monkeypatch, server, ana
+):
+    monkeypatch.setattr(http, "GRACE_SECONDS", 0.1)
+    async with begun_upload(ana, MIB):
+        await until_uploads(database, 1)
+        await server.stop()
+    await until_uploads(database, 0)
+
+
+async def test_many_images_of_one_account_let_anothers_through(monkeypatch, ana, bo):
+    decode, go_on, widths, asked = images._decode, threading.Event(), [], []
+
+    def held(*arguments):
+        go_on.wait(PATIENCE)
+        widths.append((found := decode(*arguments)).width)
+        return found
+
+    monkeypatch.setattr(images, "_decode", held)
+    monkeypatch.setattr(images, "turn", lambda *key: asked.append(key) or turn(*key))
+
+    async def until_waiting(count):
+        async def are_waiting():
+            return len(asked) == count
+
+        await eventually(are_waiting)
+
+    hers = asyncio.gather(*(upload(ana, picture(1, 1)) for _ in range(5)))
+    await until_waiting(5)
+    his = asyncio.create_task(upload(bo, picture(2, 2)))
+    await until_waiting(6)
+    go_on.set()
+    await asyncio.gather(hers, his)
+    assert widths == [1, 2, 1, 1, 1, 1]
 
 
 async def test_bad_names_and_forms_are_refused(ana):
