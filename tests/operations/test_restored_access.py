@@ -128,7 +128,9 @@ async def test_a_standby_takes_newer_backups_without_ending_anything(
 ):
     standby = await deployment.start(database_url=empty_database.url, **OUTSIDE)
     await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)
+    group = await ana.group("shared-later")
     await restore(await back_up(server, "monday"), standby)
+    await ana.mutate("updateChannelGroup", "id", id=group, visibility="SHARED")
     await ana.on(standby).channel("only-here")
     await ana.mutate("setAgentApproval", "id", handle="scout", approved=True)
     bo = await server.user("bo")
@@ -192,6 +194,33 @@ async def test_a_removed_member_cannot_take_a_channel_back(server, ana, bo, back
     for channel in (left, handed_over):
         assert not await ana.sees(channel)
         assert await bo.mutate("joinChannel", "joined", channelId=channel) == {"joined": True}
+
+
+async def test_a_group_that_was_hidden_since_stays_hidden(server, ana, bo, back_up, restore):
+    outer, own = await ana.group("outer", visibility="SHARED"), await ana.group("own")
+    groups = {name: await ana.group(name, parentId=outer) for name in ("kept", "moved", "gone")}
+    groups["top"] = await ana.group("top", visibility="SHARED")
+    groups["below"] = await ana.group("below", parentId=groups["top"])
+    groups["lent"] = await ana.group("lent", visibility="SHARED")
+    his = await bo.group("his", parentId=groups["lent"])
+    for name, group in groups.items():
+        await ana.channel(name, groupId=group, access="PUBLIC")
+    file = await back_up(server)
+
+    await bo.mutate("updateChannelGroup", "id", id=his, toTop=True)
+    for name, parent in [("top", None), ("lent", None), ("moved", own), ("gone", own)]:
+        change = {"id": groups[name], "parentId": parent, "visibility": "OWNER"}
+        await ana.mutate("updateChannelGroup", "id", **change)
+    await ana.mutate("deleteChannelGroup", id=groups["gone"], moveContents=True)
+
+    assert await restore(file, server) == [
+        {("@ana", "GROUP"), ("Main", "LISTING")},
+        {("@ana", "GROUP")},
+    ]
+    assert await bo.nodes("channels", "name") == [{"name": "kept"}]
+    assert len(await ana.nodes("channels", "name")) == len(groups)
+    seen = {group["name"] for group in await bo.query("channelGroups", "name")}
+    assert seen == {"outer", "kept", "gone", "lent", "his"}
 
 
 async def test_a_browser_is_still_pushed_to_unless_it_unsubscribed(server, ana, back_up, restore):

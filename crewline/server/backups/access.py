@@ -10,7 +10,7 @@ from crewline.store.records import reader
 class Access:
     holder: str  # @handle, or an organization's name
     kind: str
-    id: str  # of the credential, destination, account or organization
+    id: str  # of the credential, destination, account, organization, group or channel
     description: str
 
 
@@ -21,8 +21,8 @@ class AccessReport:
 
 
 # It must also run on replaced tables, so it reads only what revision 0002 has. The first column
-# is equal in two databases only for the same access. Channels go by id and not by name, since
-# the operator need not be able to see them.
+# is equal in two databases only for the same access. Channels and groups go by id and not by name,
+# since the operator need not be able to see them.
 _LISTED = """
     WITH held (account_id, identity, kind, id, description) AS (
         SELECT account_id, secret_hash::text, kind, id, CASE kind
@@ -49,6 +49,9 @@ _LISTED = """
         SELECT account_id, channel_id::text, 'CHANNEL', channel_id,
             'place in channel ' || channel_id
         FROM {schema}.participants
+        UNION ALL
+        SELECT owner_id, id::text, 'GROUP', id, 'sharing of group ' || id
+        FROM {schema}.channel_groups WHERE visibility = 'SHARED'
     )
     SELECT (a.id, a.created_at, held.kind, identity)::text AS identity,
         '@' || a.handle AS holder, held.kind, held.id::text, description

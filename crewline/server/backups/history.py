@@ -14,7 +14,7 @@ from crewline.store.database import Db
 @dataclass(frozen=True)
 class History:
     shared_until: datetime | None  # the database had all that the backup has from before this
-    changed_accounts: list[int]  # those that changed in the database in ways the backup lacks
+    changed: list[int]  # accounts, groups and channels with changes that the backup lacks
     shared_position: int | None = None  # the database's later events are not in the backup
     is_pruned: bool = False  # some of those may be gone
 
@@ -30,8 +30,13 @@ async def compare(db: Db, taken_at: datetime, last_position: int) -> History:
         last=last_position,
     )
     if pruned:
-        accounts = await db.column("SELECT id FROM accounts")
-        return History(taken_at, accounts, last_position, is_pruned=True)
+        everything = await db.column(
+            """
+            SELECT id FROM accounts
+            UNION ALL SELECT id FROM channel_groups UNION ALL SELECT id FROM channels
+            """
+        )
+        return History(taken_at, everything, last_position, is_pruned=True)
     shared = await db.row(
         """
         SELECT position, restored.occurred_at
@@ -47,7 +52,7 @@ async def compare(db: Db, taken_at: datetime, last_position: int) -> History:
         SELECT DISTINCT subject_id FROM (
             SELECT kind, subject_id FROM crewline_replaced.events WHERE position > $position
             UNION ALL SELECT kind, subject_id FROM crewline_replaced.pending_events) later
-        WHERE kind = 'AccountChanged'
+        WHERE kind IN ('AccountChanged', 'ChannelGroupChanged', 'ChannelChanged')
         """,
         position=position,
     )

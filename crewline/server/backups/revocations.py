@@ -5,7 +5,7 @@ from datetime import datetime
 import asyncpg
 
 from crewline.core.kinds import Role
-from crewline.server.backups import access, history
+from crewline.server.backups import access, hidden_groups, history
 from crewline.server.backups.access import CREDENTIAL_KINDS, Access, AccessReport
 from crewline.store.accounts import callers, organization_setup
 from crewline.store.channels import members
@@ -33,8 +33,9 @@ async def keep(db: Db, taken_at: datetime, last_position: int) -> AccessReport:
         return AccessReport([], [one for one in in_backup.values() if one.kind in CREDENTIAL_KINDS])
     await _end_credentials(db)
     await _keep_passwords(db)
-    await _keep_pauses(db, past.changed_accounts)
-    await _keep_removals(db, past.changed_accounts)
+    await _keep_pauses(db, past.changed)
+    closed = await hidden_groups.keep(db, past.changed)
+    await _keep_removals(db, past.changed)
     before_leaving = await access.listed(db, "crewline")
     await _keep_channel_removals(db, past)
 
@@ -46,7 +47,7 @@ async def keep(db: Db, taken_at: datetime, last_position: int) -> AccessReport:
         if key not in now and (one.kind != "CHANNEL" or key in before_leaving)
     ]
     gained = [one for key, one in in_backup.items() if key in now and key not in before]
-    return AccessReport(ended, await _worth_telling(db, gained))
+    return AccessReport(ended + closed, await _worth_telling(db, gained))
 
 
 async def _copy_revocations(db: Db) -> None:
