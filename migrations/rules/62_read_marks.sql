@@ -2,8 +2,15 @@
 -- All up to a mark is read. So is what a topic's mark lists as `seen`, past messages that are not.
 
 -- An account's marks have a lock of their own, so that reading never waits for a post.
-CREATE FUNCTION lock_marks(account bigint, channel bigint) RETURNS void LANGUAGE sql
-RETURN pg_advisory_xact_lock(hashtext('crewline.marks'), hashtext(account || ' ' || channel));
+CREATE FUNCTION lock_marks(account bigint, channel bigint) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(hashtext('crewline.all marks'), hashtext(channel::text)),
+        pg_advisory_xact_lock(hashtext('crewline.marks'), hashtext(account || ' ' || channel));
+END $$;
+
+-- Everybody's, also of those who have none yet. It ranks after the channel's lock.
+CREATE FUNCTION lock_all_marks(channel bigint) RETURNS void LANGUAGE sql
+RETURN pg_advisory_xact_lock(hashtext('crewline.all marks'), hashtext(channel::text));
 
 CREATE FUNCTION channel_mark(account bigint, channel bigint) RETURNS bigint
 LANGUAGE plpgsql STABLE AS $$
@@ -101,12 +108,13 @@ CREATE FUNCTION first_from_others(account bigint, topic bigint, among int8multir
 RETURNS bigint LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN (
-        SELECT min(oldest.position) FROM unnest(among) stretch, LATERAL (
+        SELECT oldest.position FROM unnest(among) WITH ORDINALITY one (stretch, turn), LATERAL (
             SELECT position FROM messages
             WHERE topic_id = topic AND author_id <> account AND state <> 'DELETED'
                 AND position >= lower(stretch)
                 AND position < coalesce(upper(stretch), 9223372036854775807)
-            ORDER BY topic_id, position LIMIT 1) oldest);
+            ORDER BY topic_id, position LIMIT 1) oldest
+        ORDER BY turn LIMIT 1);
 END $$;
 
 CREATE FUNCTION unread_in_topic(account bigint, channel bigint, topic bigint)
@@ -115,29 +123,53 @@ RETURNS int8multirange LANGUAGE sql STABLE AS $$
     FROM read_marks WHERE account_id = account AND channel_id = channel AND topic_id = topic
 $$;
 
--- Adds to what is seen of a topic. Its mark then rises as far as no unread message is in the way.
+-- Stores the mark of a topic in which `unread` is what is left, but for `just_seen`. Gaps that
+-- hold no unread message close. Past 500 gaps the older half become one, which keeps the row
+-- small: what was seen between them is unread again.
+CREATE FUNCTION store_mark(account bigint, channel bigint, topic bigint, unread int8multirange,
+    just_seen int8multirange DEFAULT '{}')
+RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+    most CONSTANT integer := 500;
+    gaps int8range[];
+BEGIN
+    unread := unread - just_seen;
+    gaps := ARRAY(
+        SELECT gap FROM (SELECT gap FROM unnest(unread) gap ORDER BY gap DESC OFFSET 0) newest
+        WHERE upper_inf(gap) OR first_from_others(account, topic, multirange(gap)) IS NOT NULL
+        LIMIT most + 1);
+    IF cardinality(gaps) > most THEN
+        gaps := gaps[:most / 2]
+            || int8range(first_from_others(account, topic, unread), lower(gaps[most / 2]));
+    END IF;
+    unread := int8multirange(VARIADIC gaps) - just_seen;
+    INSERT INTO read_marks (account_id, channel_id, topic_id, position, seen)
+    VALUES (account, channel, topic, lower(unread) - 1,
+        unread_positions(lower(unread) - 1, NULL) - unread)
+    ON CONFLICT (account_id, channel_id, topic_id)
+    DO UPDATE SET position = excluded.position, seen = excluded.seen;
+END $$;
+
+-- Returns whether any of `added` was unread.
 CREATE FUNCTION see_in_topic(account bigint, channel bigint, topic bigint, added int8multirange)
 RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
-    marked bigint;
-    all_seen int8multirange;
+    unread CONSTANT int8multirange := unread_in_topic(account, channel, topic);
 BEGIN
-    SELECT position, seen INTO marked, all_seen FROM read_marks
-    WHERE account_id = account AND channel_id = channel AND topic_id = topic;
-    marked := greatest(marked, channel_mark(account, channel));
-    IF NOT added && unread_positions(marked, all_seen) THEN
-        RETURN false;
+    IF added && unread THEN
+        PERFORM store_mark(account, channel, topic, unread, added);
     END IF;
-    all_seen := coalesce(all_seen, '{}') + added;
-    marked := coalesce(
-        first_from_others(account, topic, unread_positions(marked, all_seen)
-            * int8multirange(int8range(NULL, upper(all_seen)))),
-        upper(all_seen)) - 1;
-    INSERT INTO read_marks (account_id, channel_id, topic_id, position, seen)
-    VALUES (account, channel, topic, marked, all_seen * unread_positions(marked, NULL))
-    ON CONFLICT (account_id, channel_id, topic_id)
-    DO UPDATE SET position = excluded.position, seen = excluded.seen;
-    RETURN true;
+    RETURN added && unread;
+END $$;
+
+-- The positions after a topic's last message before `place`, up to and with that place. So those
+-- of neighbours in the topic join into one range.
+CREATE FUNCTION reaching_back(topic bigint, place bigint) RETURNS int8range
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    RETURN int8range(coalesce((
+        SELECT position FROM messages WHERE topic_id = topic AND position < place
+        ORDER BY topic_id DESC, position DESC LIMIT 1), 0), place, '(]');
 END $$;
 
 -- Moves the channel's mark up to its first unread message, by a bounded step.
@@ -163,25 +195,26 @@ DECLARE
     changed boolean;
 BEGIN
     PERFORM lock_marks(account, channel);
-    -- Each reaches back to the one before it in its topic, so that neighbours join into one range.
     SELECT bool_or(see_in_topic(account, channel, topic_id, added)) INTO changed FROM (
-        SELECT topic_id, range_agg(int8range(coalesce((
-            SELECT position FROM messages WHERE topic_id = m.topic_id AND position < m.position
-            ORDER BY topic_id DESC, position DESC LIMIT 1), 0), position, '(]')) AS added
-        FROM messages m WHERE id = ANY (ids) GROUP BY topic_id) topics;
+        SELECT topic_id, range_agg(reaching_back(topic_id, position)) AS added
+        FROM messages WHERE id = ANY (ids) GROUP BY topic_id) topics;
     IF changed THEN
         PERFORM advance_channel_mark(account, channel);
     END IF;
     RETURN changed;
 END $$;
 
--- Makes all from a position on unread, in one topic or with null in all.
-CREATE FUNCTION mark_unread(account bigint, channel bigint, topic bigint, start bigint)
+-- Makes all from a position on unread, in the topic of the message there or in all.
+CREATE FUNCTION mark_unread(account bigint, channel bigint, start bigint, all_topics boolean)
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
     marked bigint;
+    topic bigint;
 BEGIN
     PERFORM lock_marks(account, channel);
+    IF NOT all_topics THEN
+        SELECT topic_id INTO topic FROM messages WHERE channel_id = channel AND position = start;
+    END IF;
     marked := channel_mark(account, channel);
     -- The channel's mark is about to fall, so the other topics need marks of their own.
     INSERT INTO read_marks AS mark (account_id, channel_id, topic_id, position)

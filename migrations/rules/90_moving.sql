@@ -1,44 +1,25 @@
 -- Moving messages between the topics of a channel. The caller holds the channel's lock.
 
--- A topic has one read mark for each account, and is about to hold messages from two. Each mark
--- stops before the first message that was unread in either, and lists those read past it as seen.
-CREATE FUNCTION carry_read_marks(channel bigint, source bigint, target bigint, first bigint,
-    last bigint, actor bigint)
+-- After messages have moved, each account's mark in the target takes over from the source what was
+-- unread at their positions. The cost follows their number, and not the size of either topic.
+CREATE FUNCTION carry_read_marks(channel bigint, source bigint, target bigint, positions bigint[],
+    actor bigint)
 RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-    account bigint;
-    in_source int8multirange;
-    in_target int8multirange;
-    earliest bigint;
-    furthest bigint;
+    readers bigint[];
+    incoming int8multirange;
 BEGIN
-    FOR account IN
+    PERFORM lock_all_marks(channel);
+    readers := ARRAY(
         SELECT DISTINCT account_id FROM read_marks
-        WHERE channel_id = channel AND topic_id IN (source, target) ORDER BY account_id
-    LOOP
-        PERFORM lock_marks(account, channel);
-        in_source := unread_in_topic(account, channel, source);
-        in_target := unread_in_topic(account, channel, target);
-        -- Before these positions all is read in both, and after them nothing.
-        earliest := lower(in_source + in_target);
-        SELECT max(lower(stretch)) - 1 INTO furthest FROM unnest(in_source * in_target) stretch;
-        INSERT INTO read_marks (account_id, channel_id, topic_id, position, seen)
-        SELECT account, channel, target, marked, coalesce(seen, '{}') * unread_positions(marked, NULL)
-        FROM (
-            SELECT coalesce(min(position) FILTER (WHERE is_unread) - 1, furthest) AS marked,
-                range_agg(int8range(previous, position, '(]')) FILTER (WHERE NOT is_unread) AS seen
-            FROM (
-                SELECT position, lag(position) OVER (ORDER BY position) AS previous,
-                    author_id <> account AND state <> 'DELETED'
-                        AND position <@ CASE topic_id WHEN source THEN in_source ELSE in_target END
-                        AS is_unread
-                FROM messages
-                WHERE topic_id IN (source, target) AND position BETWEEN earliest AND furthest
-                    AND (topic_id = target OR position BETWEEN first AND last)) together) mark
-        ON CONFLICT (account_id, channel_id, topic_id)
-        DO UPDATE SET position = excluded.position, seen = excluded.seen;
-        PERFORM announce_inboxes(ARRAY[account], actor);
-    END LOOP;
+        WHERE channel_id = channel AND topic_id IN (source, target));
+    SELECT coalesce(range_agg(reaching_back(target, place)), '{}') INTO incoming
+    FROM unnest(positions) place;
+    PERFORM store_mark(account, channel, target,
+        (unread_in_topic(account, channel, target) - incoming)
+            + (unread_in_topic(account, channel, source) * incoming))
+    FROM unnest(readers) account;
+    PERFORM announce_inboxes(readers, actor);
 END $$;
 
 -- Moves the source's messages with positions from `first` to `last`, and returns their ids in
@@ -48,16 +29,18 @@ CREATE FUNCTION move_messages(channel bigint, source bigint, target bigint, firs
 RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
     ids bigint[];
-    newest bigint;
+    positions bigint[];
 BEGIN
     PERFORM refuse_if_archived(archived) FROM channels WHERE id = channel;
-    PERFORM carry_read_marks(channel, source, target, first, last, actor);
     WITH moved AS (
         UPDATE messages SET topic_id = target
         WHERE topic_id = source AND position BETWEEN first AND last RETURNING id, position)
-    SELECT coalesce(array_agg(id ORDER BY position), '{}'), max(position) INTO ids, newest FROM moved;
+    SELECT coalesce(array_agg(id ORDER BY position), '{}'), array_agg(position ORDER BY position)
+    INTO ids, positions FROM moved;
+    PERFORM carry_read_marks(channel, source, target, positions, actor);
     UPDATE topics SET message_count = message_count + cardinality(ids),
-        last_position = greatest(last_position, newest), last_author_id = NULL
+        last_position = greatest(last_position, positions[cardinality(positions)]),
+        last_author_id = NULL
     WHERE id = target;
     UPDATE topics SET message_count = message_count - cardinality(ids),
         archived = archived OR message_count = cardinality(ids),

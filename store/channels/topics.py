@@ -11,7 +11,7 @@ from crewline.store.lookups import FOR_PARTICIPANTS, Lookup
 from crewline.store.paging import Listing
 from crewline.store.rows import Topic, read_topic
 
-MOST_MERGED = 20_000  # each message is rewritten, while the channel's posts wait
+MOST_MERGED = 5_000  # each message is indexed again, while the channel's posts wait
 
 lookup = Lookup("topic_rows", read_topic, visible_if=FOR_PARTICIPANTS)
 
@@ -110,7 +110,7 @@ async def _merge(db: Db, caller: Caller, channel_id: int, source_id: int, target
     if count > MOST_MERGED:
         raise wrong_state(
             f"The topic has {count:,} messages, and at most {MOST_MERGED:,} can be merged into "
-            "another. Merge the smaller topic into the larger, then rename that."
+            "another. Merge the smaller topic into the larger, or move its later messages first."
         )
     await db.rows(
         "SELECT merge_topics($channel, $source, $target, $caller)",

@@ -84,7 +84,7 @@ async def mark_seen(db: Db, caller: Caller, channel_id: int, message_ids: list[i
 async def mark_unread(db: Db, caller: Caller, message_id: int, all_topics: bool) -> Channel:
     found = await db.row(
         """
-        SELECT channel_id, position, CASE WHEN NOT $all_topics THEN topic_id END AS topic_id,
+        SELECT channel_id, position,
             EXISTS (
                 SELECT FROM messages later
                 WHERE channel_id = m.channel_id AND position >= m.position AND author_id <> $caller
@@ -101,12 +101,12 @@ async def mark_unread(db: Db, caller: Caller, message_id: int, all_topics: bool)
         raise wrong_state("Nobody else has written from there on, so nothing can be unread.")
     await db.rows(
         """
-        SELECT mark_unread($caller, $channel, $topic, $start),
+        SELECT mark_unread($caller, $channel, $start, $all_topics),
             announce_inboxes(ARRAY[$caller::bigint], $caller)
         """,
         caller=caller.id,
         channel=found["channel_id"],
-        topic=found["topic_id"],
+        all_topics=all_topics,
         start=found["position"],
     )
     return await channels.require(db, caller, found["channel_id"])

@@ -1,9 +1,11 @@
 """Marking single messages as seen, and marking unread."""
 
+import asyncio
 import random
 
 from tests.support.blocks import count_blocks
 from tests.support.clients import refused
+from tests.support.races import holding
 from tests.support.talk import ask, logged
 
 
@@ -96,19 +98,70 @@ async def test_seen_messages_count_as_read_among_many_topics(ana, bo, room):
     assert await bo.mutate("markUnread", "unreadCount", messageId=older) == {"unreadCount": 2}
 
 
+async def followed_by_copies(sql, room, first, count):
+    """Fills a channel that has one message. Returns the new ids."""
+    return await sql(f"""
+        WITH c AS (UPDATE channels SET last_position = {count} + 1 WHERE id = {room}),
+        t AS (UPDATE topics SET last_position = {count} + 1, message_count = {count} + 1),
+        copies AS (
+            INSERT INTO messages
+                (id, channel_id, position, topic_id, author_id, created_at, state, text)
+            SELECT nextval('ids'), channel_id, n + 1, topic_id, author_id, created_at, state, text
+            FROM messages, generate_series(1, {count}) n WHERE id = {first} RETURNING id)
+        SELECT array_agg(id::text ORDER BY id) FROM copies""")
+
+
 async def test_a_long_stretch_seen_past_an_unread_message_costs_little(sql, ana, bo, room):
     missed = await ana.post(room, "missed")
-    await sql(f"""
-        WITH c AS (UPDATE channels SET last_position = 8000 WHERE id = {room}),
-            t AS (UPDATE topics SET last_position = 8000, message_count = 8000)
-        INSERT INTO messages
-            (id, channel_id, position, topic_id, author_id, created_at, state, text)
-        SELECT nextval('ids'), channel_id, n, topic_id, author_id, created_at, state, 'hi'
-        FROM messages, generate_series(2, 8000) n WHERE id = {missed}""")
-    ids = await sql("SELECT array_agg(id::text ORDER BY id) FROM messages WHERE position > 1")
+    ids = await followed_by_copies(sql, room, missed, 8000)
     for start in range(0, len(ids), 200):
         await see(bo, room, *ids[start : start + 200])
     newest = await ana.post(room, "new")
     assert await count_blocks(see(bo, room, newest)) < 150
     assert await count_blocks(first_unread(bo, room)) < 100
     assert await see(bo, room, missed) == {"unreadCount": 0}
+
+
+async def test_moving_a_message_into_a_long_topic_costs_little(sql, ana, bo, room):
+    ids = await followed_by_copies(sql, room, await ana.post(room, "first"), 8000)
+    await ana.mutate("moveMessages", "count", messageId=ids[0], topic="aside")
+    await bo.mutate("markRead", "id", messageId=ids[-1])
+    move = ana.mutate("moveMessages", "count", messageId=ids[0], topic="general")
+    assert await count_blocks(move) < 200
+    assert await first_unread(bo, room) == ids[0]
+
+
+def ranges_seen(sql):
+    return sql("SELECT count(*) FROM read_marks, unnest(seen)")
+
+
+async def test_her_own_messages_do_not_split_what_she_has_seen(sql, ana, bo, room):
+    await ana.post(room, "missed")
+    for _ in range(3):
+        await see(bo, room, await ana.post(room, "seen"))
+        await bo.post(room, "his own")
+    assert await ranges_seen(sql) == 1
+
+
+async def test_a_mark_stays_small_by_forgetting_the_oldest_that_was_seen(sql, ana, bo, room):
+    first = await ana.post(room, "first")
+    ids = await followed_by_copies(sql, room, first, 1200)
+    for start in range(0, 1200, 400):
+        await see(bo, room, *ids[start : start + 400 : 2])
+    assert await ranges_seen(sql) <= 500
+    await see(bo, room, first)
+    assert await first_unread(bo, room) == ids[0]
+
+    # What he skipped is unread, and what he saw lately is not.
+    await bo.mutate("markRead", "id", messageId=ids[-21])
+    assert await bo.query("channel", "unreadCount", id=room) == {"unreadCount": 10}
+
+
+async def test_a_message_that_moves_in_while_she_reads_stays_unread(database, ana, bo, scout, room):
+    moving, seen = [await ana.post(room, "hi", topic=topic) for topic in "ab"]
+    # The move has done all but pay.
+    async with holding(database, "wallets", agent_id=scout.id) as lock:
+        move = await lock.queue(scout.mutate("moveMessages", "count", messageId=moving, topic="b"))
+        reading = await lock.queue(see(bo, room, seen))
+    await asyncio.gather(move, reading)
+    assert await first_unread(bo, room) == moving
