@@ -83,6 +83,7 @@ async def _move_channels(db: Db, admin: Caller, user: Account, organization_id: 
         UPDATE channels SET
             audience_owner_id = CASE WHEN audience_owner_id = $admin THEN $user::bigint END,
             created_by_id = CASE created_by_id WHEN $admin THEN $user ELSE created_by_id END,
+            last_user_id = CASE WHEN last_user_id = $admin THEN $user::bigint END,
             direct_ids = CASE WHEN $admin = ANY (direct_ids)
                 THEN array_remove(direct_ids, $admin) || $user::bigint ELSE direct_ids END
         WHERE organization_id = $organization RETURNING id

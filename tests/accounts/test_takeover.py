@@ -19,6 +19,8 @@ async def test_the_first_user_gets_the_agents_with_their_channels_and_asks(serve
     ops = await scout.channel("ops", helper, groupRef="eng")
     asks = [await ask(scout, home, to=["admin"]), await ask(helper, ops)]
     await scout.post(direct, "Anyone there?")
+    left = await scout.channel("left")
+    await scout.change_members(left, remove=[scout])
 
     ana = await server.user("ana", takeOverAgents=True)
 
@@ -36,7 +38,8 @@ async def test_the_first_user_gets_the_agents_with_their_channels_and_asks(serve
     await scout.channel("more", groupRef="/~ana/eng")
     with refused("ALREADY_EXISTS"):
         await ana.group("eng")
-    assert [await admin.sees(one) for one in (home, direct, ops)] == [False] * 3
+    assert [await admin.sees(one) for one in (home, direct, ops, left)] == [False] * 4
+    assert await ana.sees(left)
     assert await reasons(admin) == []
     await ana.mutate("setAgentApproval", "id", handle="scout", approved=False)
 
