@@ -79,7 +79,10 @@ class Query:
         info: Info,
         organization_id: InOrganization = None,
         group_id: Annotated[ID | None, about("Only those directly in this group.")] = None,
-        name: Annotated[str | None, about("Only those of this name, in any case.")] = None,
+        name: Annotated[
+            str | None,
+            about("Only those of this name, in any case. Failing that, direct ones so titled."),
+        ] = None,
         joined: Annotated[bool | None, about("Only where the caller takes part, or not.")] = None,
         include_archived: IncludeArchived = False,
         order: Annotated[ChannelOrder, about("How to sort them.")] = ChannelOrder.NAME,

@@ -21,6 +21,12 @@ _PARTICIPATION = {
     "last_message_at": "c.last_message_at",
     "title": "p.title",
 }
+# The name of a direct channel that the caller has given this title, unless a channel is so named.
+_TITLED = """
+    SELECT (SELECT name_key FROM channels WHERE id = channel_id) FROM participants
+    WHERE account_id = $caller AND lower(title) = lower($title) AND NOT EXISTS (
+        SELECT FROM channels WHERE name_key = ANY ($names) AND sees_channel($caller, id))
+"""
 
 
 @dataclass(slots=True)
@@ -97,7 +103,9 @@ def listing(
         group=group_id,
     )
     if name is not None:
-        found.where("c.name_key = ANY ($names)", names=[fold(name), fold(name).removeprefix("#")])
+        names = [fold(name), fold(name).removeprefix("#")]
+        named = f"c.name_key = ANY ($names::text[] || ARRAY({_TITLED}))"
+        found.where(named, names=names, title=name.strip().removeprefix("#"))
     found.where_given("takes_part($caller, c.id) = $joined", joined=joined)
     if not include_archived:
         found.where("NOT c.archived")

@@ -100,6 +100,10 @@ async def test_a_direct_channels_name_is_each_persons_own(ana, bo):
     assert await bo.query("channel", names, id=direct) == {"name": "dm-ana-bo", "displayName": None}
     assert await logged(bo, cursor) == []
     assert len(await logged(ana, cursor, "ChannelChanged")) == 2
+    assert await ana.nodes("channels", "id", name="#chief") == [{"id": direct}]
+    assert await bo.nodes("channels", "id", name="chief") == []
+    namesake = await ana.channel("chief")
+    assert await ana.nodes("channels", "id", name="Chief") == [{"id": namesake}]
     cleared = await ana.mutate("updateChannel", "displayName", id=direct, displayName="")
     assert cleared == {"displayName": None}
 
