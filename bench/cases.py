@@ -29,6 +29,7 @@ _MESSAGE = """id createdAt author { id handle displayName } topic { id name }
     blocks { __typename ... on TextBlock { text } }"""
 _ASK = "id state author { handle } questions { key text options { key label } }"
 _NEW_AGENT = "createAgent(input: {handle: $name, parent: $worker}) { account { handle } }"
+_NEW_GROUP = "createChannelGroup(input: {name: $name}) { id }"
 _POST = "postMessage(input: {channelId: $channel, text: $text%s}) { id }"
 _ADD_GUEST = "updateChannelMembers(channelId: $channel, add: [$guest]) { id }"
 _DROP_GUEST = "updateChannelMembers(channelId: $channel, remove: [$guest]) { id }"
@@ -78,6 +79,17 @@ QUERIES = [
             totalCount nodes { highlights message { text } } } }""",
         "searchMessages, counted, in a quiet channel",
     ),
+    Case(
+        "owner",
+        "{ searchMessages(author: $worker) { nodes { message { text } } } }",
+        "searchMessages, by author alone",
+    ),
+    Case(
+        "owner",
+        '{ searchMessages(since: "2000-01-01T00:00:00Z") { nodes { message { text } } } }',
+        "searchMessages, by date alone",
+    ),
+    Case("owner", '{ searchTopics(name: "topic1") { name } }'),
     Case("worker", f"{{ ask(id: $ask) {{ {_ASK} }} }}"),
     Case("owner", f"{{ asks(forMe: true) {{ nodes {{ {_ASK} }} }} }}"),
     Case("worker", "{ roster { nodes { agent { handle } presence } } }"),
@@ -127,6 +139,22 @@ MUTATIONS = [
     change("owner", "markRead(messageId: $made) { id }", setup=first("worker", _POST % "")),
     change(
         "owner",
+        "markSeen(channelId: $channel, messageIds: [$made]) { id }",
+        setup=first("worker", _POST % ""),
+    ),
+    change(
+        "owner",
+        "markUnread(messageId: $message, allTopics: true) { id }",
+        setup=first("owner", "markRead(messageId: $message, allTopics: true) { id }"),
+    ),
+    change(
+        "owner",
+        'setReaction(messageId: $made, emoji: "+1") { reactions { emoji accounts { handle } } }',
+        setup=first("worker", _POST % ""),
+        event="MessageUpdated",
+    ),
+    change(
+        "owner",
         'respondToAsk(askId: $made, answers: [{questionKey: "q1", optionKeys: ["o1"]}]) { id }',
         setup=("worker", ASK),
     ),
@@ -138,6 +166,13 @@ MUTATIONS = [
     ),
     change("owner", "releaseHeld(channelId: $channel)"),
     change("owner", "updateTopic(id: $topic, name: $name) { id }", event="TopicChanged"),
+    change(
+        "owner",
+        'updateTopic(id: $made, name: "topic0", merge: true) { id }',
+        label="updateTopic, merging",
+        setup=first("worker", _POST.replace("{ id }", "{ topic { id } }") % ", topic: $name"),
+    ),
+    change("owner", "moveMessages(messageId: $message, topic: $name) { count }"),
     change(
         "worker",
         'updateBoard(patch: {upsertTasks: [{key: "t1", title: $name}]}) { writtenAt }',
@@ -154,7 +189,9 @@ MUTATIONS = [
     change("worker", "releaseLease(id: $made)", setup=first("worker", _LEASE)),
     change("owner", "setPinned(messageId: $message, pinned: $toggle) { id }"),
     change("owner", "openAgentWorkspace(agent: $worker) { id board { stale } }"),
-    change("owner", "createChannelGroup(input: {name: $name}) { id }", event="ChannelGroupChanged"),
+    change("owner", _NEW_GROUP, event="ChannelGroupChanged"),
+    change("owner", "updateChannelGroup(id: $group, name: $name) { id }"),
+    change("owner", "deleteChannelGroup(id: $made)", setup=first("owner", _NEW_GROUP)),
     change("worker", "createChannel(input: {name: $name, members: [$peer]}) { id }"),
     change("owner", "updateChannel(id: $channel, name: $name) { id }", event="ChannelChanged"),
     change("guest", "joinChannel(channelId: $channel) { id }", setup=first("owner", _DROP_GUEST)),
@@ -174,6 +211,13 @@ MUTATIONS = [
         "owner",
         "setAgentApproval(handle: $lead, approved: true) { id }",
         setup=first("owner", "setAgentApproval(handle: $lead, approved: false) { id }"),
+    ),
+    change("owner", "updateAccount(handle: $worker, displayName: $name) { id }"),
+    change(
+        "owner",
+        "updateAccount(handle: $secret, newHandle: $other) { id }",
+        label="updateAccount, a new handle",
+        setup=first("owner", _NEW_AGENT),
     ),
     change("owner", "retireAgent(handle: $secret) { id }", setup=first("owner", _NEW_AGENT)),
     change("worker", "requestChallenge { id }"),

@@ -14,12 +14,15 @@ from bench.crewline_server import COMMAND
 from bench.worlds import World
 
 _ITEM = ("owner", "{ inbox(first: 1) { nodes { id } } }")
+_POSTED = first("peer", "postMessage(input: {channelId: $channel, text: $text}) { id }")
 _CHILD = first("worker", "createAgent(input: {handle: $name}) { account { handle } }")
 
 TOOLS = [
     Case("worker", "whoami {}"),
     Case("worker", 'send {"channel": "#everyone", "text": "$name"}'),
     Case("worker", 'read {"channel": "#everyone"}'),
+    Case("worker", 'read {"message": "$logged"}', "read, the start of an attachment"),
+    Case("worker", 'react {"message": "$made", "emoji": "+1"}', setup=_POSTED),
     Case("worker", 'search {"query": "deploy"}'),
     Case("owner", 'inbox {"wait": 0}'),
     Case("owner", 'acknowledge {"items": ["$made"]}', setup=_ITEM),
@@ -43,6 +46,13 @@ COMMANDS = [
     Case("worker", "whoami"),
     Case("worker", "send --to everyone $name"),
     Case("worker", "read everyone"),
+    Case("worker", "send $name --file $log", "send --file"),
+    Case("worker", "file $logged"),
+    Case("worker", "export everyone"),
+    Case("worker", "react $made +1", setup=_POSTED),
+    Case("owner", "topic list everyone"),
+    Case("owner", "topic move $made $name", setup=_POSTED),
+    Case("owner", "agent rename hooked --name $name"),
     Case("worker", "search deploy"),
     Case("worker", "tail --no-follow"),
     Case("worker", "ask $name? -o yes -o no"),

@@ -2,7 +2,8 @@
 
 Each figure is the median of 3 to 15 timings, and a reply is checked only for errors. Small is a
 user with five agents. Large is a tree of 1,000 agents in a channel of 5,000 members, with 200 each
-of groups, topics, pending asks, work items and boards. Commands include starting Python.
+of groups, topics, pending asks, work items and boards. An attachment has 1 or 100 MiB. Commands
+include starting Python.
 """
 
 import re
@@ -23,7 +24,7 @@ from bench.options import Options
 from bench.worlds import Size, World
 from tests.support.puzzles import solve
 
-SIZES = [Size("small", 5, 0, 5), Size("large", 1_000, 4, 200)]
+SIZES = [Size("small", 5, 0, 5, 1), Size("large", 1_000, 4, 200, 100)]
 REPETITIONS = 15
 
 Api = Callable[[World, Case, dict[str, object]], Awaitable[None]]
@@ -31,6 +32,7 @@ Timer = Callable[[World, Case], Awaitable[float]]
 
 # The webhooks and the forge are the measured server itself.
 _SETTINGS = {**UNLIMITED, "allowed_networks": "127.0.0.1/32"}
+_ARGUMENTS = r" (?:[-$]|everyone|tree|hooked|deploy)"
 _numbers = count()
 
 
@@ -42,7 +44,8 @@ def _last_value(reply: Any) -> Any:
 
 async def _fresh_values(world: World, case: Case) -> dict[str, object]:
     number = next(_numbers)
-    values: dict[str, object] = {"name": f"name{number}", "toggle": number % 2 == 0}
+    values: dict[str, object] = {"name": f"name{number}", "other": f"other{number}"}
+    values["toggle"] = number % 2 == 0
     if case.setup:
         made = await world.call(*case.setup, **values)
         values["made"] = values["secret"] = _last_value(made)
@@ -78,9 +81,10 @@ async def _until_event(world: World, case: Case) -> float:
 def _timers() -> Iterator[tuple[str, Timer, Case]]:
     """Tools and commands come first, since later cases rename the channel that they name."""
     for case in interfaces.TOOLS:
-        yield f"MCP {case.document.split()[0]}", partial(_until_reply, interfaces.call_tool), case
+        tool = case.label or case.document.split()[0]
+        yield f"MCP {tool}", partial(_until_reply, interfaces.call_tool), case
     for case in interfaces.COMMANDS:
-        command = re.split(r" (?:[-$]|everyone|tree|hooked|deploy)", case.document)[0]
+        command = case.label or re.split(_ARGUMENTS, case.document)[0]
         yield f"crewline {command}", partial(_until_reply, interfaces.run_command), case
     for case in [*QUERIES, *MUTATIONS]:
         label = case.label or re.findall(r"\{ (\w+)", case.document)[0]
@@ -94,7 +98,7 @@ async def run(machine: Machine, options: Options) -> None:
     for size in SIZES:
         await machine.new_database("surveyed")
         async with crewline_on(machine, "surveyed", _SETTINGS) as server:
-            world = await worlds.build(server, size)
+            world = await worlds.build(server, size, machine.folder)
             for label, timer, case in _timers():
                 samples: list[float] = []
                 while len(samples) < 3 or (len(samples) < REPETITIONS and sum(samples) < 0.5):

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from bench import operations
@@ -10,12 +11,13 @@ from bench.client import Connection
 from bench.crewline_server import Crewline, call
 from bench.texts import texts
 from bench.workloads import fill, posters
+from crewline import AsyncClient
 from crewline.client.requests import Json, Request
 from crewline.client.types import CreateChannelInput, TaskPatch, WaitingInput
 
 _VARIABLE_TYPES = {
     "ID!": "channel tree quiet group topic message ask organization webhook made",
-    "String!": "name lead worker peer owner guest text cursor secret url answer",
+    "String!": "name other lead worker peer owner guest text cursor secret url answer",
     "[String!]!": "handles",
     "[TaskPatch!]!": "tasks",
     "Boolean!": "toggle",
@@ -37,6 +39,7 @@ class Size:
     tree: int  # agents of the measured user
     other_fleets: int  # each as large, and all in the one big channel
     items: int  # boards, asks, work items, groups, topics
+    attachment_mib: int
 
 
 @dataclass
@@ -53,7 +56,7 @@ class World:
         return next(iter((await call(self.clients[who], request)).values()))
 
 
-async def build(server: Crewline, size: Size) -> World:
+async def build(server: Crewline, size: Size, folder: Path) -> World:
     world, text = World(server), texts(6)
     clients, values = world.clients, world.values
     clients["admin"] = server.admin
@@ -102,6 +105,10 @@ async def build(server: Crewline, size: Size) -> World:
             posted = (await call(writer, post))["postMessage"]
         values |= {"message": posted["id"], "topic": posted["topic"]["id"]}
     values["quiet"] = await _quiet_among_busy(server, tree[:5], size.items * 100)
+    values["log"] = log = folder / "build.log"
+    log.write_text("".join(f"{text()}\n" for _ in range(6_000))[: 2**20] * size.attachment_mib)
+    async with AsyncClient(values["url"], clients["worker"].token) as worker:
+        values["logged"] = (await worker.send("The log", files={log.name: log})).id
     await server.settle()
     return world
 
