@@ -146,6 +146,8 @@ def _written_in(url: str) -> dict[str, str]:
         # libpq would take the later one and asyncpg the earlier, and a guess may open other data.
         if found.setdefault(name, value) != value:
             raise StartupError(f"The database URL gives two values for `{name}`. Keep one.")
+    if "," in (listed := found.get("host", "")) and "" in listed.split(","):
+        raise StartupError("The database URL's list of hosts has an empty entry. Remove it.")
     return found
 
 

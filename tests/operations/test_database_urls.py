@@ -268,3 +268,8 @@ def test_no_parameter_of_libpq_is_unknown():
         else:
             assert url.for_driver.keys() <= _FOR_THE_DRIVER
     assert count >= 50
+
+
+def test_an_empty_entry_among_hosts_is_refused():
+    with pytest.raises(StartupError, match="empty entry"):
+        read_database_url("postgresql:///crewline?host=a,,b")
