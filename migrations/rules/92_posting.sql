@@ -134,6 +134,15 @@ BEGIN
     RETURN stored;
 END $$;
 
+CREATE FUNCTION bring_back_topic(channel bigint, topic bigint, actor bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE topics SET archived = false WHERE id = topic AND archived;
+    IF FOUND THEN
+        PERFORM emit_topic_changed(channel, topic, actor);
+    END IF;
+END $$;
+
 CREATE FUNCTION post_messages(posts new_post[], wait boolean, guard_limit integer)
 RETURNS SETOF write_outcome LANGUAGE plpgsql AS $$
 DECLARE
@@ -175,10 +184,7 @@ BEGIN
                 refuse_mass_mention(post.channel_id, post.mentions);
         END IF;
         IF stored.in_archived_topic THEN
-            UPDATE topics SET archived = false WHERE id = stored.topic_id AND archived;
-            IF FOUND THEN
-                PERFORM emit_topic_changed(post.channel_id, stored.topic_id, post.author_id);
-            END IF;
+            PERFORM bring_back_topic(post.channel_id, stored.topic_id, post.author_id);
         END IF;
         IF post.files <> '{}' THEN
             INSERT INTO files (message_id, ordinal, content)

@@ -66,6 +66,9 @@ BEGIN
     END, item.id) || ': ' || item.title || coalesce(E'\n\n' || change.note, '');
     stored := (store_messages(ARRAY[post], ARRAY[item.channel_id]))[1];
     PERFORM emit_message_posted(item.channel_id, stored.message_id, change.actor_id);
+    IF stored.in_archived_topic THEN
+        PERFORM bring_back_topic(item.channel_id, stored.topic_id, stored.author_id);
+    END IF;
     RETURN stored.message_id;
 END $$;
 

@@ -110,6 +110,13 @@ async def test_messages_move_alone_or_with_those_after_them(ana, bo, room):
     assert await unread(bo, room, onlyArchived=True) == {}
 
 
+async def test_a_line_about_work_brings_its_topic_back(ana, bo, room):
+    work = await topic_of(ana, await ana.post(room, "old", topic="work"))
+    await ana.mutate("updateTopic", "id", id=work, archived=True)
+    await ana.mutate("createWorkItem", "id", input={"channelId": room, "title": "Port it"})
+    assert await unread(bo, room) == {"work": 2}
+
+
 async def test_emptied_topics_page_without_a_gap(ana, room):
     message = await ana.post(room, "restless", topic="a")
     for name in "bcd":
