@@ -61,7 +61,7 @@ async def update(
         visibility=wanted,
     )
     await _rederive(db, caller, [group.id])
-    await _tell_of_loss(db, caller, group, viewers - await _viewers(db, group))
+    await _tell_of_loss(db, caller, list(subtree), viewers - await _viewers(db, group))
     return await groups.require(db, caller, group.id)
 
 
@@ -100,7 +100,7 @@ async def delete(db: Db, caller: Caller, group_id: int, move_contents: bool) -> 
     await db.rows("DELETE FROM channel_groups WHERE id = $group", **values)
     await _rederive(db, caller, children)
     await emit(db, EventKind.CHANNEL_CHANGED, moved, actor_id=caller.id)
-    await _tell_of_loss(db, caller, group, viewers)
+    await _tell_of_loss(db, caller, [group.id], viewers)
     return True
 
 
@@ -171,11 +171,15 @@ async def _viewers(db: Db, group: Group) -> set[int]:
     return set(await db.value("SELECT hearers('viewers', $group)", group=group.id))
 
 
-async def _tell_of_loss(db: Db, caller: Caller, group: Group, accounts: set[int]) -> None:
+async def _tell_of_loss(db: Db, caller: Caller, group_ids: list[int], accounts: set[int]) -> None:
+    """Of each group, since a replay skips the event about one that has come back into sight."""
     await db.rows(
-        "SELECT emit_group_removed(id, $group, $caller) FROM unnest($accounts::bigint[]) id",
+        """
+        SELECT emit_group_removed(account, lost, $caller)
+        FROM unnest($accounts::bigint[]) account, unnest($groups::bigint[]) lost
+        """,
         accounts=sorted(accounts),
-        group=group.id,
+        groups=group_ids,
         caller=caller.id,
     )
 
