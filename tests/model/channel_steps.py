@@ -26,7 +26,7 @@ def _invited(step, org):
     return handle
 
 
-def _is_taken(step, channel, name):
+def is_taken(step, channel, name):
     def place(of):
         return of.kind, of.org, of.group, of.anchor
 
@@ -39,7 +39,7 @@ def _is_taken(step, channel, name):
 
 
 def _refuse_taken_name(step, channel, name):
-    step.refuse(TAKEN, _is_taken(step, channel, name))
+    step.refuse(TAKEN, is_taken(step, channel, name))
 
 
 @operation(3)
@@ -124,7 +124,7 @@ def join_channel(step):
         channel.members.add(step.me)
     if takes_back:
         channel.last_user = None
-        if not _is_taken(step, channel, channel.name):
+        if not is_taken(step, channel, channel.name):
             channel.deserted, channel.archived = False, channel.was_archived
 
 

@@ -17,10 +17,11 @@ EVENT = f"""
     __typename cursor
     ... on MessagePosted {{ message {{ {MESSAGE} }} }}
     ... on MessageUpdated {{ message {{ {MESSAGE} }} }}
-    ... on TopicChanged {{ topic {{ id channelId name }} }}
+    ... on TopicChanged {{ topic {{ id channelId name archived mergedInto {{ id }} }} }}
     ... on ChannelChanged {{ channel {{ {CHANNEL} }} }}
     ... on ChannelLeft {{ channelId }}
     ... on ChannelGroupChanged {{ group {{ {GROUP} }} }}
+    ... on ChannelGroupRemoved {{ groupId }}
     ... on AccountChanged {{ account {{ handle }} }}
     ... on WorkItemChanged {{ workItem {{ id state }} }}
     ... on AgentBoardChanged {{ board {{ {BOARD} }} }}
@@ -37,8 +38,12 @@ def check_event(world, who, event):
         case {"message": {"id": id} as found}:
             assert world.takes_part(who, world.messages[id].channel), what
             same(found, shown_message(world, who, world.messages[id]), what)
-        case {"topic": {"id": id, "channelId": channel, "name": name}}:
-            assert world.takes_part(who, channel) and name == world.topics[id].name, what
+        case {"topic": {"id": id} as found}:
+            topic = world.topics.get(id) or world.merged[id]
+            assert world.takes_part(who, topic.channel), what
+            same(found["name"], topic.name, what)
+            same(found["mergedInto"], topic.merged_into and {"id": topic.merged_into}, what)
+            assert topic.merged_into or found["archived"] == topic.archived, what
         case {"channel": {"id": id} as found}:
             assert world.sees_channel(who, world.channels[id]), what
             same(found, shown_channel(world, who, world.channels[id]), what)
@@ -49,6 +54,8 @@ def check_event(world, who, event):
             same(state, world.work[id].state, what)
         case {"group": {"id": id} as found}:
             same(found, shown_group(world, who, id), what)
+        case {"groupId": id}:
+            assert not (id in world.groups and world.sees_group(who, world.groups[id])), what
         case {"account": {"handle": handle}}:
             assert world.hears_of(who, handle), what
         case {"entry": {"agent": {"handle": handle}}}:
@@ -56,6 +63,10 @@ def check_event(world, who, event):
         case {"board": {"agent": {"handle": handle}} as found}:
             assert world.sees_account(who, handle), what
             same(found, shown_board(world, handle), what)
+
+
+def _parent_of(group):
+    return group["parent"] and group["parent"]["id"]
 
 
 class Follower:
@@ -96,6 +107,14 @@ class Follower:
             match event:
                 case {"message": message} if message["channelId"] in self.histories:
                     self.histories[message["channelId"]][message["id"]] = message
+                case {"topic": {"id": id, "channelId": channel, "mergedInto": dict(target)}}:
+                    for message in self.histories.get(channel, {}).values():
+                        if message["topic"]["id"] == id:
+                            message["topic"] = target
+                case {"group": group}:
+                    self.parents[group["id"]] = _parent_of(group)
+                case {"groupId": _}:
+                    channels_stale = True
                 case {"board": board}:
                     self.boards[board["agent"]["handle"]] = board
                 case {"channel": channel}:
@@ -108,6 +127,9 @@ class Follower:
                     # A user who joins an organization enters its default channels unannounced.
                     handle = account["handle"]
                     channels_stale |= handle == self.client.handle or not world.is_agent(handle)
+                    # A follower knows accounts only by handle, so a new one has it read again.
+                    if world.accounts[handle].was_renamed:
+                        self.histories, channels_stale = {}, True
                     boards_stale = True
         await (self._read_channels() if channels_stale else self._read_new_histories())
         if channels_stale or boards_stale:
@@ -121,6 +143,8 @@ class Follower:
         }
         held = {id: without_nested(channel) for id, channel in self.channels.items()}
         same_by_id(held, channels, f"{who}'s followed channels")
+        parents = {g.id: g.parent for g in world.groups.values() if world.sees_group(who, g)}
+        same_by_id(self.parents, parents, f"{who}'s followed groups")
         histories = {id: [] for id in world.joined(who)}
         for message in world.messages.values():
             if message.channel in histories:
@@ -135,6 +159,8 @@ class Follower:
     async def _read_channels(self):
         listed = await self.client.nodes("channels", CHANNEL, first=200, includeArchived=True)
         self.channels = {channel["id"]: channel for channel in listed}
+        groups = await self.client.query("channelGroups", GROUP)
+        self.parents = {group["id"]: _parent_of(group) for group in groups}
         await self._read_new_histories()
 
     async def _read_new_histories(self):

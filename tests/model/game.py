@@ -5,10 +5,11 @@ import copy
 import json
 from contextlib import AsyncExitStack, suppress
 
-from tests.model import account_steps, channel_steps, message_steps  # noqa: F401 (they register)
+from tests.model import account_steps, channel_steps, mending_steps  # noqa: F401 (they register)
 from tests.model.follower import EVENT, UNTIMED, Follower
 from tests.model.reads import check_lists, check_lookups, same
 from tests.model.steps import DENIED, OPERATIONS, NothingToPick, Step
+from tests.model.topic_steps import check_unread
 from tests.model.work_steps import adopt_lines, check_work
 from tests.model.world import Account, World
 from tests.support.clients import document_for, refused
@@ -143,6 +144,7 @@ class Game:
                 await player.client.nodes("channels", "id")
         else:
             await check_lists(self.world, player.client)
+            await check_unread(self.world, player.client)
             await check_work(self.world, player.client)
             await check_lookups(self.world, player.client, self.random)
             await player.catch_up(self.world)
@@ -184,6 +186,8 @@ class Game:
             result = reply["data"][field]
             if field == "createAgent":
                 result = await self._welcome(arguments["input"]["handle"], result, me)
+            if field == "updateAccount":
+                self._rename(arguments["handle"], arguments["newHandle"])
             before = copy.deepcopy(world)
             with suppress(StopIteration):
                 running.send(result)
@@ -204,6 +208,10 @@ class Game:
                 twin = await self.players[step.me].client.send(document, **swapped)
                 twin = json.loads(json.dumps(twin).replace(missing, hidden))
                 assert reply == twin, f"Hidden {hidden} gave {reply}, and a missing one {twin}"
+
+    def _rename(self, old, new):
+        self.players[new] = self.players.pop(old)
+        self.players[new].client.handle = new
 
     async def _welcome(self, handle, made, creator):
         owner = self.players[self.world.user_of(creator)].client

@@ -99,16 +99,8 @@ def mark_read(step):
     step.free = True
     world, last = step.world, step.content(step.world.messages)
     yield "markRead", "id", {"messageId": last.id}
-    ids = list(world.messages)
-    read = {id for id in ids[: ids.index(last.id) + 1] if world.messages[id].topic == last.topic}
-    if step.by_agent:
-        return
-    for message in map(world.messages.get, read):
-        if message.mentioned == step.me:
-            message.mentioned = None
-    for ask in world.asks.values():
-        if ask.author == step.me and ask.message in read:
-            ask.answer_unread = False
+    in_topic = [m for m in world.messages.values() if m.topic == last.topic]
+    world.mark_read(step.me, [m for m in in_topic if int(m.id) <= int(last.id)])
 
 
 @operation(2)

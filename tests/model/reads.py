@@ -134,7 +134,7 @@ def lookups(world, who, random):
         history = [m for m in world.messages.values() if m.channel == channel.id][::-1]
         page = _page([shown_message(world, who, message) for message in history])
         yield "messages", f"totalCount nodes {{ {MESSAGE} }}", target, inside, page
-        count = sum(topic.channel == channel.id for topic in world.topics.values())
+        count = sum(t.channel == channel.id and not t.archived for t in world.topics.values())
         yield "topics", "totalCount", target, inside, {"totalCount": count}
         said = sum(message.state == "PUBLISHED" for message in history)
         if all(message.state != "STREAMING" for message in history):

@@ -2,7 +2,7 @@
 
 GROUP = "id parent { id parent { id } }"
 CHANNEL = f"""
-    id name archived joined group {{ {GROUP} }} anchor {{ handle }}
+    id name archived deserted reclaimable joined group {{ {GROUP} }} anchor {{ handle }}
     members(first: 30) {{ nodes {{ account {{ handle }} }} }}
 """
 MESSAGE = """
@@ -35,6 +35,8 @@ def shown_channel(world, who, channel):
         "id": channel.id,
         "name": channel.name,
         "archived": channel.archived,
+        "deserted": channel.deserted,
+        "reclaimable": world.may_take_back(who, channel),
         "joined": who in participants,
         "group": shown_group(world, who, channel.group),
         "anchor": _if_seen(world, who, channel.anchor),
@@ -82,4 +84,5 @@ def shown_entry(world, who, agent):
 
 
 def without_nested(shown):
-    return {field: value for field, value in shown.items() if field not in NESTED}
+    kept = {field: value for field, value in shown.items() if field not in NESTED}
+    return kept | {"group": kept["group"]["id"]} if kept.get("group") else kept

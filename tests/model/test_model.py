@@ -11,8 +11,16 @@ from hypothesis import HealthCheck, Phase, given, note, seed, settings
 from hypothesis import strategies as st
 
 from tests.model.account_steps import create_agent, retire_agent
-from tests.model.channel_steps import add_member, create_channel, open_default_channel
+from tests.model.channel_steps import add_member, create_channel, create_group, open_default_channel
+from tests.model.follower import Follower
 from tests.model.game import Game
+from tests.model.mending_steps import (
+    delete_group,
+    leave_channel,
+    move_group,
+    rename_account,
+    take_back_channel,
+)
 from tests.model.message_steps import post
 from tests.model.work_steps import add_work, claim_next, end_work, take_lease
 from tests.support.servers import Deployment
@@ -72,3 +80,30 @@ async def test_a_game_across_owners(server):
         assert await game.force("ana", retire_agent, handle="agent1")
         assert not game.world.takes_part("bo", users_own["channelId"])
         assert game.world.channels[written].members == {"ana"}
+
+
+async def test_a_game_of_mending(server):
+    async with Game(server, Random(1)) as game:
+        world = game.world
+        first = next(iter(world.roles))
+        assert await game.force("ana", create_group, organizationId=first, visibility="SHARED")
+        [outer] = world.groups
+        assert await game.force("ana", create_group, parentId=outer)
+        inner = list(world.groups)[-1]
+        assert await game.force("ana", create_channel, groupId=inner, access="PUBLIC", members=[])
+        [channel] = world.channels
+
+        # bo is away while a group is hidden, and comes back without what it held.
+        away = await Follower(game.players["bo"].client).start()
+        for group, visibility in [(outer, "OWNER"), (inner, None), (outer, "SHARED")]:
+            assert await game.force("ana", move_group, id=group, toTop=True, visibility=visibility)
+        await away.apply(world, await away.replayed_events())
+        away.check(world)
+
+        assert await game.force("ana", delete_group, id=inner, moveContents=True)
+        assert await game.force("ana", leave_channel, channelId=channel)
+        assert await game.force("ana", rename_account, handle="ana", newHandle="red")
+        assert await game.force("red", rename_account, handle="red", newHandle="blue")
+        assert await game.force("bo", rename_account, handle="bo", newHandle="red")
+        assert not await game.force("red", take_back_channel)
+        assert await game.force("blue", take_back_channel)

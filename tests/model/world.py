@@ -15,6 +15,7 @@ class Account:
     approved: bool = True
     retired: bool = False
     tasks: list[str] = field(default_factory=list)
+    was_renamed: bool = False
 
 
 @dataclass
@@ -52,6 +53,8 @@ class Topic:
     id: str
     channel: str
     name: str
+    archived: bool = False
+    merged_into: str | None = None
 
 
 @dataclass
@@ -64,6 +67,11 @@ class Message:
     state: str = "PUBLISHED"
     mentioned: str | None = None
     reply_to: str | None = None
+    read_by: set[str] = field(default_factory=set)
+
+    def counts_for(self, who):
+        """Whether it can be unread."""
+        return self.author != who and self.state != "DELETED"
 
 
 @dataclass
@@ -111,6 +119,7 @@ class World:
     groups: dict[str, Group] = field(default_factory=dict)
     channels: dict[str, Channel] = field(default_factory=dict)
     topics: dict[str, Topic] = field(default_factory=dict)
+    merged: dict[str, Topic] = field(default_factory=dict)
     messages: dict[str, Message] = field(default_factory=dict)
     asks: dict[str, Ask] = field(default_factory=dict)
     work: dict[str, WorkItem] = field(default_factory=dict)
@@ -228,6 +237,18 @@ class World:
         users_own = channel.user_wrote or (channel.creator and not self.is_agent(channel.creator))
         may_join = channel.access == "PUBLIC" and self.in_audience(owner, channel)
         return bool(users_own) and not may_join
+
+    def mark_read(self, who, messages):
+        """For a user that also acknowledges their mentions and answers."""
+        for message in messages:
+            message.read_by.add(who)
+            if self.is_agent(who):
+                continue
+            if message.mentioned == who:
+                message.mentioned = None
+            for ask in self.asks.values():
+                if (ask.author, ask.message) == (who, message.id):
+                    ask.answer_unread = False
 
     def cancel_abandoned_asks(self, actor):
         for ask in self.asks.values():
