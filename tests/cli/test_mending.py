@@ -17,6 +17,7 @@ async def test_a_group_is_renamed_moved_and_deleted(ana, bo, terminal):
     shell, group = terminal.of(ana), ("channel", "group")
     await shell.text(*group, "team", "--shared")
     await shell.text(*group, "egn")
+    assert "add --move /" in await shell.error(*group, "team", "--private")
     await shell.text("channel", "create", "egn/ops")
     assert (await shell.json(*group, "egn", "--rename", "eng"))["group"] == "/~ana/eng"
     assert "#ops. To agree, give --shared." in await shell.error(*group, "eng", "--move", "team")

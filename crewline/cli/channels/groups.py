@@ -10,7 +10,7 @@ from crewline.cli.credentials import as_account
 from crewline.cli.options import AsJson, Organization
 from crewline.cli.output import show
 from crewline.client.types import Group, GroupVisibility
-from crewline.core.errors import Code, Refusal, invalid
+from crewline.core.errors import Code, Refusal, invalid, taken
 from crewline.presentation import channels, compact
 
 # What the server's refusals call these options.
@@ -54,7 +54,7 @@ def group(
         return show({"groups": refs}, as_json, "\n".join(refs) or "No groups.")
     within = client.accounts.organization_id(organization)
     if not (changes or delete):
-        made = client.channels.create_group(name, shared=bool(shared), organization_id=within)
+        made = _make(client, name, shared, within)
         return show(channels.group(made), as_json, f"Made {made['ref']}.")
     found = client.channels.find_group(name, within)
     try:
@@ -70,6 +70,19 @@ def group(
         for argument, option in _OPTIONS.items():
             message = message.replace(argument, option)
         raise Refusal(refusal.code, message) from None
+
+
+def _make(
+    client: CommandClient, name: str, shared: bool | None, organization_id: str | None
+) -> Group:
+    try:
+        return client.channels.create_group(
+            name, shared=bool(shared), organization_id=organization_id
+        )
+    except Refusal as refusal:
+        if refusal.code is not Code.ALREADY_EXISTS or shared is None:
+            raise
+        raise taken(f"{refusal.message} To change who sees it, add --move /.") from None
 
 
 def _change(
