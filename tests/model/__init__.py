@@ -1,8 +1,8 @@
 """The model test of who sees what.
 
 `world.py` states the rules in plain Python, and shares no code with the server. In each game,
-random users and agents of two organizations change trees, groups, channels, members, messages, asks
-and boards.
+random users and agents of two organizations change trees, groups, channels, members, messages,
+attachments, reactions, asks and boards.
 
 - Each call must be accepted or refused as the model says, and cost what it says. A refusal about a
   hidden target must equal the one about a missing target.

@@ -7,12 +7,13 @@ from contextlib import AsyncExitStack, suppress
 
 from tests.model import account_steps, channel_steps, mending_steps  # noqa: F401 (they register)
 from tests.model.follower import EVENT, UNTIMED, Follower
-from tests.model.reads import check_lists, check_lookups, same
-from tests.model.steps import DENIED, OPERATIONS, NothingToPick, Step
+from tests.model.reads import check_downloads, check_lists, check_lookups, same
+from tests.model.steps import DENIED, OPERATIONS, UPLOAD, NothingToPick, Step
 from tests.model.topic_steps import check_unread
 from tests.model.work_steps import adopt_lines, check_work
 from tests.model.world import Account, World
-from tests.support.clients import document_for, refused
+from tests.support.clients import Refused, document_for, refused
+from tests.support.files import upload
 from tests.support.streams import StreamEnded
 from tests.support.waiting import PATIENCE
 
@@ -68,6 +69,16 @@ async def _pump(stream, queue):
             with suppress(TimeoutError):
                 if (event := await stream.next())["__typename"] not in UNTIMED:
                     queue.put_nowait(event)
+
+
+async def _send(client, field, selection, arguments):
+    """The reply, in GraphQL's form also for an upload."""
+    if field != UPLOAD:
+        return await client.send(document_for("mutation", field, selection, arguments), **arguments)
+    try:
+        return {"data": {field: await upload(client, **arguments)}}
+    except Refused as refusal:
+        return {"errors": [{"extensions": {"code": refusal.code}}]}
 
 
 class Game:
@@ -146,6 +157,7 @@ class Game:
             await check_lists(self.world, player.client)
             await check_unread(self.world, player.client)
             await check_work(self.world, player.client)
+            await check_downloads(self.world, player.client)
             await check_lookups(self.world, player.client, self.random)
             await player.catch_up(self.world)
 
@@ -170,10 +182,10 @@ class Game:
 
     async def _step(self, step, running, call):
         """Whether the call was accepted."""
-        world, me, (field, selection, arguments) = self.world, step.me, call
+        world, me, (field, _, arguments) = self.world, step.me, call
         self.steps += 1
-        player, document = self.players[me], document_for("mutation", field, selection, arguments)
-        reply = await player.client.send(document, **arguments)
+        player = self.players[me]
+        reply = await _send(player.client, *call)
         what = f"{me}: {field}({arguments}) gave {reply}"
         self.note(what)
 
@@ -181,7 +193,7 @@ class Game:
         expected = {self._bar(me)} if self._bar(me) else step.refusals or {None}
         assert code in expected, f"{what}, but the model expects one of {expected}"
         if code:
-            await self._compare_with_missing(step, document, arguments, reply)
+            await self._compare_with_missing(step, call, reply)
         else:
             result = reply["data"][field]
             if field == "createAgent":
@@ -200,12 +212,13 @@ class Game:
             same(await player.client.balance(), player.balance, f"the balance after {what}")
         return not code
 
-    async def _compare_with_missing(self, step, document, arguments, reply):
+    async def _compare_with_missing(self, step, call, reply):
         """With a missing target in place of one hidden target, only the name may differ."""
+        field, selection, arguments = call
         for hidden, missing in step.hidden.items():
             if json.dumps(arguments).count(f'"{hidden}"') == 1:
                 swapped = json.loads(json.dumps(arguments).replace(f'"{hidden}"', f'"{missing}"'))
-                twin = await self.players[step.me].client.send(document, **swapped)
+                twin = await _send(self.players[step.me].client, field, selection, swapped)
                 twin = json.loads(json.dumps(twin).replace(missing, hidden))
                 assert reply == twin, f"Hidden {hidden} gave {reply}, and a missing one {twin}"
 

@@ -1,7 +1,16 @@
-"""Random posts, edits, asks and answers."""
+"""Random posts, edits, attachments, reactions, pins, asks and answers."""
 
-from tests.model.steps import DENIED, FORBIDDEN_NOW, INVALID, MISSING_HANDLE, TAKEN, operation
-from tests.model.world import Ask, Message, Topic
+from tests.model.steps import (
+    DENIED,
+    FORBIDDEN_NOW,
+    INVALID,
+    MISSING_HANDLE,
+    MISSING_ID,
+    TAKEN,
+    UPLOAD,
+    operation,
+)
+from tests.model.world import Ask, Message, Topic, Upload
 
 TOPICS = ["general", "deploy", "review"]
 POSTED = "id topic { id } blocks { ... on Ask { id } }"
@@ -45,6 +54,48 @@ def post(step):
         message.mentioned = named
 
 
+@operation(4)
+def upload(step):
+    content = f"bytes of step {step.number}".encode()
+    made = yield UPLOAD, "", {"content": content}
+    step.world.uploads[made["id"]] = Upload(made["id"], step.me, content)
+
+
+@operation(6)
+def post_attachment(step):
+    world = step.world
+    file = step.pick(world.uploads.values(), lambda u: u.uploader == step.me and not u.message)
+    is_gone = file.message and world.messages[file.message].state == "DELETED"
+    step.hide(file.id, MISSING_ID, file.uploader != step.me or is_gone)
+    step.refuse(FORBIDDEN_NOW, file.message and file.id not in step.hidden)
+    blocks = [{"text": _text(step)}, {"attachment": file.id}]
+    message, _ = yield from _post(step, _writable(step).id, _text(step), blocks=blocks)
+    file.message = message.id
+
+
+@operation(6)
+def react(step):
+    message = step.content(step.world.messages)
+    reaction = (step.pick("👍👀"), step.me)
+    was_on = reaction in message.reactions
+    on = step.chance(0.3 if was_on else 0.9)
+    is_closed = step.world.channels[message.channel].archived or message.state == "DELETED"
+    step.refuse(FORBIDDEN_NOW, on != was_on and is_closed)
+    yield "setReaction", "id", {"messageId": message.id, "emoji": reaction[0], "on": on}
+    if on != was_on:
+        (message.reactions.append if on else message.reactions.remove)(reaction)
+
+
+@operation(2)
+def pin(step):
+    message = step.content(step.world.messages)
+    pinned = step.chance(0.3 if message.pinned else 0.9)
+    is_closed = step.world.channels[message.channel].archived or message.state != "PUBLISHED"
+    step.refuse(FORBIDDEN_NOW, pinned != message.pinned and is_closed)
+    yield "setPinned", "id", {"messageId": message.id, "pinned": pinned}
+    message.pinned = pinned
+
+
 @operation(2)
 def start_stream(step):
     step.refuse(DENIED, not step.by_agent)
@@ -68,8 +119,8 @@ def go_on_streaming(step):
 @operation(3)
 def edit(step):
     world = step.world
-    asking = {ask.message for ask in world.asks.values()}
-    plain = {id: message for id, message in world.messages.items() if id not in asking}
+    fixed = {one.message for one in [*world.asks.values(), *world.uploads.values()]}
+    plain = {id: message for id, message in world.messages.items() if id not in fixed}
     message = step.content(plain, lambda m: m.author == step.me)
     step.refuse(DENIED, step.by_agent or message.author != step.me)
     step.refuse(FORBIDDEN_NOW, message.state == "DELETED")
@@ -89,6 +140,7 @@ def delete(step):
     step.refuse(DENIED, step.by_agent or not allowed)
     yield "deleteMessage", "id", {"id": message.id}
     message.state, message.text, message.mentioned = "DELETED", "", None
+    message.pinned, message.reactions = False, []
     for ask in world.asks.values():
         if ask.message == message.id and ask.state in ("PENDING", "ANSWERED"):
             ask.cancel("MESSAGE_DELETED", step.me)

@@ -1,5 +1,7 @@
 """Every query, held against what the model says that one account sees."""
 
+from contextlib import nullcontext
+
 from tests.model.shown import (
     ASK,
     BOARD,
@@ -14,7 +16,9 @@ from tests.model.shown import (
     shown_group,
     shown_message,
 )
-from tests.model.steps import MISSING_HANDLE, MISSING_ID
+from tests.model.steps import MISSING_HANDLE, MISSING_ID, NOT_FOUND
+from tests.support.clients import refused
+from tests.support.files import download
 
 LISTS = f"""{{
     viewer {{ organizations {{ id members {{ nodes {{ account {{ handle }} role }} }} }} }}
@@ -180,3 +184,14 @@ async def check_lookups(world, client, random):
             expected = await client.query(field, selection, **arguments | {target: missing})
             assert not expected or expected["totalCount"] == 0, what
         same(found, expected, what)
+
+
+async def check_downloads(world, client):
+    who = client.handle
+    for file in world.uploads.values():
+        if message := world.messages.get(file.message):
+            may = message.state != "DELETED" and world.takes_part(who, message.channel)
+        else:
+            may = who == file.uploader
+        with nullcontext() if may else refused(NOT_FOUND):
+            same(await download(client, {"id": file.id}), file.content, f"{who}'s {file}")

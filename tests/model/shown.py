@@ -6,7 +6,8 @@ CHANNEL = f"""
     members(first: 30) {{ nodes {{ account {{ handle }} }} }}
 """
 MESSAGE = """
-    id channelId text state topic { id } blocks { ... on Ask { id state cancelReason } }
+    id channelId text state pinned topic { id } reactions { emoji accounts { handle } }
+    blocks { ... on Ask { id state cancelReason } ... on Attachment { id size } }
     replyTo { id text state } channel { id name anchor { handle } }
 """
 ASK = f"state cancelReason message {{ {MESSAGE} }} channel {{ id }}"
@@ -50,6 +51,14 @@ def shown_message(world, who, message):
         for ask in world.asks.values()
         if ask.message == message.id
     ]
+    files = [
+        {"id": file.id, "size": len(file.content)}
+        for file in world.uploads.values()
+        if file.message == message.id
+    ]
+    reacted = {}
+    for emoji, handle in message.reactions:
+        reacted.setdefault(emoji, []).append({"handle": handle})
     channel, quoted = world.channels[message.channel], world.messages.get(message.reply_to)
     anchor = _if_seen(world, who, channel.anchor)
     return {
@@ -57,8 +66,10 @@ def shown_message(world, who, message):
         "channelId": message.channel,
         "text": message.text,
         "state": message.state,
+        "pinned": message.pinned,
         "topic": {"id": message.topic},
-        "blocks": [] if message.state == "DELETED" else [{}, *asks],
+        "reactions": [{"emoji": emoji, "accounts": by} for emoji, by in reacted.items()],
+        "blocks": [] if message.state == "DELETED" else [{}, *asks, *files],
         "replyTo": quoted and {"id": quoted.id, "text": quoted.text, "state": quoted.state},
         "channel": {"id": channel.id, "name": channel.name, "anchor": anchor},
     }

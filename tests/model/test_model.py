@@ -11,7 +11,13 @@ from hypothesis import HealthCheck, Phase, given, note, seed, settings
 from hypothesis import strategies as st
 
 from tests.model.account_steps import create_agent, retire_agent
-from tests.model.channel_steps import add_member, create_channel, create_group, open_default_channel
+from tests.model.channel_steps import (
+    add_member,
+    create_channel,
+    create_group,
+    open_default_channel,
+    remove_member,
+)
 from tests.model.follower import Follower
 from tests.model.game import Game
 from tests.model.mending_steps import (
@@ -21,7 +27,7 @@ from tests.model.mending_steps import (
     rename_account,
     take_back_channel,
 )
-from tests.model.message_steps import post
+from tests.model.message_steps import delete, pin, post, post_attachment, react, upload
 from tests.model.work_steps import add_work, claim_next, end_work, take_lease
 from tests.support.servers import Deployment
 
@@ -107,3 +113,24 @@ async def test_a_game_of_mending(server):
         assert await game.force("bo", rename_account, handle="bo", newHandle="red")
         assert not await game.force("red", take_back_channel)
         assert await game.force("blue", take_back_channel)
+
+
+async def test_a_game_with_attachments_and_reactions(server):
+    async with Game(server, Random(1)) as game:
+        world = game.world
+        shared = {"organizationId": next(iter(world.roles)), "access": "PRIVATE", "members": ["bo"]}
+        assert await game.force("ana", create_channel, **shared)
+        there = {"channelId": list(world.channels)[-1]}
+        assert await game.force("bo", upload)
+        assert not await game.force("ana", post_attachment, **there)
+        assert await game.force("bo", post_attachment, **there)
+        assert not await game.force("bo", post_attachment, **there)
+
+        for who, emoji, on in [("bo", "👍", True), ("ana", "👀", True), ("ana", "👍", True)]:
+            assert await game.force(who, react, emoji=emoji, on=on)
+        assert await game.force("bo", react, emoji="👍", on=False)
+        assert await game.force("bo", pin, pinned=True)
+        assert await game.force("ana", remove_member, **there, remove=["bo"])
+        assert not await game.force("bo", react, on=True)
+        assert await game.force("ana", delete)
+        assert not await game.force("ana", react, on=True)

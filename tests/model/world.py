@@ -67,11 +67,21 @@ class Message:
     state: str = "PUBLISHED"
     mentioned: str | None = None
     reply_to: str | None = None
+    pinned: bool = False
+    reactions: list[tuple[str, str]] = field(default_factory=list)  # (emoji, handle), oldest first
     read_by: set[str] = field(default_factory=set)
 
     def counts_for(self, who):
         """Whether it can be unread."""
         return self.author != who and self.state != "DELETED"
+
+
+@dataclass
+class Upload:
+    id: str
+    uploader: str
+    content: bytes
+    message: str | None = None
 
 
 @dataclass
@@ -121,6 +131,7 @@ class World:
     topics: dict[str, Topic] = field(default_factory=dict)
     merged: dict[str, Topic] = field(default_factory=dict)
     messages: dict[str, Message] = field(default_factory=dict)
+    uploads: dict[str, Upload] = field(default_factory=dict)
     asks: dict[str, Ask] = field(default_factory=dict)
     work: dict[str, WorkItem] = field(default_factory=dict)
     leases: dict[str, Lease] = field(default_factory=dict)
