@@ -19,6 +19,7 @@ from tests.support.manual import ROOT
 from tests.support.programs import require_program
 from tests.support.redis import RedisServer
 from tests.support.reuse import ReusedDatabase, compiling_once
+from tests.support.s3 import S3Server
 from tests.support.servers import Deployment
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -118,6 +119,13 @@ async def server(deployment):
 @pytest.fixture
 async def redis(tmp_path):
     async with RedisServer(tmp_path) as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+async def s3(tmp_path_factory):
+    """One for all tests, since a new one holds writes back for its first 15 seconds."""
+    async with S3Server(tmp_path_factory.mktemp("s3")) as started:
         yield started
 
 

@@ -64,6 +64,7 @@ _TAKING_TEXT = {
     "ask": TextCommand,
     "answer": TextCommand,
     "challenge": TextCommand,
+    "react": TextCommand,  # for -1
 }
 _PLAIN: dict[str, Any] = {
     "add_completion": False,

@@ -30,6 +30,15 @@ def setting_flag(metavar: str, setting: str, meaning: str) -> Any:
     return typer.Option(metavar=metavar, help=f"{meaning} [CREWLINE_{setting}]")
 
 
+def output_path(help: str) -> Any:
+    """As with curl, `-` is standard output."""
+
+    def unless_dash(path: Path | None) -> Path | None:
+        return None if str(path) == "-" else path
+
+    return typer.Option("--output", "-o", metavar="PATH", help=help, callback=unless_dash)
+
+
 def command_group(help: str) -> typer.Typer:
     return typer.Typer(help=help, no_args_is_help=True, rich_markup_mode=None)
 

@@ -56,7 +56,7 @@ async def test_no_name_stops_a_file_or_hides_another(shell, tmp_path):
     sent = await shell.json("send", *(f"--file={tmp_path / name}" for name in contents))
     assert [one["name"] for one in sent["files"] + sent["attachments"]] == ["2", "a_b_", "_"]
     for number, content in enumerate(contents.values(), 1):
-        assert (await shell.run("file", sent["id"], str(number))).stdout_bytes == content
+        assert (await shell.run("file", sent["id"], str(number), "-o", "-")).stdout_bytes == content
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="Only Linux has a disk that is full.")

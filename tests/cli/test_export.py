@@ -47,7 +47,7 @@ async def test_json_lines_hold_everything_in_order(ana, terminal):
     assert asked["reply_to"] == first["id"]
     assert "Attachments only named: 2" in result.stderr
 
-    in_topic = await terminal.of(ana).text("export", "room", "--topic", "Plan", "--json")
+    in_topic = await terminal.of(ana).text("export", "room", "--topic", "Plan", "--json", "-o-")
     assert [json.loads(line)["position"] for line in in_topic.splitlines()] == [1, 3]
 
 

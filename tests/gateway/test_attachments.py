@@ -1,11 +1,13 @@
 """A model gets an image as an image, and a long log in parts."""
 
+import asyncio
 import json
 from base64 import b64decode
 from io import BytesIO
 
 from PIL import Image
 
+from crewline.core import images
 from tests.support.clients import refused
 from tests.support.files import MIB, attach, download, picture, post_upload, upload
 from tests.support.mcp import connected, use
@@ -14,8 +16,8 @@ from tests.support.talk import ask_block
 
 async def read_with_images(account, **arguments):
     async with connected(account) as client:
-        text, *images = (await client.call_tool("read", arguments)).content
-    return json.loads(text.text), [(one.mime_type, b64decode(one.data)) for one in images]
+        text, *pictures = (await client.call_tool("read", arguments)).content
+    return json.loads(text.text), [(one.mime_type, b64decode(one.data)) for one in pictures]
 
 
 async def test_the_inbox_names_an_image_and_read_shows_it(ana, scout):
@@ -25,17 +27,17 @@ async def test_the_inbox_names_an_image_and_read_shows_it(ana, scout):
     assert item["message"]["attachments"] == [described]
     assert f"Read message {sent['message']}" in item["message"]["cut"]
 
-    shown, images = await read_with_images(scout, message=sent["message"])
+    shown, pictures = await read_with_images(scout, message=sent["message"])
     assert shown["attachments"] == [described | {"image": 1}]
-    assert images == [("image/png", picture(300, 200))]
+    assert pictures == [("image/png", picture(300, 200))]
 
 
 async def test_a_large_image_is_scaled_and_further_ones_are_named(ana, scout):
     first, *rest = [await upload(ana, picture(3136, 100 * n), f"{n}.png") for n in range(1, 7)]
     more = [{"attachment": one["id"]} for one in rest]
     message = (await post_upload(ana, await scout.home(), first, *more))["message"]
-    shown, images = await read_with_images(scout, message=message)
-    assert (len(images), "attachment=6" in shown["attachments"][5]["note"]) == (4, True)
+    shown, pictures = await read_with_images(scout, message=message)
+    assert (len(pictures), "attachment=6" in shown["attachments"][5]["note"]) == (4, True)
     for wanted in (6, "6.png"):
         _, [(kind, content)] = await read_with_images(scout, message=message, attachment=wanted)
         assert (kind, Image.open(BytesIO(content)).size) == ("image/webp", (1568, 300))
@@ -106,3 +108,19 @@ async def test_a_terminals_log_is_text_despite_a_few_odd_bytes(ana, scout):
     sent = await attach(ana, await scout.home(), log, "typescript")
     [shown] = (await use(scout, "read", message=sent["message"]))["attachments"]
     assert (shown["type"], "test_payments" in shown["content"]) == ("text/plain", True)
+
+
+async def test_a_fleet_that_reads_one_photo_holds_it_once(monkeypatch, ana):
+    fleet = [await ana.agent(f"worker{n}") for n in range(4)]
+    sent = await attach(ana, await ana.channel("room", *fleet), picture(2000, 10))
+    decode, under_way, counts = images.decode, [], []
+
+    async def counted(*arguments):
+        under_way.append(arguments)
+        await asyncio.sleep(0.05)
+        counts.append(len(under_way))
+        return await decode(*under_way.pop())
+
+    monkeypatch.setattr(images, "decode", counted)
+    await asyncio.gather(*(read_with_images(one, message=sent["message"]) for one in fleet))
+    assert counts == [1] * 4

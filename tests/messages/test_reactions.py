@@ -101,6 +101,8 @@ async def test_the_command_line_and_the_tools(ana, scout, room, terminal):
     assert await shell.json("react", message, "+1") == {"id": message, "reacted": True}
     assert "Nothing changed" in (await shell.json("react", message, "👍"))["note"]
     assert "one emoji" in await shell.error("react", message, "nice")
+    for options in ([], ["--remove"]):
+        assert "note" not in await shell.json("react", message, "-1", *options)
     assert "note" not in await use(scout, "react", message=message, emoji="👍")
     assert await use(scout, "react", message=message, emoji="pin") == {
         "id": message,

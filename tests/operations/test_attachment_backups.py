@@ -7,17 +7,17 @@ import pytest
 from crewline.server.backups import objects
 from crewline.server.backups.saving import save
 from crewline.store.messages import attachments
+from tests.messages.attachments.test_uploads import begun_upload, until_uploads
 from tests.operations.test_backups import elsewhere, on
 from tests.support.clients import refused
 from tests.support.files import MIB, attach, download, fetch, noise, picture
-from tests.support.s3 import s3  # noqa: F401
 from tests.support.waiting import eventually
 
 CONTENTS = [noise(9 * MIB + 1), b"", picture(9, 9)]
 
 
 @pytest.fixture
-def bucket(s3):  # noqa: F811
+def bucket(s3):
     return s3.prefix()
 
 
@@ -126,3 +126,13 @@ async def test_leaving_a_bucket_that_lost_one_leaves_backups_working(
         await download(ana.on(moved), sent[0])
     assert await download(ana.on(moved), sent[2]) == CONTENTS[2]
     await terminal.text("backup", tmp_path / "next.zip", *on(moved))
+
+
+async def test_an_upload_under_way_takes_no_quota_after_a_restore(
+    database, empty_database, server, ana, terminal, tmp_path
+):
+    async with begun_upload(ana, MIB):
+        await until_uploads(database, 1)
+        await terminal.text("backup", tmp_path / "b.zip", *on(server))
+    await terminal.text("restore", tmp_path / "b.zip", *elsewhere(empty_database, tmp_path))
+    await until_uploads(empty_database, 0)

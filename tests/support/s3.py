@@ -5,7 +5,6 @@ import json
 import secrets
 import subprocess
 
-import pytest
 from obstore.exceptions import BaseError
 from obstore.store import S3Store
 
@@ -89,9 +88,3 @@ class S3Server:
     async def __aexit__(self, *_):
         self.process.kill()
         self.process.wait()
-
-
-@pytest.fixture(scope="module")
-async def s3(tmp_path_factory):
-    async with S3Server(tmp_path_factory.mktemp("s3")) as started:
-        yield started

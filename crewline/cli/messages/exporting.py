@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from crewline.cli.credentials import as_account
+from crewline.cli.options import output_path
 from crewline.cli.output import note, say, to_json
 from crewline.client.channel_names import label
 from crewline.client.saving import saving
@@ -36,9 +37,7 @@ def export(
         Format | None,
         typer.Option(case_sensitive=False, help="Default: markdown, or jsonl for a .jsonl file."),
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="PATH", help="Write it to this file.")
-    ] = None,
+    output: Annotated[Path | None, output_path("Write it to this file.")] = None,
     attachments: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Save its attachments here.")
     ] = None,

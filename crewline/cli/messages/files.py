@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from crewline.cli.credentials import as_account
-from crewline.cli.options import AsJson
+from crewline.cli.options import AsJson, output_path
 from crewline.cli.output import show, show_file
 from crewline.client.blocks import file_contents, index_of_file
 from crewline.client.saving import saving
@@ -24,9 +24,7 @@ def file(
         str | None,
         typer.Argument(metavar="[NAME]", help="Its name or number, if there are several."),
     ] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="PATH", help="Save it exactly as sent.")
-    ] = None,
+    output: Annotated[Path | None, output_path("Save it exactly as sent.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Print a message's file or attachment. Except on a terminal, it is exactly as sent."""
