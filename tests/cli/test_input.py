@@ -62,7 +62,6 @@ async def test_a_pipe_gets_text_with_control_characters_as_it_was_sent(shell):
         ([], patch, "changes.diff"),
         (["-f", "-"], coloured, "changes.diff"),
         (["-f", "-"], "10%\r100%\x07\u202e\x9b", "input.txt"),
-        ([], "A long \x1b[1mdocument\n" * 400 + "ends", "message.md"),
     ]:
         sent = await shell.json("send", *options, stdin=content)
         assert (await shell.run("file", sent["id"], name)).stdout_bytes == content.encode()

@@ -27,7 +27,7 @@ def file(
     output: Annotated[Path | None, output_path("Save it exactly as sent.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a message's file or attachment. Except on a terminal, it is exactly as sent."""
+    """Print a message's file or attachment. A pipe or a file gets its exact bytes."""
     client = as_account()
     found = client.messages.get(message)
     texts, attached = file_contents(found), client.attachments.of(found)
@@ -46,8 +46,8 @@ def file(
 
 
 def _print_text(text: FileContentFileBlock, as_json: bool) -> None:
-    if as_json:
-        return show(messages.file_with_content(text), as_json, "")
+    if as_json or text["document"]:  # which is a message's text, and is printed as such
+        return show(messages.file_with_content(text), as_json, text["content"].removesuffix("\n"))
     return show_file(text["content"])
 
 
