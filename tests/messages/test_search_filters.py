@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from tests.support.blocks import count_blocks
 from tests.support.clients import refused
 from tests.support.talk import found
@@ -41,6 +43,7 @@ async def test_an_author_alone_finds_their_messages_where_the_caller_takes_part(
         await found(ana, "", since=minute(2), until=minute(1))
 
 
+@pytest.mark.own_database  # what earlier tests left in the indexes would count too
 async def test_a_span_of_time_is_paged_and_costs_the_same_as_history_grows(sql, ana, room):
     like = await ana.post(room, "build")
     span = {"since": minute(100), "until": minute(104)}

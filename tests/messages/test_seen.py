@@ -3,6 +3,8 @@
 import asyncio
 import random
 
+import pytest
+
 from tests.support.blocks import count_blocks
 from tests.support.clients import refused
 from tests.support.races import holding
@@ -111,6 +113,7 @@ async def followed_by_copies(sql, room, first, count):
         SELECT array_agg(id::text ORDER BY id) FROM copies""")
 
 
+@pytest.mark.own_database
 async def test_a_long_stretch_seen_past_an_unread_message_costs_little(sql, ana, bo, room):
     missed = await ana.post(room, "missed")
     ids = await followed_by_copies(sql, room, missed, 8000)
@@ -122,6 +125,7 @@ async def test_a_long_stretch_seen_past_an_unread_message_costs_little(sql, ana,
     assert await see(bo, room, missed) == {"unreadCount": 0}
 
 
+@pytest.mark.own_database
 async def test_moving_a_message_into_a_long_topic_costs_little(sql, ana, bo, room):
     ids = await followed_by_copies(sql, room, await ana.post(room, "first"), 8000)
     await ana.mutate("moveMessages", "count", messageId=ids[0], topic="aside")
