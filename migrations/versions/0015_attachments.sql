@@ -25,6 +25,8 @@ CREATE TABLE attachment_chunks (
     content bytea NOT NULL,
     PRIMARY KEY (attachment_id, ordinal)
 );
+-- Compressing them would take most of an upload's time.
+ALTER TABLE attachment_chunks ALTER content SET STORAGE EXTERNAL;
 
 -- Attachments that are gone, and whose bytes are still to be removed.
 CREATE TABLE discarded_attachments (
