@@ -8,10 +8,10 @@ from strawberry import ID
 from crewline.core.errors import invalid
 from crewline.core.names import clean_name, parse_id
 from crewline.resolvers.channels import Archived, IncludeArchived, NewName
-from crewline.schema.channels import Move, Topic
 from crewline.schema.context import Info
 from crewline.schema.declare import After, ChannelId, First, MessageId, about, resolved
 from crewline.schema.pages import Connection
+from crewline.schema.topics import Move, Topic
 from crewline.store import rows
 from crewline.store.channels import topics
 from crewline.store.messages import moving

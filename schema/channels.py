@@ -24,7 +24,7 @@ from crewline.schema.declare import (
 from crewline.schema.pages import Connection
 from crewline.store import rows
 from crewline.store.accounts import accounts
-from crewline.store.channels import channels, direct_channels, groups, topics
+from crewline.store.channels import channels, direct_channels, groups
 from crewline.store.messages import inbox, messages, pins, retention, unread
 from crewline.store.paging import Page, Window, fetch_pages
 
@@ -201,36 +201,6 @@ class Channel:
     ) -> Loaded[Page[rows.Message]]:
         """Newest first."""
         return info.context.load(messages.pages, root.id, topic, Window.forward(first, after))
-
-
-@output()
-class Topic:
-    """A named thread in a channel."""
-
-    id: ID = id_field()
-    channel_id: ID = field("Its channel.")
-    name: str = field("Unique in the channel.")
-    archived: bool = field("Left out of lists until someone posts in it.")
-
-    @resolved(int, cost=5)
-    @staticmethod
-    def unread_count(root: rows.Topic, info: Info) -> Loaded[int]:
-        """Others' messages past the caller's read mark. Stops counting at 100."""
-        return info.context.load(unread.counts, root.id, "topic_id")
-
-    @resolved(Annotated["Topic", later("channels")] | None, shared=True)
-    @staticmethod
-    def merged_into(root: rows.Topic, info: Info) -> Loaded[rows.Topic]:
-        """Where its messages are now. A merged topic is in no list, and its name is free."""
-        return info.context.load(topics.merged_into, root.id)
-
-
-@output()
-class Move:
-    """What `moveMessages` did."""
-
-    topic: Topic = field("Where the messages are now.")
-    count: int = field("How many moved. 0 if the message was there already.")
 
 
 @input_type

@@ -6,12 +6,13 @@ import strawberry
 from strawberry import ID
 
 from crewline.schema.accounts.accounts import Account
-from crewline.schema.channels import Channel, ChannelGroup, Topic
+from crewline.schema.channels import Channel, ChannelGroup
 from crewline.schema.declare import field, output
 from crewline.schema.fleet.boards import Board
 from crewline.schema.fleet.roster import RosterEntry
 from crewline.schema.fleet.work import WorkItem
 from crewline.schema.messages.messages import Message
+from crewline.schema.topics import Topic
 from crewline.store.events.entries import Event
 
 

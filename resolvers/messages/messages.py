@@ -10,7 +10,7 @@ from crewline.core.emoji import clean_emoji
 from crewline.core.errors import invalid
 from crewline.core.kinds import SearchOrder
 from crewline.core.names import at_most, message_text, not_negative, parse_id, parse_optional_id
-from crewline.schema.channels import Channel, Topic
+from crewline.schema.channels import Channel
 from crewline.schema.context import Info
 from crewline.schema.declare import (
     After,
@@ -25,6 +25,7 @@ from crewline.schema.declare import (
 from crewline.schema.messages.messages import Message, SearchHit
 from crewline.schema.messages.posts import PostMessageInput, StreamMessageInput
 from crewline.schema.pages import Connection
+from crewline.schema.topics import Topic
 from crewline.store import rows
 from crewline.store.messages import (
     editing,

@@ -12,12 +12,13 @@ from crewline.core.long_text import in_thread_if_long
 from crewline.core.markdown import render_html, render_html_soon
 from crewline.core.names import not_negative
 from crewline.schema.accounts.accounts import Account
-from crewline.schema.channels import Channel, MessageType, Topic
+from crewline.schema.channels import Channel, MessageType
 from crewline.schema.context import Info
 from crewline.schema.declare import Loaded, about, field, id_field, long_text, output, resolved
 from crewline.schema.messages.asks import Ask
 from crewline.schema.messages.attachments import Attachment
 from crewline.schema.messages.delivery import Delivery, Receipt
+from crewline.schema.topics import Topic
 from crewline.store import rows
 from crewline.store.channels import channels
 from crewline.store.messages import delivery, inbox, messages, reactions, search
