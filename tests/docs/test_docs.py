@@ -12,6 +12,7 @@ from graphql import parse, validate
 from tests.support.clients import printed_schema
 from tests.support.manual import PAGES, ROOT, blocks, prose
 from tests.support.processes import CREWLINE, environment, next_line, run, started
+from tests.support.programs import require_program
 from tests.support.waiting import eventually
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -142,3 +143,12 @@ async def test_the_tasks_set_up_a_fleet_and_add_a_colleague(server, ana, shell):
     assert await ana.nodes("workItems", "assignee { handle }") == [
         {"assignee": {"handle": "builder"}}
     ]
+
+
+async def test_the_manual_uploads_an_attachment(ana, tmp_path):
+    require_program("curl", "apt-get install curl")
+    (tmp_path / "shot.png").write_bytes(bytes(range(256)))
+    [upload] = blocks("docs/attachments.md", "sh", "Over HTTP")
+    variables = environment(url=ana.url, key=ana.token)
+    reply = json.loads((await run("sh", "-ec", upload, env=variables, cwd=tmp_path)).stdout)
+    assert (reply["name"], reply["size"]) == ("shot.png", 256)
