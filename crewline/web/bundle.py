@@ -2,7 +2,8 @@
 
 Each module becomes a block that keeps its lines, so nothing has to parse JavaScript. That works for
 the forms that the page uses, as Prettier lays them out: `import { a, b } from "./file.js";` and
-`export` before a constant, function or class. Any other form is refused.
+`export` before a constant, function or class. Any other form is refused. Comments that begin a line
+are left out, since they are a fifth of what a first visit would wait for.
 """
 
 import json
@@ -14,6 +15,7 @@ from pathlib import Path
 _IMPORT = re.compile(r'^import \{(\s*\w+(?:,\s*\w+)*,?\s*)\} from "(\.[^"]+)";', re.MULTILINE)
 _EXPORT = re.compile(r"^export ((?:const|class|function|async function) (\w+))", re.MULTILINE)
 _ANY_FORM = re.compile(r"^(?:import|export)\b.*", re.MULTILINE)
+_COMMENT = re.compile(r"^ *(?://[^\n]*|/\*\*.*?\*/)", re.MULTILINE | re.DOTALL)
 
 # In a cycle, a module is imported before it has run. Its names are handed over once it has.
 _PRELUDE = """const $modules = {}, $waiting = {};
@@ -68,6 +70,10 @@ def _in_running_order(folder: Path, path: str, seen: set[str]) -> list[_Module]:
     return [*before, module]
 
 
+def _line_ends(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")
+
+
 def _read(folder: Path, path: str) -> _Module:
     source, imports = (folder / path).read_text("utf-8"), []
 
@@ -75,11 +81,11 @@ def _read(folder: Path, path: str) -> _Module:
         imported = posixpath.normpath(posixpath.join(posixpath.dirname(path), found[2]))
         imports.append(imported)
         names = ", ".join(re.findall(r"\w+", found[1]))
-        line_ends = "\n" * found[0].count("\n")
-        return f'let {names}; $import("{imported}", ($) => ({{ {names} }} = $));{line_ends}'
+        return f'let {names}; $import("{imported}", ($) => ({{ {names} }} = $));{_line_ends(found)}'
 
-    body = _EXPORT.sub(r"\1", _IMPORT.sub(as_variables, source))
+    code = _COMMENT.sub(_line_ends, source)
+    body = _EXPORT.sub(r"\1", _IMPORT.sub(as_variables, code))
     if left := _ANY_FORM.search(body):
         raise ValueError(f"{path}: this form of import or export is not supported: {left[0]}")
-    exports = ", ".join(name for _, name in _EXPORT.findall(source))
+    exports = ", ".join(name for _, name in _EXPORT.findall(code))
     return _Module(path, source, f'{{{body}\n$export("{path}", {{ {exports} }});}}\n', imports)

@@ -5,6 +5,7 @@ import json
 import pytest
 from playwright.async_api import expect
 
+from crewline.web import routes
 from crewline.web.bundle import bundle
 from crewline.web.routes import STATIC, STYLE_SHEETS
 from tests.support.talk import ask
@@ -40,6 +41,19 @@ async def test_an_upgrade_reloads_the_page_once_no_dialog_is_open(server, ana, v
     await expect(page.locator("html")).not_to_have_attribute("data-version", "earlier")
 
 
+async def test_the_service_worker_keeps_no_page_from_an_upgrade(server, ana, visit, monkeypatch):
+    page = await visit(ana, "/#/fleet")
+    await page.evaluate("navigator.serviceWorker.ready.then(() => {})")
+    await page.reload()
+    assert await page.evaluate("navigator.serviceWorker.controller !== null")
+    await expect(page.locator("main").get_by_role("button", name="New agent")).to_be_visible()
+    monkeypatch.setattr(routes, "STYLE_SHEETS", STYLE_SHEETS[:-1])
+    upgraded = routes._build.__wrapped__()
+    monkeypatch.setattr(routes, "_build", lambda: upgraded)
+    await server.restart()
+    await expect(page.locator("html")).to_have_attribute("data-version", upgraded.version)
+
+
 @pytest.mark.parametrize("stale", ['data-version="', 'src="assets/'], ids=["all", "page only"])
 async def test_a_page_kept_from_an_earlier_version_gives_way(ana, visit, stale):
     async def from_the_cache(route):
@@ -64,6 +78,12 @@ def test_the_source_map_leads_to_each_line():
     for section in sections:
         source = (STATIC / "js" / section["map"]["sources"][0]).read_text().split("\n")
         assert lines[section["offset"]["line"] + len(source) - 2] in source[-2]
+
+
+def test_comments_are_left_out_and_lines_stay(tmp_path):
+    source = '// why\n/**\n * export default\n */\nconst url = "http://a/**/b"; // kept\n'
+    (tmp_path / "main.js").write_text(source)
+    assert '{\n\n\n\nconst url = "http://a/**/b"; // kept\n' in bundle(tmp_path, "main.js").script
 
 
 @pytest.mark.parametrize(
