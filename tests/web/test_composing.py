@@ -178,3 +178,45 @@ async def test_a_refused_message_comes_back_with_its_file_and_its_ask(ana, bo, v
     await press(page, "Send")
     await expect(page.locator(".ask")).to_contain_text("Agreed?")
     assert await sent_files(ana, channel) == {"plan.txt": b"content"}
+
+
+async def test_progress_advances_on_a_slow_network(ana, visit):
+    page = await visit(ana, f"/#/channel/{await ana.channel('ops')}")
+    await expect(composer(page)).to_be_visible()
+    devtools = await page.context.new_cdp_session(page)
+    await devtools.send("Network.enable")
+
+    def limit_uploads(rate):
+        network = {"offline": False, "latency": 0, "downloadThroughput": -1}
+        return devtools.send(
+            "Network.emulateNetworkConditions", network | {"uploadThroughput": rate}
+        )
+
+    await limit_uploads(100_000)
+    await pick(page, "big.log", bytes(4_000_000))
+    bar, shown = await page.get_by_role("progressbar").element_handle(), 0
+    for _ in range(2):
+        further = "([bar, last]) => bar.position > last && bar.position < 1 && bar.position"
+        shown = await (await page.wait_for_function(further, arg=[bar, shown])).json_value()
+    await limit_uploads(-1)
+    await uploaded(page, 1)
+
+
+async def test_a_draft_sent_from_one_tab_leaves_the_other(ana, visit):
+    channel = await ana.channel("ops")
+    first = await visit(ana, f"/#/channel/{channel}")
+    await composer(first).fill("see")
+    second = await first.context.new_page()
+    await second.goto(first.url)
+    await expect(composer(second)).to_have_value("see")
+    await pick(second, "a.log")
+    await uploaded(first, 1)
+    await say(second, "see the log")
+    await expect(texts(first)).to_have_text(["see the log"])
+    await expect(composer(first)).to_have_value("")
+    await expect(tray(first)).to_have_count(0)
+
+    await composer(first).fill("only here")
+    await say(second, "something else")
+    await expect(texts(first)).to_have_count(2)
+    await expect(composer(first)).to_have_value("only here")

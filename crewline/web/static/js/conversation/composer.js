@@ -7,8 +7,8 @@
 import { request } from "../api/client.js";
 import { h, redraw } from "../lib/dom.js";
 import { channelLabel } from "../state/directory.js";
-import { draftOf } from "../state/drafts.js";
-import { joinDrafts, placeOf } from "../state/message-drafts.js";
+import { draftOf, onDraftElsewhere } from "../state/drafts.js";
+import { holdsDraft, joinDrafts, placeOf } from "../state/message-drafts.js";
 import { send } from "../state/outbox.js";
 import { nameOrDefault } from "../state/topics.js";
 import { listUpload, moveUploads, transfers } from "../state/uploads.js";
@@ -112,7 +112,9 @@ export function composer({ channelId, viewed, topics, members, shown, onSend, on
   function keep() {
     const { id: topicId, name: topic } = to.chosen.value;
     const draft = { text: input.value, topic, topicId, replyTo: to.replyTo(), ask };
-    const isEmpty = !input.value && !ask && !tray.element.childElementCount;
+    // Files that another tab has added are not a draft of this one's.
+    const hasOwnFiles = tray.element.childElementCount && (kept !== "null" || !draftOf(channelId, place).read());
+    const isEmpty = !input.value && !ask && !hasOwnFiles;
     const state = JSON.stringify(isEmpty ? null : [place, draft]);
     try {
       // A tab in which nothing has changed must not overwrite what she writes in another.
@@ -197,6 +199,13 @@ export function composer({ channelId, viewed, topics, members, shown, onSend, on
     onSend(topic);
   }
 
+  /** What she has sent from another tab must not wait here to go again. @param {string} what @param {MessageDraft | false} gone */
+  function followOtherTab(what, gone) {
+    if (what !== place || !gone || kept === "null" || !holdsDraft(gone, { text: input.value, ask })) return draw();
+    [input.value, ask, kept] = ["", undefined, "null"];
+    to.reply(null);
+  }
+
   sendsOnEnter(input);
   input.oninput = () => {
     begun = true;
@@ -219,6 +228,7 @@ export function composer({ channelId, viewed, topics, members, shown, onSend, on
     }
   };
   transfers.listen(changed, signal);
+  onDraftElsewhere(channelId, followOtherTab, signal);
   // The topic on the screen was merged or first used: its draft joins that topic's.
   viewed?.listen(() => {
     const before = place;

@@ -20,7 +20,17 @@ export function forget(start, chosen = () => true) {
   for (const key of keysFrom(start)) if (chosen(key.slice(start.length))) remember(key, null);
 }
 
-/** Tells of a change that another tab made to a key that begins so. @param {string} start @param {() => void} listener */
-export function onChangeElsewhere(start, listener) {
-  addEventListener("storage", (event) => event.key?.startsWith(PREFIX + start) && listener());
+/**
+ * Tells of a change that another tab made to a key that begins so.
+ * @param {string} start @param {(rest: string, forgotten: any) => void} listener Is given what follows `start` in the key,
+ *   and its last value if it is gone.
+ * @param {AbortSignal} [signal]
+ */
+export function onChangeElsewhere(start, listener, signal) {
+  /** @param {StorageEvent} event */
+  function tell({ key, oldValue, newValue }) {
+    if (!key?.startsWith(PREFIX + start)) return;
+    listener(key.slice((PREFIX + start).length), newValue === null && JSON.parse(oldValue ?? "null"));
+  }
+  addEventListener("storage", tell, { signal });
 }

@@ -1,7 +1,7 @@
 // Unsent text. It survives a reload, and is dropped when the viewer leaves its channel.
 
 import { watch } from "../lib/cell.js";
-import { forget, keysFrom, recall, remember } from "../lib/storage.js";
+import { forget, keysFrom, onChangeElsewhere, recall, remember } from "../lib/storage.js";
 import { channelById, channels } from "./directory.js";
 import { myKey } from "./viewer.js";
 
@@ -16,6 +16,10 @@ export function draftsIn(channelId, prefix) {
   const start = myKey(`draft:${channelId}:`);
   return keysFrom(start + prefix).map((key) => key.slice(start.length));
 }
+
+/** @param {string} channelId @param {(what: string, forgotten: any) => void} listener @param {AbortSignal} signal */
+export const onDraftElsewhere = (channelId, listener, signal) =>
+  onChangeElsewhere(myKey(`draft:${channelId}:`), listener, signal);
 
 export function startDrafts() {
   const start = myKey("draft:");

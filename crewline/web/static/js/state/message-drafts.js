@@ -21,10 +21,18 @@ export function placeOf(topic) {
 export const placesWithDrafts = (channelId) =>
   new Set([...draftsIn(channelId, ""), ...uploadsIn(channelId).map(({ place }) => place)]);
 
+/** @param {MessageDraft} one @param {MessageDraft} other */
+const isSameAsk = (one, other) => JSON.stringify(one.ask) === JSON.stringify(other.ask);
+
+/** Whether a draft holds all of another. @param {MessageDraft} whole @param {MessageDraft} part */
+export const holdsDraft = (whole, part) => whole.text.startsWith(part.text) && (!part.ask || isSameAsk(whole, part));
+
 /** One draft with all that two hold. A message takes one ask, so a second is kept as text. @param {MessageDraft} first @param {MessageDraft} second */
 export function joinDrafts(first, second) {
-  const spare = first.ask && second.ask ? [second.ask.question, ...second.ask.options] : [];
-  const text = [first.text, second.text, ...spare].filter(Boolean).join("\n");
+  // Two tabs may bring the same draft along.
+  const spare =
+    first.ask && second.ask && !isSameAsk(first, second) ? [second.ask.question, ...second.ask.options] : [];
+  const text = [...new Set([first.text, second.text]), ...spare].filter(Boolean).join("\n");
   return { ...second, ...first, text, ask: first.ask ?? second.ask };
 }
 
