@@ -4,8 +4,8 @@ import asyncio
 
 from playwright.async_api import expect
 
-from tests.support.files import attach, noise, picture
-from tests.support.talk import ask_block, ask_state
+from tests.support.files import attach, noise, picture, post_upload, upload
+from tests.support.talk import ask_block, ask_state, post_asks
 from tests.web.conftest import PHONE
 from tests.web.fingers import aim_at
 from tests.web.steps import press
@@ -128,3 +128,15 @@ async def test_a_messages_actions_do_not_cover_its_download_button(ana, visit):
     await page.get_by_text("a.log").tap()
     await expect(page.get_by_role("button", name="Reply")).to_be_visible()
     assert (await finger.is_over())[1] == "Download a.log"
+
+
+async def test_files_in_what_an_ask_answers_and_in_its_replies_are_named(ana, scout, visit):
+    home = await scout.home()
+    shot = await attach(scout, home, picture(30, 20), "before.png")
+    asking, _ = await post_asks(scout, home, ask_block(), replyTo=shot["message"])
+    await post_upload(scout, home, await upload(scout, b"text", "newer.log"), replyTo=asking)
+    page = await visit(ana)
+    await expect(page.locator(".replied-to")).to_contain_text("With it came before.png")
+    await expect(page.locator(".ask-replies")).to_contain_text("With it came newer.log")
+    await page.goto(f"/#/channel/{home}")
+    await expect(page.locator(".quote").first).to_contain_text("before.png")

@@ -23,7 +23,7 @@ export const FRAGMENTS = [
   `fragment Message on Message {
     id channelId position state text createdAt editedAt topic { id name } author { ...Account }
     pinned reactions { emoji accounts { id handle } }
-    replyTo { id text state author { ...Account } blocks { __typename ... on Ask { questions { text } } } }
+    replyTo { id text state author { ...Account } blocks { ...BlockName ... on Ask { questions { text } } } }
     blocks { __typename ... on TextBlock { text html } ... on FileBlock { name length document }
       ... on Attachment { id name mediaType size url thumbnailUrl width height } ...Ask } }`,
   "fragment MessageDelivery on Message { id channelId delivery { warnings } }",
@@ -33,7 +33,8 @@ export const FRAGMENTS = [
     author { ...Account owner { id } } to { ...Account } answeredBy { ...Account } questions { ...Question } }`,
   `fragment Question on Question {
     key text html allowMultiple recommended options { key label description } answer { optionKeys text } }`,
-  "fragment Reply on Message { id text author { ...Account } blocks { __typename } }",
+  "fragment Reply on Message { id text author { ...Account } blocks { ...BlockName } }",
+  "fragment BlockName on Block { __typename ... on FileBlock { name } ... on Attachment { name } }",
   "fragment PendingAsk on Ask { ...Ask message { ...Message } replies { ...Reply } }",
   `fragment InboxItem on InboxItem {
     id reason notice createdAt from { ...Account } message { ...Message } stall { kind } workItem { ...WorkSummary } }`,

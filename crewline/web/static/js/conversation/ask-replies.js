@@ -4,7 +4,7 @@
 import { onEvent } from "../api/live.js";
 import { h, redraw } from "../lib/dom.js";
 import { href } from "../lib/route.js";
-import { withoutTerminalCodes } from "../lib/words.js";
+import { listed, withoutTerminalCodes } from "../lib/words.js";
 import { asks } from "../state/attention.js";
 import { isMe } from "../state/viewer.js";
 import { nameplate } from "../ui/people.js";
@@ -68,5 +68,9 @@ export const otherMessage = ({ id, author, text, blocks }, what) => [
   h("div", "byline", nameplate(author), h("a", { class: "place", href: href(`message/${id}`) }, what)),
   h("p", "plain", blocks.length ? withoutTerminalCodes(text) : "This message was deleted."),
   blocks.some(({ __typename }) => __typename !== "TextBlock") &&
-    h("a", { href: href(`message/${id}`) }, "More came with this message"),
+    h("a", { href: href(`message/${id}`) }, `With it came ${listed(namesIn(blocks))}`),
 ];
+
+/** What a message holds beside its text. @param {Reply["blocks"]} blocks */
+export const namesIn = (blocks) =>
+  blocks.flatMap((block) => ("name" in block ? block.name : block.__typename === "Ask" ? "an ask" : []));

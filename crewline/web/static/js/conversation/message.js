@@ -15,6 +15,7 @@ import { avatar, nameplate } from "../ui/people.js";
 import { stopButton } from "../ui/stop-button.js";
 import { askCard } from "./ask-card.js";
 import { asContext, asksLast, foldedIfLong } from "./ask-context.js";
+import { namesIn } from "./ask-replies.js";
 import { attachmentBlock } from "./attachment-block.js";
 import { deliveryNote } from "./delivery-note.js";
 import { documentBlock } from "./document-block.js";
@@ -111,13 +112,13 @@ export const quote = ({ id, author, text, state, blocks }) =>
     { class: "quote", href: href(`message/${id}`) },
     icon("reply"),
     h("bdi", "clip", author.displayName),
-    h("span", "clip", state === "DELETED" ? "Deleted message" : firstLine(text, blocks) || "A message"),
+    h("span", "clip", state === "DELETED" ? "Deleted message" : firstLine(text, blocks)),
   );
 
 /** @param {string} text @param {NonNullable<Message["replyTo"]>["blocks"]} blocks */
 function firstLine(text, blocks) {
   const question = blocks.find((block) => block.__typename === "Ask")?.questions[0]?.text;
-  return (question ?? text).trim().split("\n")[0];
+  return (question ?? text).trim().split("\n")[0] || namesIn(blocks).join(", ");
 }
 
 /** @param {Message} message */
