@@ -97,3 +97,13 @@ async def test_her_own_reaction_is_given_room_between_two_asks(ana, visit):
     await press(page.get_by_role("dialog"), "👀")
     await expect(chips(page)).to_be_in_viewport(ratio=1)
     await expect(page.locator(".slot.cut")).to_have_count(0)
+
+
+async def test_open_pins_go_when_she_is_removed(ana, bo, visit):
+    channel = await bo.channel("ops", ana)
+    await bo.mutate("setPinned", "id", messageId=await bo.post(channel, "The rules"))
+    page = await visit(ana, f"/#/channel/{channel}")
+    await press(page, "Pinned messages")
+    await expect(page.get_by_role("dialog")).to_contain_text("The rules")
+    await bo.change_members(channel, remove=[ana])
+    await expect(page.get_by_text("The rules")).to_have_count(0)

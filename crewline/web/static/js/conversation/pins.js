@@ -32,7 +32,7 @@ export const pinMark = () =>
 export async function openPins({ id, archived }) {
   const closing = new AbortController();
   const read = async () => (await request(PINS, { id })).channel?.pins ?? [];
-  const pins = new Resource(/** @type {Message[]} */ ([]), read, [], closing.signal);
+  const pins = new Resource(/** @type {Message[]} */ ([]), read, ["ChannelLeft"], closing.signal);
   await pins.load();
   onMessage((message) => {
     if (message.channelId === id && (message.pinned || pins.value.some((pin) => pin.id === message.id)))
