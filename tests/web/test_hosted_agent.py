@@ -7,27 +7,20 @@ from tests.web.steps import press
 STOP = "Stop the turn of scout"
 
 
-async def press_once_still(page, scope, name):
-    """The page refuses a tap on a control that appeared in the last 1.5 seconds."""
-    await expect(scope.get_by_role("button", name=name)).to_be_visible()
-    await page.wait_for_timeout(1600)
-    await press(scope, name)
-
-
 async def test_she_stops_a_turn_and_has_an_item_tried_again(ana, scout, visit, tmp_path):
     home = await scout.home()
     async with running(scout, tmp_path, "--tries", "1") as host:
         page = await visit(ana, f"/#/channel/{home}", **PHONE)
         await ana.post(home, "say Starting the build.\nawait go")
         await expect(page.get_by_role("button", name=STOP)).to_be_visible()
-        await press_once_still(page, page, STOP)
+        await press(page, STOP)
         await expect(page.get_by_text("Stopped by ana.")).to_be_visible()
         await expect(page.get_by_role("button", name=STOP)).to_have_count(0)
 
         await page.goto("/#/fleet")
         await ana.post(home, "await go")
         await expect(page.get_by_text("Waiting for go")).to_be_visible()
-        await press_once_still(page, page, STOP)
+        await press(page, STOP)
         await expect(page.get_by_role("button", name=STOP)).to_have_count(0)
 
         await page.goto("/#/")
@@ -36,6 +29,6 @@ async def test_she_stops_a_turn_and_has_an_item_tried_again(ana, scout, visit, t
         card = page.get_by_role("article", name="scout has stalled")
         await expect(card).to_contain_text("exited with 3")
         await expect(card).to_contain_text("say It worked this time.")
-        await press_once_still(page, card, "Try again")
+        await press(card, "Try again")
         await host.reports("handled")
         await expect(card).to_have_count(0)
