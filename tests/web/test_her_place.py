@@ -8,7 +8,8 @@ from playwright.async_api import expect
 from tests.support.talk import ask, stream
 from tests.support.waiting import PATIENCE
 from tests.web.conftest import PHONE
-from tests.web.steps import press, question, say, texts
+from tests.web.fingers import aim_at
+from tests.web.steps import composer, press, question, say, texts
 
 SET_HIDDEN = """(hidden) => {
   Object.defineProperty(document, "hidden", { value: hidden, configurable: true });
@@ -16,9 +17,10 @@ SET_HIDDEN = """(hidden) => {
 }"""
 ON_SCREEN = """() => {
   const view = document.querySelector(".timeline").getBoundingClientRect();
+  const bar = document.querySelector(".unread-bar").getBoundingClientRect();
   return [...document.querySelectorAll(".timeline .message-body")].filter((body) => {
     const box = body.getBoundingClientRect();
-    return box.top >= view.top - 4 && box.bottom <= view.bottom + 4;
+    return box.top >= Math.max(view.top, bar.bottom) - 4 && box.bottom <= view.bottom + 4;
   }).map((body) => body.textContent.trim());
 }"""
 
@@ -177,6 +179,11 @@ async def test_a_page_left_open_reads_nothing_until_she_is_back(ana, bo, room, v
     await expect(texts(page).last).to_have_text("@ana at night")
     await page.clock.run_for(2_000)
     await expect(page.get_by_role("link", name="ops 1")).to_be_visible()
+    # As after an upgrade. The composer takes the focus by itself.
+    await page.reload()
+    await expect(new_line(page)).to_have_text("@ana at night")
+    await expect(composer(page)).to_be_focused()
+    await page.clock.run_for(2_000)
     assert await first_unread(ana, room) == "@ana at night"
     await page.mouse.move(600, 300)
     await until_unread(ana, room, 0)
@@ -259,3 +266,63 @@ async def test_a_small_scroll_escapes_a_stream(ana, scout, visit):
     await stream(scout, growing, append="more\n" * 10 + "end")
     await expect(page.get_by_role("button", name="Jump to latest")).to_be_visible()
     assert await page.locator(".timeline").evaluate("(log) => log.scrollTop") == top
+
+
+async def test_what_the_bar_covers_is_not_read(ana, bo, room, visit):
+    await post_many(bo, room, 1, 39)
+    mention = await bo.post(room, "@ana look")
+    await post_many(bo, room, 41, 70)
+    page = await visit(ana, f"/#/channel/{room}", **PHONE)
+    await expect(page.locator(".unread-bar")).to_be_visible()
+    seen = set(await page.evaluate(ON_SCREEN))
+    await until_unread(ana, room, 70 - len(seen))
+    covered = await page.locator(f'[data-id="{mention}"] .message-body').bounding_box()
+    await scroll(page, covered["y"] - (await page.locator(".unread-bar").bounding_box())["y"])
+    seen |= set(await page.evaluate(ON_SCREEN))
+    await until_unread(ana, room, 70 - len(seen))
+    assert await ana.nodes("inbox", "message { id }") == [{"message": {"id": mention}}]
+
+
+async def test_the_end_of_a_stream_that_is_cut_off_is_not_read(ana, scout, visit):
+    room = await ana.channel("team", scout)
+    await ask(scout, room, question("First?", "yes"))
+    growing = await scout.post(room, "So far", streaming=True)
+    await ask(scout, room, question("Second?", "yes"))
+    page = await visit(ana, f"/#/channel/{room}", viewport={"width": 900, "height": 1400})
+    await until_unread(ana, room, 1)
+    await stream(scout, growing, append="\n\nand\n\nmore\n\n@ana the end", done=True)
+    await expect(page.locator(".slot.cut .markdown")).to_contain_text("the end")
+    async with page.expect_response(lambda reply: "markSeen" in (reply.request.post_data or "")):
+        await scout.post(room, "later")
+    assert await first_unread(ana, room) == "So far\n\nand\n\nmore\n\n@ana the end"
+    await press(page, "Show all")
+    await until_unread(ana, room, 0)
+
+
+async def test_a_message_taller_than_the_screen_is_read_at_its_end(ana, bo, room, visit):
+    await bo.post(room, "before")
+    await bo.mutate("deleteMessage", "id", id=await bo.post(room, "a mistake"))
+    await bo.post(room, "line\n\n" * 80)
+    page = await visit(ana, f"/#/channel/{room}", **PHONE)
+    await until_unread(ana, room, 1)
+    await scroll(page, 10_000)
+    await until_unread(ana, room, 0)
+
+
+@pytest.mark.parametrize("after", [0, 60], ids=["short", "long"])
+async def test_the_toolbar_under_her_mouse_stays_put(ana, scout, visit, after):
+    home = await scout.home()
+    await post_many(scout, home, 1, after // 2)
+    growing = await scout.post(home, "one", streaming=True)
+    aimed_at = await scout.post(home, "two", streaming=True)
+    await post_many(scout, home, 1, after)
+    page = await visit(ana, f"/#/message/{aimed_at}")
+    await page.locator(".target .message").hover()
+    link = page.locator(".target").get_by_role("button", name="Copy link")
+    await link.hover()
+    finger = await aim_at(link)
+    await stream(scout, growing, append="\nmore" * 5 + "\nend")
+    await stream(scout, aimed_at, done=True)
+    await expect(page.locator(f'[data-id="{growing}"]')).to_contain_text("end")
+    await expect(page.locator(".target .published")).to_be_visible()
+    assert await finger.is_still_on_target()

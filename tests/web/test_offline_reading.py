@@ -3,6 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
+from tests.web.fingers import TWO_FRAMES
 from tests.web.steps import press, texts
 
 STORED = """async () => {
@@ -78,3 +79,46 @@ async def test_nothing_stays_after_signing_out(ana, bo, room, visit):
     await press(page, "Sign out")
     await expect(page.get_by_label("Password")).to_be_visible()
     assert await page.evaluate(STORED) == "[]"
+
+
+async def test_it_opens_at_her_place_and_says_where_it_ends(ana, bo, room, visit):
+    ids = [await bo.post(room, f"m{number}") for number in range(200)]
+    page = await visit(ana, f"/#/message/{ids[100]}")
+    await expect(page.locator(".target")).to_be_in_viewport()
+    await page.evaluate("navigator.serviceWorker.ready.then(() => {})")
+    await page.context.set_offline(True)
+    # She has gone back to what she had seen already.
+    for pixels in (300, -300):
+        await page.get_by_role("log").evaluate("(log, by) => log.scrollBy(0, by)", pixels)
+        await page.evaluate(TWO_FRAMES)
+    await page.get_by_role("link", name="Fleet").click()
+    await page.get_by_role("link", name="ops").click()
+    reading = page.get_by_text("m100", exact=True)
+    await expect(reading).to_be_in_viewport()
+    await page.reload()
+    await expect(reading).to_be_in_viewport()
+    await expect(page.locator(".timeline-start")).to_have_text(
+        "Earlier messages need a connection."
+    )
+
+    await page.context.set_offline(False)
+    await expect(page.get_by_text("need a connection")).to_have_count(0)
+    await expect(page.get_by_text("Offline.")).to_be_hidden()
+    await expect(reading).to_be_in_viewport()
+
+
+async def test_nothing_is_missed_while_a_page_that_began_offline_connects(ana, bo, room, visit):
+    await bo.post(room, "the plan")
+    page, passes = await read_and_leave(visit, ana, room), False
+
+    async def hold_back_the_start(route):
+        is_start = "...Startup" in route.request.post_data
+        await (route.abort() if is_start and not passes else route.continue_())
+
+    await page.route("**/graphql", hold_back_the_start)
+    await page.reload()
+    await page.get_by_role("link", name="ops").click()
+    await expect(texts(page)).to_have_text(["the plan"])
+    await bo.post(room, "meanwhile")
+    passes = True
+    await expect(texts(page)).to_have_text(["the plan", "meanwhile"])

@@ -16,6 +16,8 @@ export class ApiError extends Error {
   }
 }
 
+export const unreachable = () => new ApiError("UNAVAILABLE", "The server cannot be reached.");
+
 /** Whether a request failed for want of the network or the server. @param {unknown} error */
 export const isUnreachable = (error) => error instanceof ApiError && error.code === "UNAVAILABLE";
 
@@ -49,7 +51,7 @@ export async function request(document, ...rest) {
     reply = await response.json();
   } catch {}
   // No GraphQL reply: the network failed, or a proxy sent its own error, which may be JSON too.
-  if (!reply?.data && !reply?.errors) throw new ApiError("UNAVAILABLE", "The server cannot be reached.");
+  if (!reply?.data && !reply?.errors) throw unreachable();
   const error = reply.errors?.[0];
   if (!error) return reply.data;
   const code = error.extensions?.code;

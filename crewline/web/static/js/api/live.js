@@ -27,6 +27,10 @@ const LONGEST_WAIT = 5_000;
 /** @type {Cell<"connecting" | "live" | "offline">} */
 export const connection = new Cell(/** @type {"connecting" | "live" | "offline"} */ ("connecting"));
 const events = new EventTarget();
+let following = false;
+
+/** Whether all that changes from now on will come as an event. Not so while a page that began offline connects. */
+export const followsEvents = () => following;
 
 /**
  * @template {EventKind} Kind
@@ -49,6 +53,7 @@ export function onMessage(listener, signal) {
 
 /** @param {string} cursor */
 export async function followEvents(cursor) {
+  following = true;
   let wait = 0;
   /** @param {CommsEvent} event */
   function deliver(event) {

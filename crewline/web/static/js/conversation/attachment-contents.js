@@ -1,7 +1,7 @@
 // The bytes of attachments. They need the sign-in's header, which an image or a link cannot send,
 // so they are fetched here and shown through blob: URLs.
 
-import { token } from "../api/client.js";
+import { token, unreachable } from "../api/client.js";
 import { h } from "../lib/dom.js";
 
 export const OPENING_BYTES = 64 * 1024;
@@ -18,12 +18,12 @@ const queues = Array.from({ length: THUMBNAILS_AT_ONCE }, () => Promise.resolve(
  * @param {{headers?: Record<string, string>, signal?: AbortSignal, onProgress?: (bytes: number) => void}} options
  */
 async function fetchBlob(path, { headers, signal, onProgress } = {}) {
-  const unreachable = () => Promise.reject(new Error("The server cannot be reached."));
+  const fail = () => Promise.reject(unreachable());
   const authorized = { ...headers, Authorization: `Bearer ${token()}` };
-  const response = await fetch(`.${path}`, { headers: authorized, signal }).catch(unreachable);
+  const response = await fetch(`.${path}`, { headers: authorized, signal }).catch(fail);
   if (!response.ok) {
     const reply = await response.json().catch(() => null);
-    throw new Error(reply?.errors?.[0]?.message ?? "The server cannot be reached.");
+    throw reply?.errors?.[0] ? new Error(reply.errors[0].message) : unreachable();
   }
   let received = 0;
   const counter = new TransformStream({
@@ -35,9 +35,7 @@ async function fetchBlob(path, { headers, signal, onProgress } = {}) {
   // A blob: URL has this page's origin, so opened as SVG or HTML it could run as this page.
   const given = response.headers.get("Content-Type") ?? "";
   const type = INERT_IMAGE.test(given) ? given : "application/octet-stream";
-  return new Response(response.body?.pipeThrough(counter), { headers: { "Content-Type": type } })
-    .blob()
-    .catch(unreachable);
+  return new Response(response.body?.pipeThrough(counter), { headers: { "Content-Type": type } }).blob().catch(fail);
 }
 
 /** A URL for the caller to revoke. @param {string} path @param {AbortSignal} [signal] */

@@ -1,4 +1,5 @@
-import { isUnreachable, request } from "../api/client.js";
+import { isUnreachable, request, unreachable } from "../api/client.js";
+import { followsEvents } from "../api/live.js";
 import { throttled } from "../api/resource.js";
 import { Cell } from "../lib/cell.js";
 import { conversationKey, keepCopy, readCopy } from "../state/offline-copies.js";
@@ -26,8 +27,8 @@ export class History extends Cell {
   following = true;
   /** Where the "New" line is. It stays there while she reads. @type {Place | undefined} */
   firstUnread;
-  /** @type {string | undefined} */
-  lastSeenId;
+  /** The id of the message that she is at. */
+  place = new Cell(/** @type {string | undefined} */ (undefined));
   /** Whether these messages are an offline copy, which may lack what has happened since. */
   isCopy = false;
   /** The id of `topic`, once it is known. Events may carry a newer name. @type {string | null} */
@@ -52,12 +53,13 @@ export class History extends Cell {
     } catch (error) {
       if (!isUnreachable(error) || !(await this.#openCopy())) throw error;
     }
-    keepCopy(this, () => this.#copy(), signal);
+    keepCopy([this, this.place], () => this.#copy(), signal);
   }
 
   #copy() {
-    const { channelId, topic, value: messages, hasOlder, hasNewer, lastSeenId } = this;
-    const value = { messages, hasOlder, hasNewer, lastSeenId };
+    const { channelId, topic, value: messages, hasOlder, hasNewer, following } = this;
+    const place = following ? undefined : messages.find(({ id }) => id === this.place.value)?.position;
+    const value = { messages, hasOlder, hasNewer, place };
     return this.isCopy ? undefined : { key: conversationKey(channelId, topic), channelId, value };
   }
 
@@ -71,12 +73,8 @@ export class History extends Cell {
       ({ topic }) => !name || topic.name.toLowerCase() === name,
     );
     if (!own && !messages.length) return false;
-    [this.value, this.hasOlder, this.hasNewer, this.lastSeenId] = [
-      messages,
-      copy.hasOlder,
-      copy.hasNewer,
-      copy.lastSeenId,
-    ];
+    [this.value, this.hasOlder, this.hasNewer] = [messages, copy.hasOlder, copy.hasNewer];
+    if (copy.place) this.place.set((messages.find(({ position }) => position >= copy.place) ?? messages.at(-1))?.id);
     return (this.isCopy = true);
   }
 
@@ -150,7 +148,7 @@ export class History extends Cell {
   }
 
   /** Reads the window again, where she is. */
-  refresh = throttled(async () => void (await this.open(this.following ? null : this.lastSeenId)), 0);
+  refresh = throttled(async () => void (await this.open(this.following ? null : this.place.value)), 0);
 
   /** Drops a message of another topic, which may have been moved there. Gives whether it was here. @param {Message} message */
   #drop({ id }) {
@@ -208,6 +206,8 @@ export class History extends Cell {
    */
   #read(around, size, take, withUnread = false) {
     const read = async () => {
+      // What is posted between this page and the first event would be a gap.
+      if (!followsEvents()) throw unreachable();
       const queuedChanges = (this.#queuedChanges = /** @type {[Message, boolean][]} */ ([]));
       try {
         const { messages, unread } = await request(PAGE, {

@@ -18,7 +18,7 @@ import { markUnread } from "./read-marker.js";
 import { copyText, hasSource, viewSource } from "./source.js";
 import { moveMessage } from "./topic-dialogs.js";
 
-/** @typedef {{icon: IconName, label: string, run: () => unknown, frequent?: boolean}} Action */
+/** @typedef {{icon: IconName, label: string, run: () => unknown, frequent?: boolean, disabled?: boolean}} Action */
 
 /** @param {Message} message @param {(message: Message) => void} onReply */
 export function messageActions(message, onReply) {
@@ -27,7 +27,14 @@ export function messageActions(message, onReply) {
   const mine = isMe(message.author);
   const moderates =
     channel && (isMe(channel.createdBy) || organizationsAsAdmin().some(({ id }) => id === channel.organizationId));
-  const mayPin = !channel?.archived && message.state !== "STREAMING";
+  /** @type {Action} */
+  const pin = {
+    icon: "pin",
+    label: message.pinned ? "Unpin" : "Pin",
+    run: () => setPinned(message, !message.pinned),
+    // Not left out, or the end of the stream would shift its neighbours.
+    disabled: message.state === "STREAMING",
+  };
   /** @type {(Action | false | undefined)[]} */
   const offered = [
     mayReact(message) && { icon: "smile", label: "React", run: () => openReactions(message), frequent: true },
@@ -35,7 +42,7 @@ export function messageActions(message, onReply) {
     hasSource(message) && { icon: "copy", label: "Copy text", run: () => copyText(message), frequent: true },
     hasSource(message) && { icon: "source", label: "View source", run: () => viewSource(message) },
     { icon: "link", label: "Copy link", run: () => copy(`${baseUrl}/${href(`message/${message.id}`)}`) },
-    mayPin && { icon: "pin", label: message.pinned ? "Unpin" : "Pin", run: () => setPinned(message, !message.pinned) },
+    !channel?.archived && pin,
     !mine && { icon: "inbox", label: "Mark unread", run: () => markUnread(message) },
     !channel?.archived && { icon: "right", label: "Move to another topic", run: () => moveMessage(message) },
     mine && { icon: "seen", label: "Who has seen it", run: () => showReceipts(message) },
@@ -47,12 +54,15 @@ export function messageActions(message, onReply) {
 
 /** A narrow screen has room for the frequent ones, and keeps the others in a menu. @param {Action[]} actions */
 function toolbar(actions) {
-  const buttons = actions.map(({ icon, label, run, frequent }) => {
+  const buttons = actions.map(({ icon, label, run, frequent, disabled = false }) => {
     const control = iconButton(icon, label, run);
+    control.disabled = disabled;
     control.classList.toggle("if-wide", !frequent);
     return control;
   });
-  const more = iconButton("more", "More actions", () => openMenu(actions.filter(({ frequent }) => !frequent)));
+  const more = iconButton("more", "More actions", () =>
+    openMenu(actions.filter(({ frequent, disabled }) => !frequent && !disabled)),
+  );
   more.classList.add("if-narrow");
   return h("div", "message-actions", buttons, more);
 }

@@ -38,7 +38,6 @@ export class ReadMarker {
   /** @param {Message} message */
   see({ id }) {
     if (this.paused) return;
-    this.#history.lastSeenId = id;
     this.#unsent.add(id);
     // The others that she sees at the same look go in the same request.
     if (this.#unsent.size === 1) queueMicrotask(this.#sendSoon);

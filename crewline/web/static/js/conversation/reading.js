@@ -19,16 +19,17 @@ export const canBeUnread = ({ author, state }) => !isMe(author) && state !== "DE
  */
 export function reading(scroller, history, topics, place, signal) {
   const marker = new ReadMarker(history);
-  const eyes = sight(
-    scroller,
-    () => history.value.filter((message) => !place.isAwaited(message)),
-    (message) => marker.see(message),
-    signal,
-  );
   const label = h("span");
   const toFirst = button(label, goOn, "text-button", { title: "Go to the first unread message" });
   const markAll = button("Mark all read", () => marker.markAllRead(), "text-button");
   const bar = h("div", { class: "unread-bar", hidden: true }, toFirst, markAll);
+  const eyes = sight(
+    scroller,
+    bar,
+    () => history.value.filter((message) => !place.isAwaited(message)),
+    (message) => marker.see(message),
+    signal,
+  );
   const endPosition = () => history.value.at(-1)?.position ?? 0;
   /** All up to here is known to be read. */
   let readThrough = history.firstUnread ? history.firstUnread.position - 1 : endPosition();

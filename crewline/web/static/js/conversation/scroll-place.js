@@ -6,6 +6,8 @@ import { scrollTo } from "../ui/tap-guard.js";
 import { canBeUnread } from "./reading.js";
 
 const AT_END = 24;
+/** Where she is taken to be reading, as a part of the screen's height. */
+const READING_LINE = 1 / 3;
 
 /**
  * @param {HTMLElement} scroller @param {History} history
@@ -22,6 +24,15 @@ export function scrollPlace(scroller, history, rows, onMoved, signal) {
   const endPosition = () => history.value.at(-1)?.position ?? 0;
   /** @param {string | undefined} id */
   const boxOf = (id) => scroller.querySelector(`[data-id="${id}"] .message-body`)?.getBoundingClientRect();
+  const readingLine = () => scroller.getBoundingClientRect().top + scroller.clientHeight * READING_LINE;
+
+  function notePlace() {
+    const line = readingLine();
+    const drawn = [...scroller.querySelectorAll("[data-id]")];
+    const at = drawn.find((row) => row.getBoundingClientRect().bottom > line) ?? drawn.at(-1);
+    const id = at?.getAttribute("data-id") ?? undefined;
+    if (id !== history.place.value) history.place.set(id);
+  }
 
   /** The list follows new messages until the user scrolls up. */
   function noteScrolling() {
@@ -55,7 +66,7 @@ export function scrollPlace(scroller, history, rows, onMoved, signal) {
   function reveal(id) {
     const box = boxOf(id);
     if (!box) return;
-    scrollTo(scroller, scroller.scrollTop + box.top - scroller.getBoundingClientRect().top - scroller.clientHeight / 3);
+    scrollTo(scroller, scroller.scrollTop + box.top - readingLine());
     history.following = isAtEnd();
     afterChange(true);
   }
@@ -90,8 +101,7 @@ export function scrollPlace(scroller, history, rows, onMoved, signal) {
 
   /** If she was at the end, takes her to the first message that has come since. Anywhere else she stays. */
   async function comeBack() {
-    const { top } = scroller.getBoundingClientRect();
-    if (history.isCopy) await history.open(history.value.find(({ id }) => Number(boxOf(id)?.bottom) > top)?.id);
+    if (history.isCopy) await history.open(history.place.value);
     const first = away?.end === undefined ? undefined : await firstUnreadSince(away.end);
     if (document.hidden || !away) return;
     const stays = away.end === undefined || rows.isHolding();
@@ -102,7 +112,7 @@ export function scrollPlace(scroller, history, rows, onMoved, signal) {
 
   /** Call it once the messages are drawn. @param {string | undefined} target A message to show. */
   function begin(target) {
-    reveal(target ?? history.firstUnread?.id ?? history.lastSeenId);
+    reveal(target ?? history.firstUnread?.id ?? history.place.value);
     const comeBackSoon = throttled(comeBack, 0, signal);
     document.addEventListener("visibilitychange", () => (document.hidden ? leave() : comeBackSoon()), { signal });
     if (document.hidden || history.isCopy) leave();
@@ -112,5 +122,5 @@ export function scrollPlace(scroller, history, rows, onMoved, signal) {
   /** What came while she was away is not read until she has been taken to its start. @param {Message} message */
   const isAwaited = ({ position }) => position > (away?.end ?? Infinity);
 
-  return { begin, isAwaited, noteScrolling, afterChange, distanceToEnd, isAtEnd, toEnd, toFirstUnread };
+  return { begin, isAwaited, notePlace, noteScrolling, afterChange, distanceToEnd, isAtEnd, toEnd, toFirstUnread };
 }

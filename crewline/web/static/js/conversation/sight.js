@@ -11,10 +11,11 @@ const TOLERANCE = 4;
 const versionOf = ({ id, editedAt }) => `${id} ${editedAt}`;
 
 /**
- * @param {HTMLElement} scroller @param {() => Message[]} messages Those that can be seen.
+ * @param {HTMLElement} scroller @param {HTMLElement} cover What may lie over its top.
+ * @param {() => Message[]} messages Those that can be seen.
  * @param {(message: Message) => void} onSeen @param {AbortSignal} signal
  */
-export function sight(scroller, messages, onSeen, signal) {
+export function sight(scroller, cover, messages, onSeen, signal) {
   /** Each is a message's version and one of its edges. @type {Set<string>} */
   const seen = new Set();
   /** @type {string[]} */
@@ -27,15 +28,16 @@ export function sight(scroller, messages, onSeen, signal) {
   /** The messages that she has yet to see, each with those of its edges that are on the screen. */
   function unseen() {
     const view = scroller.getBoundingClientRect();
+    const top = cover.hidden ? view.top : cover.getBoundingClientRect().bottom;
     const rows = new Map([...scroller.querySelectorAll("[data-id]")].map((row) => [row.getAttribute("data-id"), row]));
     return messages().flatMap((message) => {
-      const box = hasSeen(message)
-        ? null
-        : rows.get(message.id)?.querySelector(".message-body")?.getBoundingClientRect();
-      if (!box) return [];
-      // The end of a stream is still to come.
-      const edges = /** @type {("top" | "bottom")[]} */ (message.state === "STREAMING" ? ["top"] : ["top", "bottom"])
-        .filter((edge) => box[edge] >= view.top - TOLERANCE && box[edge] <= view.bottom + TOLERANCE)
+      const body = !hasSeen(message) && rows.get(message.id)?.querySelector(".message-body");
+      if (!body) return [];
+      const box = body.getBoundingClientRect();
+      // The end of a stream is still to come, and that of a row that was cut is hidden.
+      const hasEnd = message.state !== "STREAMING" && !body.closest(".cut");
+      const edges = /** @type {("top" | "bottom")[]} */ (hasEnd ? ["top", "bottom"] : ["top"])
+        .filter((edge) => box[edge] >= top - TOLERANCE && box[edge] <= view.bottom + TOLERANCE)
         .map((edge) => `${versionOf(message)} ${edge}`);
       return { message, edges, isOffScreen: box.bottom < view.top || box.top > view.bottom };
     });

@@ -30,7 +30,8 @@ const GROUPING_WINDOW = 5 * 60_000;
 /**
  * @typedef {{id: string, message: Message, day: string | false, newTopic: boolean, isNew: boolean, continued: boolean,
  *   words: {text: string}[]}} MessageRow
- * @typedef {MessageRow | {id: string, unsent: Unsent} | {id: string, held: number} | {id: string, hasOlder: boolean}} Row
+ * @typedef {MessageRow | {id: string, unsent: Unsent} | {id: string, held: number} |
+ *   {id: string, hasOlder: boolean, isOffline: boolean}} Row
  */
 
 /**
@@ -49,6 +50,7 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
         "message" in row ? { ...row, message: withoutAskState(withoutStreamedText(row.message)) } : row,
       controls: ".ask form button:enabled, .overtaken, .unsent button, .notice button",
       landmark: ".message-body",
+      toolbar: ".message-actions",
       log: { follows: () => place.noteScrolling(), settled: (followed) => place.afterChange(followed) },
     },
     signal,
@@ -76,7 +78,7 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
     const waiting = waitingIn(history.channelId);
     const held = history.hasNewer ? 0 : counts.value[history.channelId]?.heldCount;
     rows.show([
-      { id: "start", hasOlder: history.hasOlder },
+      { id: "start", hasOlder: history.hasOlder, isOffline: history.isCopy || connection.value === "offline" },
       ...messages,
       ...waiting.map((unsent) => ({ id: unsent.key, unsent })),
       ...(held ? [{ id: "held", held }] : []),
@@ -87,8 +89,10 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
   function drawRow(row) {
     if ("unsent" in row) return unsentElement(row.unsent, onRewrite);
     if ("held" in row) return heldNotice(history.channelId, row.held);
-    if ("hasOlder" in row)
-      return h("div", "timeline-start", row.hasOlder ? h("p", "muted", "Loading earlier messages…") : start);
+    if ("hasOlder" in row) {
+      const earlier = row.isOffline ? "Earlier messages need a connection." : "Loading earlier messages…";
+      return h("div", "timeline-start", row.hasOlder ? h("p", "muted", earlier) : start);
+    }
     const { id, message, day, newTopic, isNew, continued, words } = row;
     return h(
       "div",
@@ -103,6 +107,7 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
   async function settle() {
     if (!started || signal.aborted) return;
     latest.hidden = history.following || place.isAtEnd();
+    place.notePlace();
     reader.update();
     const wantsOlder = history.hasOlder && scroller.scrollTop < NEAR_EDGE;
     const wantsNewer = history.hasNewer && place.distanceToEnd() < NEAR_EDGE;
@@ -138,8 +143,7 @@ export function timeline(history, { start, target, topics, onReply, onRewrite },
     draw();
     place.begin(target);
     started = true;
-    watch([history, outbox, counts, endings], draw, signal);
-    connection.listen(settle, signal);
+    watch([history, outbox, counts, endings, connection], draw, signal);
     // The composer has grown, or a keyboard has opened.
     const resizes = new ResizeObserver(() => history.following && rows.toEnd());
     resizes.observe(scroller);

@@ -28,7 +28,7 @@ export async function restoreLists() {
 /** Call it once the server has given the lists. */
 export function keepListCopies() {
   startCopies();
-  LISTS.forEach((list, index) => keepCopy(list, () => ({ key: `list:${index}`, value: list.value })));
+  LISTS.forEach((list, index) => keepCopy([list], () => ({ key: `list:${index}`, value: list.value })));
 }
 
 /** For when the viewer may see more or less than before. */

@@ -36,17 +36,17 @@ export async function readCopy(key) {
 }
 
 /**
- * Writes a copy now, after each change of `cell`, and a last time at `signal`.
- * @param {Pick<Cell<unknown>, "listen">} cell
+ * Writes a copy now, after each change of `cells`, and a last time at `signal`.
+ * @param {Pick<Cell<unknown>, "listen">[]} cells
  * @param {() => {key: string, channelId?: string, value: unknown} | undefined} describe @param {AbortSignal} [signal]
  */
-export function keepCopy(cell, describe, signal) {
+export function keepCopy(cells, describe, signal) {
   const write = () =>
     withRecords((records) => {
       const copy = describe();
       if (copy && owner === currentOwner() && mayKeep(copy.channelId)) records.put({ ...copy, owner, at: Date.now() });
     });
-  watch([cell], throttled(write, BETWEEN_WRITES, signal), signal);
+  watch(cells, throttled(write, BETWEEN_WRITES, signal), signal);
   signal?.addEventListener("abort", () => write().then(prune));
 }
 
@@ -70,7 +70,10 @@ const prune = () =>
 const updateMessage = (message) =>
   withRecords(async (records) => {
     for (const copy of await resultOf(records.getAll(keysStarting(conversationKey(message.channelId, null))))) {
-      copy.value.messages = copy.value.messages.map((/** @type {Message} */ kept) =>
+      /** @type {Message[]} */
+      const messages = copy.value.messages;
+      if (!messages.some(({ id, replyTo }) => id === message.id || replyTo?.id === message.id)) continue;
+      copy.value.messages = messages.map((kept) =>
         kept.id === message.id ? message : kept.replyTo?.id === message.id ? { ...kept, replyTo: message } : kept,
       );
       records.put(copy);

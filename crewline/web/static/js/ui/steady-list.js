@@ -17,6 +17,8 @@ import { FOLDS } from "./tap-guard.js";
 /** A row that changes this soon after she folded or unfolded something in it does so because of that. */
 const UNFOLDING = 400;
 const MOUSE_AT_REST = 10_000;
+/** For this long after the mouse has moved, it may be on its way to a row's toolbar. */
+const AIMING = 1_000;
 /** A touch screen has no hover to say where a tap will land, so all visible rows are held. */
 const touchScreen = matchMedia("(any-pointer: coarse), (max-width: 760px)");
 
@@ -45,13 +47,14 @@ export const showRowWhole = (element) => element.dispatchEvent(new Event("showwh
  * @param {(item: Item) => Item | undefined} [options.whenGone] What stands in for an item that is gone.
  * @param {string} [options.controls] Selects what must stay still. Without it, every row must.
  * @param {string} [options.landmark] Selects the part of a row that is kept in place, if not its top.
+ * @param {string} [options.toolbar] Selects controls that show while the mouse is over their row.
  * @param {boolean} [options.onlyNearMouse] With a mouse, hold rows only while it is moving over them.
  * @param {{follows: () => boolean, settled: (followed: boolean) => void}} [options.log] For a list that
  *   grows at both ends, and stays scrolled to its end while `follows` and no control is on the screen.
  * @param {AbortSignal} [signal]
  */
 export function steadyList(scroller, options, signal) {
-  const { draw, dependsOn, whenGone, controls, landmark, onlyNearMouse, log } = options;
+  const { draw, dependsOn, whenGone, controls, landmark, toolbar, onlyNearMouse, log } = options;
   const element = h("div", "steady-list");
   const tidyButton = button("Tidy up", tidy, "button quiet tidy", { title: "Clear what has ended, and sort the rest" });
   const anchor = scrollAnchor(scroller);
@@ -60,6 +63,8 @@ export function steadyList(scroller, options, signal) {
   /** @type {Item[]} */
   let items = [];
   let mouseTimer = 0;
+  /** Its last move. `:hover` would not do, since it is lost for a moment when a row is drawn again. */
+  let mouse = { at: -Infinity, slot: /** @type {Element | null} */ (null), isOnToolbar: false };
   const resizes = new ResizeObserver(() => steadily());
 
   /** @param {Item} item */
@@ -99,6 +104,13 @@ export function steadyList(scroller, options, signal) {
   /** @param {Row<Item>} row */
   const isUnfolding = (row) => performance.now() - row.unfoldedAt < UNFOLDING;
 
+  /** @param {Row<Item>} row */
+  const isAimedAt = ({ slot }) => slot === mouse.slot && performance.now() - mouse.at < AIMING;
+
+  /** @param {Row<Item>} row */
+  const isToolbarInUse = ({ slot }) =>
+    slot === mouse.slot && mouse.isOnToolbar && performance.now() - mouse.at < MOUSE_AT_REST;
+
   function rowsOnScreen() {
     const view = scroller.getBoundingClientRect();
     return rows.filter(({ slot }) => {
@@ -124,7 +136,7 @@ export function steadyList(scroller, options, signal) {
     }
     // A tap on a message brings up its actions.
     const holds = (/** @type {Row<Item>} */ row) =>
-      row.hadControls || (touchScreen.matches && row.content.matches(":focus-within"));
+      row.hadControls || isToolbarInUse(row) || (touchScreen.matches && row.content.matches(":focus-within"));
     return visible.some(holds) ? visible.slice(visible.findIndex(holds), visible.findLastIndex(holds) + 1) : [];
   }
 
@@ -199,7 +211,8 @@ export function steadyList(scroller, options, signal) {
     const visible = rowsOnScreen();
     const held = holding ? heldAmong(visible) : [];
     const touched = visible.filter((row) => isUnfolding(row) || row.grownByInput > 0);
-    const candidates = held.length || log || scroller.scrollTop ? [...touched, ...held, ...mostReadFirst(visible)] : [];
+    const mostWatched = [...touched, ...held, ...visible.filter(isAimedAt), ...mostReadFirst(visible)];
+    const candidates = held.length || log || scroller.scrollTop ? mostWatched : [];
     const restore = anchor.hold(
       candidates.map(
         ({ slot }) =>
@@ -239,6 +252,12 @@ export function steadyList(scroller, options, signal) {
     scroller.onmousemove = () => {
       clearTimeout(mouseTimer);
       mouseTimer = setTimeout(forgetMouse, MOUSE_AT_REST);
+    };
+  }
+  if (toolbar) {
+    scroller.onpointermove = scroller.onpointerleave = ({ pointerType, target }) => {
+      if (pointerType !== "mouse" || !(target instanceof Element)) return;
+      mouse = { at: performance.now(), slot: target.closest(".slot"), isOnToolbar: Boolean(target.closest(toolbar)) };
     };
   }
   let width = innerWidth;
