@@ -152,4 +152,4 @@ async def test_stalls_and_work_reach_needs_me_and_the_digest(deployment, ana, sc
     await expect(page.locator(".decision")).to_contain_text("Ship it? Yes Answered by ana")
     await expect(work_card(page, "Test it")).to_contain_text("About Test it")
     await page.get_by_label("Period").select_option("24")
-    await expect(page.locator(".decision .name")).to_have_text(["Ship it?", "Old?"])
+    await expect(page.locator(".decision .question-text")).to_have_text(["Ship it?", "Old?"])
