@@ -326,3 +326,17 @@ async def test_the_toolbar_under_her_mouse_stays_put(ana, scout, visit, after):
     await expect(page.locator(f'[data-id="{growing}"]')).to_contain_text("end")
     await expect(page.locator(".target .published")).to_be_visible()
     assert await finger.is_still_on_target()
+
+
+async def test_a_reload_at_night_is_not_her_last_visit(ana, visit):
+    page = await visit(ana, path=None, locale="en-US", timezone_id="UTC")
+    await page.clock.install(time="2030-01-31T20:00:00Z")
+    await page.goto("/")
+    digest = page.get_by_role("link", name="Since I was away")
+    await expect(digest).to_be_visible()
+    await page.clock.fast_forward("06:00:00")
+    await page.reload()
+    await expect(digest).to_be_visible()
+    await page.clock.fast_forward("06:00:00")
+    await digest.click()
+    await expect(page.get_by_label("Period")).to_contain_text("last visit: Jan 31, 2030, 8:00")

@@ -1,6 +1,7 @@
 // When she last used the app in this browser, before her present visit.
 
 import { recall, remember } from "../lib/storage.js";
+import { present } from "./presence.js";
 import { myKey } from "./viewer.js";
 
 /** A visit ends with a pause this long, even if the tab stays open. */
@@ -14,8 +15,11 @@ function noteUse() {
   remember(myKey("visits"), { usedAt: now, leftAt: now - usedAt > AWAY ? usedAt : leftAt });
 }
 
+/** A page that reloads itself at night is no visit. */
+const noteIfPresent = () => present.value && noteUse();
+
 export function trackVisits() {
-  noteUse();
+  noteIfPresent();
   for (const type of ["pointerdown", "keydown", "wheel"]) {
     addEventListener(type, noteUse, { capture: true, passive: true });
   }
@@ -23,6 +27,6 @@ export function trackVisits() {
 
 /** In milliseconds since 1970, or nothing on a first visit. @returns {number | undefined} */
 export function lastVisit() {
-  noteUse();
+  noteIfPresent();
   return recall(myKey("visits"))?.leftAt;
 }
