@@ -184,6 +184,9 @@ async def test_a_page_left_open_reads_nothing_until_she_is_back(ana, bo, room, v
     await expect(new_line(page)).to_have_text("@ana at night")
     await expect(composer(page)).to_be_focused()
     await page.clock.run_for(2_000)
+    # By the time that this has come, she would have been marked as reading.
+    await bo.post(room, "later")
+    await expect(page.get_by_role("link", name="ops 2")).to_be_visible()
     assert await first_unread(ana, room) == "@ana at night"
     await page.mouse.move(600, 300)
     await until_unread(ana, room, 0)
