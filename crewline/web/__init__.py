@@ -12,6 +12,9 @@ it once before opening an editor. A list that others can change is a `steadyList
 Only Markdown that the server has sanitised enters the page as HTML. The Content-Security-Policy
 forbids inline script, inline style and remote images.
 
+Comments that begin a line are left out of the script, so no line of a template string may begin
+with `//` or `/**`.
+
 A redrawn element is patched in place. Parts that are marked `lasting` (`lib/patch.js`) stay in the
 document, and so do the elements around them, which keep their first listeners.
 """
