@@ -62,3 +62,12 @@ async def test_a_large_reply_is_compressed_for_a_client_that_takes_that(ana, roo
         async with ana.http.post(f"{ana.url}/graphql", json=body, headers=headers) as reply:
             assert reply.headers.get("Content-Encoding") == used
             assert "ok " * 20_000 in await reply.text()
+
+
+async def test_a_browser_gets_a_middling_reply_compressed_too(ana, room):
+    await ana.post(room, blocks=[{"file": {"name": "log", "content": "ok " * 4_000}}])
+    body = {"query": f"{{ messages(channelId: {room}) {{ nodes {{ {FILES % 60_000} }} }} }}"}
+    for more, used in [({"Origin": ana.url}, "gzip"), ({}, None)]:
+        headers = ana.headers | more
+        async with ana.http.post(f"{ana.url}/graphql", json=body, headers=headers) as reply:
+            assert reply.headers.get("Content-Encoding") == used

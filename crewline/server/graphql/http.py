@@ -31,7 +31,9 @@ CONTENT_TYPES = {
     for name in (media.JSON, media.GRAPHQL_JSON)
 }
 NO_STORE = (b"cache-control", b"no-store")
-GZIP_FROM_BYTES = 48 * 1024  # a smaller reply is sent sooner than it is packed
+# A smaller reply is sent sooner than it is packed. A browser may be on a phone's slow link.
+GZIP_FROM_BYTES = 48 * 1024
+GZIP_FOR_BROWSERS_FROM_BYTES = 8 * 1024
 
 
 class HttpRefusal(Refusal):
@@ -100,7 +102,7 @@ class HttpEndpoint:
                 status = STATUS_BY_CODE.get(errors[0]["extensions"]["code"], 400)
         if accepted.reply == media.EVENT_STREAM:
             await sse.send_one(body.decode(), send)
-        elif len(body) > GZIP_FROM_BYTES and b"gzip" in headers.get(b"accept-encoding", b""):
+        elif _is_worth_packing(body, headers):
             packed = await asyncio.to_thread(gzip.compress, body, 1)
             await _respond(send, status, accepted.reply, packed, (b"content-encoding", b"gzip"))
         else:
@@ -187,3 +189,8 @@ async def _respond(
     headers = [content_type, (b"content-length", b"%d" % len(body)), NO_STORE, *more]
     await send({"type": "http.response.start", "status": status, "headers": headers})
     await send({"type": "http.response.body", "body": body})
+
+
+def _is_worth_packing(body: bytes, headers: Headers) -> bool:
+    least = GZIP_FOR_BROWSERS_FROM_BYTES if b"origin" in headers else GZIP_FROM_BYTES
+    return len(body) > least and b"gzip" in headers.get(b"accept-encoding", b"")
