@@ -173,13 +173,19 @@ def _likely_lines(text: str, lexemes: set[str]) -> str:
 
 
 def _locate(texts: Sequence[str], lexemes: set[str]) -> tuple[list[_Place], dict[str, set[int]]]:
-    """The texts' words, and for each lexeme the numbers of the places that have it."""
+    """The texts' words, and for each lexeme the numbers of the places that have it.
+
+    Of several words in a row that match nothing, one is enough to keep a phrase's words apart.
+    """
     places: list[_Place] = []
     numbers: dict[str, set[int]] = defaultdict(set)
     hashes = tuple(filter(is_hash, lexemes))
+    is_between_matches = True
     for text in texts:
         for number, chunk in enumerate(chunks(text)):
             for word in cut(chunk):
+                if is_between_matches and not hashes and lexemes.isdisjoint(word.lexemes):
+                    continue
                 found = lexemes.intersection(word.lexemes)
                 for own in word.lexemes if hashes else ():
                     if own.startswith(hashes):
@@ -188,6 +194,7 @@ def _locate(texts: Sequence[str], lexemes: set[str]) -> tuple[list[_Place], dict
                     numbers[lexeme].add(len(places))
                 if found or word.width:
                     places.append(_Place(number, chunk, word))
+                    is_between_matches = not found
         # A place that nothing matches keeps phrases within one text.
         places += places[-1:]
     return places, numbers
