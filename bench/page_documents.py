@@ -22,7 +22,8 @@ def events() -> Request[Any]:
 
 
 def messages(channel: str, size: int) -> Request[Any]:
-    return Request(_document("conversation/history.js", "PAGE"), {"channel": channel, "size": size})
+    variables = {"channel": channel, "size": size, "withUnread": True}
+    return Request(_document("conversation/history.js", "PAGE"), variables)
 
 
 def inbox() -> Request[Any]:
