@@ -27,8 +27,12 @@ settings.load_profile("seeded")
 
 # The run's PostgreSQL is thrown away. Tests that crash one start their own.
 THROWAWAY = {"fsync": "off", "full_page_writes": "off", "autovacuum": "off"}
-# These drive browsers, coding agents and whole server processes, and take minutes.
-END_TO_END = {"connect", "drill", "examples", "faults", "host", "operations", "upgrade", "web"}
+# These drive browsers, coding agents, other services and whole server processes, and take minutes.
+END_TO_END = {
+    *("connect", "drill", "examples", "faults", "host", "operations", "stock_clients", "upgrade"),
+    *("web", "integrations/test_gitea.py", "integrations/test_ntfy.py"),
+    "messages/attachments/test_stores.py",
+}
 # These hold the longest files. Started last, one would leave the other worker idle.
 RUN_FIRST = END_TO_END | {"model"}
 
@@ -42,7 +46,7 @@ def runs_end_to_end(config):
 
 
 def pytest_ignore_collect(collection_path, config):
-    is_end_to_end = collection_path.name in END_TO_END and collection_path.parent.name == "tests"
+    is_end_to_end = any(collection_path.match(f"tests/{name}") for name in END_TO_END)
     return True if is_end_to_end and not runs_end_to_end(config) else None
 
 
