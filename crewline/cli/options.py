@@ -20,6 +20,7 @@ Organization = Annotated[
 InChannel = Annotated[
     str | None, typer.Option("--channel", "-c", metavar="CHANNEL", help="Only in this channel.")
 ]
+MessageId = Annotated[str, typer.Argument(metavar="MESSAGE", help="The message's id.")]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=1, max=200, help="How many, at most.")]
 Batch = Annotated[int, typer.Option(min=1, max=200, help="The most items in a turn.")]
 Tries = Annotated[int, typer.Option(min=1, help="Set an item aside after this many failures.")]

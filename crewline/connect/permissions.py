@@ -29,16 +29,15 @@ class _OpenPrompt:
     def is_open(self) -> bool:
         """Once its dialog has gone, this waits to see whether that was only a gap."""
         give_up_at = time.monotonic() + DIALOG_GAP_SECONDS
-        while self._has_dialog:
-            if self._session.claude_status == "waiting":
-                self._has_seen_dialog = True
-                break
-            if not self._has_seen_dialog:
-                break
+        while self._has_seen_dialog and not self._shows_dialog():
             if time.monotonic() > give_up_at:
                 return False
             time.sleep(0.05)
+        self._has_seen_dialog = self._has_seen_dialog or self._shows_dialog()
         return self._file.exists() and os.getppid() == self._parent
+
+    def _shows_dialog(self) -> bool:
+        return self._has_dialog and self._session.claude_status == "waiting"
 
 
 def decide(

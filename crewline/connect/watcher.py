@@ -12,7 +12,7 @@ from pathlib import Path
 from crewline.client.synchronous.client import Client
 from crewline.connect import state, turns
 from crewline.connect.relay import USED, client_of, may_pass
-from crewline.connect.state import Connection
+from crewline.connect.state import Connection, Session
 from crewline.core.errors import Code, Refusal
 from crewline.host.tool_calls import one_line
 
@@ -52,14 +52,14 @@ class Watcher:
             time.sleep(TICK_SECONDS)
 
     def _tick(self) -> None:
-        self._note_pause()
+        sessions = self._connection.sessions()
+        self._note_pause(sessions)
         is_asking = False
         for file in self._connection.open_asks():
             with state.locked(file) as is_over:
                 if is_over:
                     _settle_ask(self._client, file)
                 is_asking |= not is_over
-        sessions = self._connection.sessions()
         for session in sessions:
             was_open = session.is_open
             turns.finish(self._client, session)
@@ -72,10 +72,10 @@ class Watcher:
         latest = max(working, key=lambda one: one["at"], default=None)
         self._show(one_line(latest["activity"], 200) if latest else None)
 
-    def _note_pause(self) -> None:
+    def _note_pause(self, sessions: list[Session]) -> None:
         """Hooks wait for no server, so they learn of a pause from a file."""
         file = self._connection.paused_at
-        is_urgent = file.exists() or any(one.is_busy for one in self._connection.sessions())
+        is_urgent = file.exists() or any(one.is_busy for one in sessions)
         interval = PAUSE_CHECK_SECONDS if is_urgent else IDLE_PAUSE_CHECK_SECONDS
         if time.monotonic() < self._pause_checked_at + interval:
             return

@@ -46,3 +46,10 @@ def looks_like_diff(text: str) -> bool:
         return False
     above = text[: start.start()].splitlines()
     return bool(_COMMIT.match(text)) or all(_STATISTICS.match(line) for line in above if line)
+
+
+def code_block(language: str, content: str) -> str:
+    """With a fence that nothing in the content can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])
+    ending = "" if content.endswith("\n") else "\n"
+    return f"{fence}{language}\n{content}{ending}{fence}"

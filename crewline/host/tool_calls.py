@@ -11,6 +11,7 @@ import regex
 
 from crewline.client.drafts import Draft
 from crewline.client.types import Limits
+from crewline.core.text_kinds import code_block
 
 # What would not show, would reorder what does, or would pass for a space: after a no-break space,
 # `#` starts no comment.
@@ -81,13 +82,6 @@ def one_line(text: Any, limit: int) -> str:
     """For a label, a title or an activity."""
     line = visible(" ".join(str(text).split()))
     return line if len(line) <= limit else f"{line[: limit - 1]}…"
-
-
-def code_block(language: str, content: str) -> str:
-    """With a fence that nothing in the content can close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])
-    ending = "" if content.endswith("\n") else "\n"
-    return f"{fence}{language}\n{content}{ending}{fence}"
 
 
 def _against_file(edit: Edit) -> Edit:

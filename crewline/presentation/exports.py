@@ -8,6 +8,7 @@ from crewline.client.channel_names import label
 from crewline.client.requests import Json
 from crewline.client.types import WholeBlock, WholeMessage
 from crewline.core.sizes import in_units
+from crewline.core.text_kinds import code_block
 from crewline.presentation import compact, mentions, moment
 from crewline.presentation.accounts import author
 from crewline.presentation.asks import ask
@@ -83,9 +84,7 @@ def _block_markdown(message_id: str, block: Json) -> str:
         case "document":
             return str(block["content"])
         case "file":
-            content = block["content"].removesuffix("\n")
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", content))])
-            return f"File {_literal(block['name'])}:\n\n{fence}\n{content}\n{fence}"
+            return f"File {_literal(block['name'])}:\n\n{code_block('', block['content'])}"
         case "attachment":
             name, size = _literal(block["name"]), in_units(block["bytes"])
             if block["path"]:

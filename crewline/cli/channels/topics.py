@@ -6,7 +6,7 @@ import typer
 
 from crewline.cli.channels.commands import Channel, Undo
 from crewline.cli.credentials import as_account
-from crewline.cli.options import AsJson, command_group
+from crewline.cli.options import AsJson, MessageId, command_group
 from crewline.cli.output import show, table
 from crewline.client.requests import Json
 from crewline.client.types import Topic
@@ -75,7 +75,7 @@ def archive(
 
 @app.command()
 def move(
-    message: Annotated[str, typer.Argument(metavar="MESSAGE", help="The message's id.")],
+    message: MessageId,
     topic: Annotated[str, typer.Argument(metavar="TOPIC", help="Made if it is new.")],
     and_later: Annotated[
         bool, typer.Option("--and-later", help="Also all after it in its topic.")

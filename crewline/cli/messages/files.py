@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from crewline.cli.credentials import as_account
-from crewline.cli.options import AsJson, output_path
+from crewline.cli.options import AsJson, MessageId, output_path
 from crewline.cli.output import show, show_file
 from crewline.client.blocks import file_contents, index_of_file
 from crewline.client.saving import saving
@@ -19,7 +19,7 @@ from crewline.presentation import messages
 
 
 def file(
-    message: Annotated[str, typer.Argument(metavar="MESSAGE", help="The message's id.")],
+    message: MessageId,
     name: Annotated[
         str | None,
         typer.Argument(metavar="[NAME]", help="Its name or number, if there are several."),

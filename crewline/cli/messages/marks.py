@@ -5,11 +5,9 @@ from typing import Annotated
 import typer
 
 from crewline.cli.credentials import as_account
-from crewline.cli.options import AsJson
+from crewline.cli.options import AsJson, MessageId
 from crewline.cli.output import report
 from crewline.presentation import messages
-
-MessageId = Annotated[str, typer.Argument(metavar="MESSAGE", help="The message's id.")]
 
 
 def react(

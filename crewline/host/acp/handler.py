@@ -7,6 +7,7 @@ from crewline.client.channel_names import label
 from crewline.client.requests import Page
 from crewline.client.types import InboxItem
 from crewline.core.errors import Refusal, StartupError, denied
+from crewline.core.text_kinds import code_block
 from crewline.host.acp import prompts
 from crewline.host.acp.listener import Listener
 from crewline.host.acp.permissions import is_spent
@@ -15,7 +16,6 @@ from crewline.host.acp.replies import Reply
 from crewline.host.items import addressed_in, to_answer
 from crewline.host.lease import Cause, Turn
 from crewline.host.loop import Failure, Host
-from crewline.host.tool_calls import code_block
 
 CANCEL_SECONDS = 5
 LAST_WORDS_SECONDS = 3
